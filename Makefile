@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV := $(CURDIR)/.venv
+export PATH := $(VENV)/bin:$(PATH)
+READY := .venv/.installed
+
+.PHONY: repro test lint bench ui
+
+repro: $(READY)
+	"$(VENV)/bin/mitoflow" data fetch
+	"$(VENV)/bin/dvc" repro
+	@echo "Report: artifacts/micronuclei/segment/results/report.html (and clsa/ beside it)"
+	@echo "Runs and models: make ui"
+
+test: $(READY)
+	"$(VENV)/bin/pytest"
+
+lint: $(READY)
+	"$(VENV)/bin/ruff" check .
+	"$(VENV)/bin/ruff" format --check .
+	"$(VENV)/bin/mypy"
+	"$(VENV)/bin/lint-imports"
+
+# PEER is CellProfiler's command, with {images} and {out} in it.
+bench: $(READY)
+	"$(VENV)/bin/python" benchmarks/run.py $(if $(PEER),--peer '$(PEER)')
+
+ui: $(READY)
+	"$(VENV)/bin/mitoflow" ui
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv "$(VENV)"
+	"$(VENV)/bin/python" -m pip install --quiet --constraint constraints.txt --editable ".[train,dev]"
+	touch "$@"

@@ -1,0 +1,17 @@
+"""From microscope images of dividing cells to numbers a biologist can publish."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mitoflow.api import count
+
+__version__ = "0.1.0"
+__all__ = ["count"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that the command line starts at once.
+    if name in __all__:
+        return getattr(import_module("mitoflow.api"), name)
+    raise AttributeError(f"module 'mitoflow' has no attribute {name!r}")

@@ -1,0 +1,80 @@
+"""Hashes, and files that are either whole or absent."""
+
+import hashlib
+import json
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mitoflow.errors import MitoflowError
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def value_hash(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def folder_hash(folder: Path) -> str:
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return value_hash({path.relative_to(folder).as_posix(): file_hash(path) for path in files})
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path, which becomes `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex[:12]}.partial{path.suffix}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        if scratch.is_dir():
+            shutil.rmtree(scratch)
+        scratch.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+
+
+def write_json(path: Path, value: Any, indent: int | None = 2) -> None:
+    write_bytes(path, (json.dumps(value, indent=indent, allow_nan=False) + "\n").encode())
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise MitoflowError(f"{path} is damaged: {error}") from None
+
+
+def check_format(stored: dict[str, Any], known: int, path: Path) -> None:
+    if stored.get("format") != known:
+        raise MitoflowError(
+            f"{path} is in format {stored.get('format')}, and this mitoflow reads format {known}; "
+            "upgrade mitoflow"
+        )
+
+
+def fresh_folder(folder: Path) -> Path:
+    if folder.exists():
+        shutil.rmtree(folder)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def safe_name(text: str) -> str:
+    """`text` as one file name that is legal on every system, and not hidden."""
+    name = re.sub(r'[<>:"/\\|?*\x00-\x1f]|^\.|[. ]$', "_", text)
+    name = name.encode(errors="replace")[:180].decode(errors="ignore")
+    reserved = re.fullmatch(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name, re.IGNORECASE)
+    return f"_{name}" if reserved or not name else name

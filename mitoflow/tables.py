@@ -1,0 +1,142 @@
+"""Tables as people save them, and tables that spreadsheets open safely."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mitoflow.errors import MitoflowError
+from mitoflow.storage import replacing
+
+WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+TABLE_SUFFIXES = WORKBOOKS | {".csv", ".tsv", ".txt"}
+LARGEST_BYTES = 100_000_000
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+Grid = list[list[str]]
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: dict[str, str]
+
+
+def read_grids(path: Path) -> dict[str, Grid]:
+    """Each way to see the file as rows of text: its worksheets, or one for each separator."""
+    if not path.is_file():
+        raise MitoflowError(f"{path}: no such file")
+    if path.stat().st_size > LARGEST_BYTES:
+        raise MitoflowError(f"{path}: a table may be {LARGEST_BYTES // 10**6} MB at most")
+    try:
+        grids = _worksheets(path) if path.suffix.lower() in WORKBOOKS else _separated(path)
+    except (ValueError, csv.Error) as error:
+        raise MitoflowError(f"{path}: cannot be read as a table ({error})") from None
+    return {name: [[_text(cell) for cell in row] for row in grid] for name, grid in grids.items()}
+
+
+def _worksheets(path: Path) -> dict[str, list[list[Any]]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            return {
+                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                for name in book.sheet_names
+            }
+    except CalamineError as error:
+        raise ValueError(error) from None
+
+
+def _separated(path: Path) -> dict[str, list[list[Any]]]:
+    import chardet
+
+    content = path.read_bytes()
+    text = content.decode(chardet.detect(content)["encoding"] or "utf-8")
+    return {
+        separator: list(
+            csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        )
+        for separator in ",;\t|"
+    }
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.15g}"
+    text = str(cell).strip()
+    return text[1:] if text.startswith("'") and FORMULA.match(text) else text
+
+
+def read_table(path: Path, needs_one_of: Collection[str], known: Collection[str] = ()) -> list[Row]:
+    """The rows under the header that has one of the needed columns.
+
+    Needed and `known` columns are found in any letter case and returned in lower case.
+    """
+    names = {*needs_one_of, *known}
+    headers = [
+        (sum(cell.lower() in names for cell in row), name, line, grid)
+        for name, grid in read_grids(path).items()
+        for line, row in enumerate(grid[:100])
+        if any(cell.lower() in needs_one_of for cell in row)
+    ]
+    if not headers:
+        wanted = " or ".join(f"`{name}`" for name in needs_one_of)
+        raise MitoflowError(f"{path}: no header row has a column {wanted}")
+    worksheets = sorted({name for _, name, _, _ in headers})
+    if path.suffix.lower() in WORKBOOKS and len(worksheets) > 1:
+        raise MitoflowError(
+            f"{path}: the worksheets {', '.join(worksheets)} each hold such a table"
+        )
+    _, _, start, grid = max(headers, key=lambda found: found[0])
+    header = [cell.lower() if cell.lower() in names else cell for cell in grid[start]]
+    if twice := sorted({name for name in header if name and header.count(name) > 1}):
+        raise MitoflowError(f"{path}: the column `{twice[0]}` appears twice")
+
+    rows = []
+    for line, cells in enumerate(grid[start + 1 :], start + 2):
+        if not any(cells) or cells == grid[start]:
+            continue
+        if any(cells[len(header) :]):
+            raise MitoflowError(
+                f"{path}, line {line}: more cells than the header has; "
+                "put a value that holds the separator in quotes"
+            )
+        padded = cells + [""] * len(header)
+        rows.append(
+            Row(line, {name: cell for name, cell in zip(header, padded, strict=False) if name})
+        )
+    return rows
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):  # the apostrophe keeps a spreadsheet from running it as a formula
+        return f"'{value}" if FORMULA.match(value) else value
+    if isinstance(value, float):
+        return "" if value != value else f"{value:.7g}"
+    return value
+
+
+@contextmanager
+def table_writer(
+    path: Path, columns: Sequence[str]
+) -> Iterator[Callable[[Iterable[Mapping[str, Any]]], None]]:
+    """Yield a function that appends rows. The file appears when the block ends."""
+    with (
+        replacing(path) as scratch,
+        scratch.open("w", newline="", encoding="utf-8", errors="replace") as stream,
+    ):
+        writer = csv.writer(stream, lineterminator="\n")
+        writer.writerow(map(_cell, columns))
+        yield lambda rows: writer.writerows(
+            [_cell(row.get(column)) for column in columns] for row in rows
+        )
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    with table_writer(path, columns) as append:
+        append(rows)
