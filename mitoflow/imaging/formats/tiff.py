@@ -1,0 +1,163 @@
+"""Plain TIFF, OME-TIFF and ImageJ hyperstacks."""
+
+import logging
+import re
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+import tifffile
+
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
+from mitoflow.imaging.formats import Planes
+from mitoflow.imaging.scene import RGB, Channel, Scene, colour_name, project
+
+logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # faults are raised, with the file's name
+
+AXIS_OF = {"channels": "C", "z": "Z", "time": "T"}
+MICRONS = {"micron": 1, "microns": 1, "um": 1, "µm": 1, "\\u00b5m": 1, "nm": 1e-3, "mm": 1e3}
+
+
+def scenes(path: Path, planes: Planes | None) -> list[Scene]:
+    with tifffile.TiffFile(path) as file:
+        described = _ome_images(file)
+        # A plain TIFF can carry a reduced copy as a further series.
+        series = [
+            (index, one)
+            for index, one in enumerate(file.series)
+            if index == 0 or not one.keyframe.is_reduced
+        ]
+        if len(series) > 1 and not described and len({one.shape for _, one in series}) == 1:
+            if not planes:
+                raise _unnamed_planes(len(series))
+            return [_page_stack(path, series, planes)]
+        return [
+            _scene(path, file, index, planes, described[index] if described else None)
+            for index, _ in series
+        ]
+
+
+def _unnamed_planes(count: int) -> MitoflowError:
+    return MitoflowError(
+        f"has {count} planes and does not say what they are; "
+        "give --planes channels, --planes z or --planes time"
+    )
+
+
+def _page_stack(path: Path, series: list[tuple[int, Any]], planes: Planes) -> Scene:
+    """Planes that were appended one at a time, each as a series of its own."""
+    first, count = series[0][1], len(series)
+    if first.ndim != 2:
+        raise MitoflowError(f"holds {count} stacks with no description; save it as OME-TIFF")
+
+    def read(time: int, channel: int) -> Array:
+        chosen = series if planes == "z" else [series[time + channel]]
+        return project(tifffile.imread(path, series=index) for index, _ in chosen)
+
+    channels = (Channel(),) * (count if planes == "channels" else 1)
+    return Scene(first.shape, str(first.dtype), read, channels, count if planes == "time" else 1)
+
+
+def _scene(
+    path: Path, file: Any, index: int, planes: Planes | None, ome: ElementTree.Element | None
+) -> Scene:
+    series = file.series[index]
+    unnamed = [axis for axis in series.axes if axis not in "TZCYXS"]
+    axes = series.axes
+    if unnamed:
+        if not planes or len(unnamed) > 1 or AXIS_OF[planes] in axes:
+            raise _unnamed_planes(series.size // (series.sizes["height"] * series.sizes["width"]))
+        axes = axes.replace(unnamed[0], AXIS_OF[planes])
+    photograph = "S" in axes and series.keyframe.photometric in ("RGB", 2, "YCBCR", 6)
+    if "S" in axes and "C" in axes:
+        raise MitoflowError("has channels that are each a colour picture; save the raw channels")
+    # tifffile stores any stack of 3 or 4 planes as planar colour, so the user's word wins there.
+    if "S" in axes and planes and not unnamed and axes.index("S") < axes.index("Y"):
+        axes, photograph = axes.replace("S", AXIS_OF[planes]), False
+    axes = axes.replace("S", "C")
+    sizes = dict(zip(axes, series.shape, strict=True))
+
+    count = sizes.get("C", 1)
+    channels, pixel_size = _from_ome(ome) if ome is not None else _from_imagej(file, count)
+    if photograph:
+        channels = RGB
+    elif len(channels) != count:
+        channels = (Channel(),) * count
+    return Scene(
+        (sizes["Y"], sizes["X"]),
+        str(series.dtype),
+        partial(_read, path, index, axes),
+        channels,
+        sizes.get("T", 1),
+        ome.get("Name", "") if ome is not None else "",
+        pixel_size or None,
+        photograph,
+    )
+
+
+def _read(path: Path, index: int, axes: str, time: int, channel: int) -> Array:
+    with tifffile.TiffFile(path) as file:
+        series = file.series[index]
+        wanted = {"T": [time], "C": [channel]}
+        outer = len(axes) - series.keyframe.ndim  # axes that run over pages
+        places = product(
+            *(
+                wanted.get(axis, range(size))
+                for axis, size in zip(axes[:outer], series.shape, strict=False)
+            )
+        )
+        if outer and len(series) < np.prod(series.shape[:outer]):
+            stack = tifffile.memmap(path, series=index, mode="r")  # ImageJ's one-header stacks
+            pages = (np.array(stack[place]) for place in places)
+        else:
+            numbers = (np.ravel_multi_index(place, series.shape[:outer]) for place in places)
+            pages = (_page(file, series, int(number)) for number in numbers) if outer else None  # type: ignore[assignment]
+        plane = project(pages) if outer else series.asarray()
+        if series.keyframe.photometric == 0 and plane.dtype.kind == "u" and not file.is_imagej:
+            plane = np.invert(plane)  # stored with white as zero
+    for position in reversed(range(len(axes) - outer)):
+        axis = axes[outer + position]
+        if axis not in "YX":
+            plane = plane.take(wanted[axis][0], position) if axis in wanted else plane.max(position)
+    return plane
+
+
+def _page(file: Any, series: Any, number: int) -> Array:
+    if series[number] is None:
+        raise MitoflowError(f"plane {number + 1} is missing")
+    return file.asarray(key=number, series=series)
+
+
+def _ome_images(file: Any) -> list[ElementTree.Element]:
+    if not file.is_ome or file.series[0].kind != "ome":
+        return []
+    return ElementTree.fromstring(file.ome_metadata).findall("{*}Image")
+
+
+def _from_ome(image: ElementTree.Element) -> tuple[tuple[Channel, ...], float | None]:
+    pixels = image.findall("{*}Pixels")[0]
+    channels = tuple(
+        Channel(
+            channel.get("Name") or channel.get("Fluor", ""),
+            colour_name(*int(channel.get("Color", 0)).to_bytes(5, signed=True)[1:4]),
+        )
+        for channel in pixels.findall("{*}Channel")
+    )
+    unit = MICRONS.get(pixels.get("PhysicalSizeXUnit", "µm"), 0)
+    return channels, float(pixels.get("PhysicalSizeX", 0)) * unit
+
+
+def _from_imagej(file: Any, count: int) -> tuple[tuple[Channel, ...], float | None]:
+    metadata = file.imagej_metadata or {}
+    labels = np.atleast_1d(metadata.get("Labels", [])).tolist()[:count] or [""] * count
+    # Bio-Formats labels planes `c:1/3 - <file name>`, which names no channel.
+    names = ["" if re.match(r"[czt]:\d", label) else label for label in labels]
+    tables = np.reshape(metadata.get("LUTs", []), (-1, 3, 256))
+    colours = [colour_name(*table[:, -1].tolist()) for table in tables] or [""] * count
+    per_unit = file.pages[0].resolution[0]
+    unit = MICRONS.get(str(metadata.get("unit")).lower(), 0)
+    return tuple(map(Channel, names, colours)), unit / per_unit if per_unit else None

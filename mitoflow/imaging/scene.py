@@ -1,0 +1,77 @@
+"""What a file's header says of one position, and how to read its planes."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
+
+LARGEST_PLANE = 1_000_000_000  # pixels
+COLOURS = {
+    (True, False, False): "red",
+    (False, True, False): "green",
+    (False, False, True): "blue",
+    (False, True, True): "cyan",
+    (True, False, True): "magenta",
+    (True, True, False): "yellow",
+    (True, True, True): "grey",
+}
+
+
+@dataclass(frozen=True)
+class Channel:
+    name: str = ""
+    colour: str = ""
+
+
+RGB = (Channel(colour="red"), Channel(colour="green"), Channel(colour="blue"))
+
+
+@dataclass(frozen=True)
+class Scene:
+    shape: tuple[int, int]
+    dtype: str
+    read: Callable[[int, int], Array]  # (time, channel) to (Y, X), with Z max-projected
+    channels: tuple[Channel, ...] = (Channel(),)
+    times: int = 1
+    name: str = ""
+    pixel_size: float | None = None  # µm
+    photograph: bool = False  # the channels are a camera's red, green and blue
+
+
+def colour_name(red: float, green: float, blue: float) -> str:
+    half = max(red, green, blue) * 0.75
+    return COLOURS.get((red > half, green > half, blue > half), "")
+
+
+def project(planes: Iterable[Array]) -> Array:
+    """The maximum over planes, holding only two of them at a time."""
+    remaining = iter(planes)
+    brightest = next(remaining)
+    for plane in remaining:
+        brightest = np.maximum(brightest, plane)
+    return brightest
+
+
+def check_size(shape: tuple[int, ...]) -> None:
+    if shape[0] * shape[1] > LARGEST_PLANE:
+        raise MitoflowError(
+            f"{shape[1]} x {shape[0]} px is over the limit of {LARGEST_PLANE:,} px a plane"
+        )
+
+
+@contextmanager
+def naming(path: Path | str) -> Iterator[None]:
+    """Turn whatever a reader raises on a bad file into an error that names the file."""
+    try:
+        yield
+    except MitoflowError as error:
+        named = str(error).startswith(str(path))
+        raise MitoflowError(str(error) if named else f"{path}: {error}") from None
+    except Exception as error:  # each decoder has its own types
+        cause = str(error) or type(error).__name__
+        raise MitoflowError(f"{path}: cannot be read; is it damaged? ({cause})") from None
