@@ -1,0 +1,1 @@
+"""Running over many fields: finding them, choosing channels, and keeping the results safe."""

@@ -1,0 +1,261 @@
+"""From what the user names (files, folders, sample sheets, arrays) to a list of fields."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from natsort import natsorted
+
+from mitoflow.batch import channels
+from mitoflow.batch.channel_files import FileSet, file_sets
+from mitoflow.batch.fields import BRIGHTEST, Failure, Field, Source
+from mitoflow.batch.file_names import design_in_name, home_folder, is_thumbnail
+from mitoflow.batch.results import earlier_outputs
+from mitoflow.batch.sample_sheet import read_sample_sheet
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
+from mitoflow.imaging.formats import Planes, is_image, open_scenes
+from mitoflow.imaging.scene import Scene, check_size, naming
+from mitoflow.storage import safe_name
+from mitoflow.tables import TABLE_SUFFIXES
+
+Input = str | os.PathLike[str] | Array
+
+
+@dataclass(frozen=True)
+class ChannelOptions:
+    dna: str | None = None
+    cytoskeleton: str | None = None
+    planes: Planes | None = None
+
+    @classmethod
+    def of(
+        cls, dna: str | int | None, cytoskeleton: str | int | None, planes: Planes | None = None
+    ) -> "ChannelOptions":
+        first, second = (None if one is None else str(one) for one in (dna, cytoskeleton))
+        return cls(first, second, planes)
+
+
+@dataclass
+class Plan:
+    fields: list[Field] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+
+    def fail(self, path: Path, error: MitoflowError | str, name: str = "") -> None:
+        self.failures.append(Failure(name or path.stem, str(path), str(error)))
+
+
+def find_files(folder: Path) -> Iterator[Path]:
+    """Every file below a folder, in natural order, less hidden ones and earlier results."""
+    ours: set[Path] = set()
+    visited = set()
+    for root, folders, files in os.walk(folder, followlinks=True):
+        if Path(root).resolve() in visited:  # a link back up the tree
+            folders.clear()
+            continue
+        visited.add(Path(root).resolve())
+        folders[:] = natsorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        ours |= earlier_outputs(Path(root))
+        paths = (Path(root, name) for name in natsorted(files) if not name.startswith("."))
+        yield from (path for path in paths if path not in ours)
+
+
+def plan_fields(
+    inputs: Sequence[Input], options: ChannelOptions, pass_over: Iterable[Path] = ()
+) -> Plan:
+    """Read the headers of all inputs. A file that cannot be used is a failure, not an end."""
+    plan = Plan()
+    loose: dict[Path, None] = {}
+    for number, given in enumerate(inputs, 1):
+        if isinstance(given, np.ndarray):
+            plan.fields.append(_from_array(given, f"array_{number}"))
+            continue
+        path = Path(os.path.normpath(Path(given).absolute()))
+        if path.is_dir():
+            found = [one for one in find_files(path) if is_image(one) and not is_thumbnail(one)]
+            if not found:
+                plan.fail(path, f"{path}: there is no image in this folder")
+            loose |= dict.fromkeys(found)
+        elif path.suffix.lower() in TABLE_SUFFIXES:
+            _add_sheet(plan, path, options)
+        else:
+            loose[path] = None
+    skipped = set(pass_over)
+    _add_files(plan, [path for path in loose if path not in skipped], options)
+    _finish(plan.fields)
+    return plan
+
+
+def _from_array(pixels: Array, name: str) -> Field:
+    if pixels.ndim != 2 or not pixels.size or pixels.dtype.kind not in "uif":
+        raise MitoflowError(
+            f"{name}: expected the DNA channel as numbers with axes (Y, X), "
+            f"not {pixels.dtype} of shape {pixels.shape}"
+        )
+    check_size(pixels.shape)
+    scene = Scene((pixels.shape[0], pixels.shape[1]), str(pixels.dtype), lambda *_: pixels)
+    return Field(name, [Source(None, scene)])
+
+
+def open_file(path: Path, options: ChannelOptions) -> list[Scene]:
+    # Asking for channel 2 says that a stack without a description holds channels.
+    numbered = any((wanted or "").isdecimal() for wanted in (options.dna, options.cytoskeleton))
+    if numbered and not options.planes:
+        try:
+            return open_scenes(path)
+        except MitoflowError:
+            return open_scenes(path, "channels")
+    return open_scenes(path, options.planes)
+
+
+def _add_sheet(plan: Plan, sheet: Path, options: ChannelOptions) -> None:
+    first_line: dict[Path, int] = {}
+    for sample in read_sample_sheet(sheet):
+        assert sample.image
+        if (line := first_line.setdefault(sample.image.resolve(), sample.line)) != sample.line:
+            raise MitoflowError(
+                f"{sheet}, line {sample.line}: {sample.image.name} is already on line {line}"
+            )
+        files = FileSet([sample.image], [sample.cytoskeleton] if sample.cytoskeleton else [])
+        try:
+            scenes = {path: open_file(path, options) for path in (*files.dna, *files.cytoskeleton)}
+            fields = _fields(files, scenes, options, sample.name or sample.image.stem)
+        except MitoflowError as error:
+            plan.fail(sample.image, error, sample.name)
+            continue
+        for one in fields:
+            one.design |= sample.design
+        plan.fields += fields
+
+
+def _add_files(plan: Plan, paths: list[Path], options: ChannelOptions) -> None:
+    scenes, broken = {}, set()
+    for path in paths:
+        try:
+            scenes[path] = open_file(path, options)
+        except MitoflowError as error:
+            plan.fail(path, error)
+            broken.add(path)
+
+    def whole(path: Path) -> bool:  # holds its own channels, or is asked for by colour
+        scene = scenes[path][0] if path in scenes else None
+        if scene and scene.photograph:
+            return options.dna in ("red", "green", "blue")
+        return bool(scene and len(scene.channels) > 1)
+
+    # Broken files are grouped too, so that an actin image never stands in for a lost DNA image.
+    sets = file_sets([path for path in paths if not whole(path)], options.dna, options.cytoskeleton)
+    sets += [FileSet([path]) for path in paths if whole(path)]
+    order = {path: place for place, path in enumerate(paths)}
+    fields = []
+    for files in sorted(sets, key=lambda files: order[files.dna[0]]):
+        path = files.dna[0]
+        if broken.intersection([*files.dna, *files.cytoskeleton]):
+            continue
+        try:
+            if files.fault:
+                raise MitoflowError(f"{path}: {files.fault}")
+            fields += _fields(files, scenes, options, path.stem)
+        except MitoflowError as error:
+            plan.fail(path, error)
+    _add_folders(fields)
+    plan.fields += fields
+
+
+def _fields(
+    files: FileSet, scenes: dict[Path, list[Scene]], options: ChannelOptions, stem: str
+) -> list[Field]:
+    """A field for each scene and time point."""
+    path, fields = files.dna[0], []
+    layout = [(scene.shape, scene.times) for scene in scenes[path]]
+    for other in (*files.dna, *files.cytoskeleton):
+        if [(scene.shape, scene.times) for scene in scenes[other]] != layout:
+            raise MitoflowError(f"{other}: its size differs from that of {path.name}")
+    for position, scene in enumerate(scenes[path]):
+        with naming(path):
+            dna = [_dna(p, scenes[p][position], position, files, options) for p in files.dna]
+            cytoskeleton = [
+                _alone(other, scenes[other][position], position, options.cytoskeleton)
+                for other in files.cytoskeleton
+            ] or _cytoskeleton_within(dna[0], options)
+        for time in range(scene.times):
+            name, design = stem, design_in_name(path)
+            if len(layout) > 1:
+                name, design["site"] = f"{name}_s{position + 1}", str(position + 1)
+                design |= {"scene": scene.name} if scene.name else {}
+            if scene.times > 1:
+                name, design["time"] = f"{name}_t{time}", str(time)
+            at_time = ([replace(one, time=time) for one in part] for part in (dna, cytoskeleton))
+            fields.append(Field(name, next(at_time), next(at_time), design))
+    return fields
+
+
+def _dna(
+    path: Path, scene: Scene, position: int, files: FileSet, options: ChannelOptions
+) -> Source:
+    if files.dna_by_file or (files.cytoskeleton and len(scene.channels) == 1):
+        return _alone(path, scene, position, None)
+    if options.dna:
+        return Source(
+            path, scene, position, 0, channels.choose(scene.channels, options.dna, "--dna")
+        )
+    if scene.photograph:
+        return Source(path, scene, position, 0, 2, guessed=True)
+    return Source(path, scene, position, 0, channels.choose_dna(scene.channels, path.stem))
+
+
+def _alone(path: Path, scene: Scene, position: int, wanted: str | None) -> Source:
+    """A file that holds one stain, in grey or in whichever colour it was saved."""
+    if scene.photograph:
+        return Source(path, scene, position, channel=BRIGHTEST)
+    if len(scene.channels) == 1:
+        return Source(path, scene, position)
+    channel = channels.choose(scene.channels, wanted or "(not given)", "--cytoskeleton")
+    return Source(path, scene, position, 0, channel)
+
+
+def _cytoskeleton_within(dna: Source, options: ChannelOptions) -> list[Source]:
+    if options.cytoskeleton:
+        channel = channels.choose(dna.scene.channels, options.cytoskeleton, "--cytoskeleton")
+        if channel == dna.channel:
+            raise MitoflowError("--cytoskeleton names the DNA channel")
+        return [replace(dna, channel=channel, guessed=False)]
+    if dna.scene.photograph and dna.channel == 2:
+        return [replace(dna, channel=0, guessed=True)]
+    return []
+
+
+def _add_folders(fields: list[Field]) -> None:
+    """Note the sub-folder of each field, where they lie in more than one."""
+    homes = [home_folder(one.paths[0]) for one in fields]
+    if len(set(homes)) > 1:
+        one_drive = len({home.anchor for home in homes}) == 1
+        common = Path(os.path.commonpath(homes)) if one_drive else None
+        for one, home in zip(fields, homes, strict=True):
+            inner = home.relative_to(common) if common else home
+            one.design["folder"] = inner.as_posix() if inner.parts else home.name
+
+
+def _finish(fields: list[Field]) -> None:
+    """Make names unique, also as file names on a disk that ignores letter case."""
+    if {one.design.get("time") for one in fields} == {"0"}:
+        for one in fields:
+            del one.design["time"]
+    repeats = Counter(one.name.casefold() for one in fields)
+    taken: set[str] = set()
+    numbers: Counter[str] = Counter()
+    for one in fields:
+        base = one.name
+        if repeats[base.casefold()] > 1 and one.paths:
+            base = f"{one.design.get('folder') or one.paths[0].parent.name}_{base}".replace(
+                "/", "_"
+            )
+        one.name, one.stem = base, safe_name(base)
+        while one.stem.casefold() in taken:
+            numbers[base] += 1
+            ending = f"_{numbers[base] + 1}"
+            one.name, one.stem = base + ending, safe_name(base) + ending
+        taken.add(one.stem.casefold())

@@ -1,0 +1,36 @@
+"""The look of every figure, and its way to a file."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from mitoflow.storage import write_bytes
+
+PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"]
+STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": f"cycler(color={PALETTE})",
+    "legend.frameon": False,
+    "svg.fonttype": "none",  # text stays editable
+    "svg.hashsalt": "mitoflow",
+    "text.parse_math": False,  # a condition with dollar signs is a name, not a formula
+}
+
+
+@contextmanager
+def figure(path: Path, width: float, height: float) -> Iterator[Figure]:
+    """A figure, sized in inches, that is saved as SVG or PNG when the block ends."""
+    with matplotlib.rc_context(STYLE):
+        drawn = Figure(figsize=(width, height), layout="constrained")
+        yield drawn
+        content = io.BytesIO()
+        metadata = {"Date": None} if path.suffix == ".svg" else {}
+        drawn.savefig(content, format=path.suffix[1:], dpi=150, metadata=metadata)
+    write_bytes(path, content.getvalue())

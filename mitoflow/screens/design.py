@@ -1,0 +1,84 @@
+"""Which condition, dose, replicate, plate and well each field belongs to."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from natsort import natsorted
+
+from mitoflow.errors import MitoflowError
+from mitoflow.screens.doses import Dose, parse_dose
+from mitoflow.tables import Row
+
+Design = dict[str, str]
+DESIGN_COLUMNS = ("condition", "dose", "replicate", "plate", "well", "site", "time")
+UNNAMED_CONDITION = "all"
+
+
+def well_name(text: str) -> str:
+    """`a1`, `A01` and `r01c01` are all `A01`. Other text is kept as it is."""
+    if match := re.fullmatch(r"r(\d\d)c(\d\d)", text, re.IGNORECASE):
+        row = int(match[1]) - 1
+        return f"{'A' * (row // 26)}{chr(ord('A') + row % 26)}{match[2]}"
+    if match := re.fullmatch(r"(A?[A-Z])[ -]?(\d{1,2})", text.upper()):
+        return f"{match[1]}{int(match[2]):02}"
+    return text
+
+
+def from_row(row: Row, path: Path) -> Design:
+    """A table's row as a design, checked. Empty cells say nothing."""
+    design = {name: cell for name, cell in row.cells.items() if cell}
+    if "well" in design:
+        design["well"] = well_name(design["well"])
+    try:
+        if parse_dose(design.get("dose", "")) is None:
+            design.pop("dose", None)
+    except MitoflowError as error:
+        raise MitoflowError(f"{path}, line {row.line}: {error}") from None
+    return design
+
+
+def settle(designs: dict[str, Design], control: str | None) -> str | None:
+    """Check the designs of all fields together, filling them in; return the control's name."""
+    for column in ("condition", "replicate"):
+        missing = [field for field, design in designs.items() if not design.get(column)]
+        if 0 < len(missing) < len(designs):
+            raise MitoflowError(
+                f"some fields have a {column} and {len(missing)} have none, such as {missing[0]}"
+            )
+    for design in designs.values():
+        design.setdefault("condition", UNNAMED_CONDITION)
+    for column in ("condition", "replicate", "plate"):
+        _one_spelling(list(designs.values()), column)
+    _one_spelling_of_doses(list(designs.values()))
+    if control is None:
+        return None
+    conditions = natsorted({design["condition"] for design in designs.values()})
+    for condition in conditions:
+        if condition.casefold() == control.strip().casefold():
+            return condition
+    raise MitoflowError(
+        f"the control {control!r} is none of the conditions: {', '.join(conditions)}"
+    )
+
+
+def _one_spelling(designs: Sequence[Design], column: str) -> None:
+    """`DMSO` and `dmso` are one condition, spelled as it first appears."""
+    first: dict[str, str] = {}
+    for design in designs:
+        if column in design:
+            key = " ".join(design[column].casefold().split())
+            design[column] = first.setdefault(key, design[column])
+
+
+def _one_spelling_of_doses(designs: Sequence[Design]) -> None:
+    spellings: dict[str, dict[Dose, str]] = defaultdict(dict)
+    for design in designs:
+        if dose := parse_dose(design.get("dose", "")):
+            design["dose"] = spellings[design["condition"]].setdefault(dose, design["dose"])
+    for condition, doses in spellings.items():
+        if len({dose.unit for dose in doses if dose.amount}) > 1:
+            raise MitoflowError(
+                f"the doses of {condition} are not in one kind of unit: {', '.join(doses.values())}"
+            )

@@ -1,0 +1,112 @@
+"""Intervals and tests for counts, with the replicate as the unit.
+
+Three replicates can agree by luck more closely than counting allows. So every interval is the
+wider, and every p-value the larger, of the one from the replicates and the one from counting alone.
+"""
+
+import warnings
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from mitoflow.imaging import Array
+
+Z = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+    p_value: float = np.nan
+
+
+def fraction(events: Array, totals: Array) -> Estimate:
+    """The mean of the replicates' fractions, with its 95% interval."""
+    if not len(totals):
+        return Estimate()
+    mean = float(np.mean(events / totals))
+    size = len(totals) ** 2 / float(np.sum(1 / totals))  # a mean is as sure as this many counts
+    centre = (mean + Z**2 / (2 * size)) / (1 + Z**2 / size)  # Wilson's interval
+    half = Z * np.sqrt(mean * (1 - mean) / size + (Z / (2 * size)) ** 2) / (1 + Z**2 / size)
+    low, high = float(np.clip(centre - half, 0, mean)), float(np.clip(centre + half, mean, 1))
+    if len(totals) > 1 and 0 < mean < 1:
+        from scipy.special import expit, logit, stdtrit
+
+        logits = logit((events + 0.5) / (totals + 1))
+        half = stdtrit(len(totals) - 1, 0.975) * logits.std(ddof=1) / np.sqrt(len(totals))
+        low, high = min(low, expit(logit(mean) - half)), max(high, expit(logit(mean) + half))
+    return Estimate(mean, low, high)
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    """A quasi-Poisson fit of log rate = replicate + group. Group 0 is the control."""
+
+    effects: Array  # log fold change of groups 1, 2, …
+    covariance: Array  # from counting alone
+    dispersion: float
+    degrees: int
+
+    def fold_change(self, group: int) -> Estimate:
+        return self._test(np.arange(len(self.effects)) == group - 1)
+
+    def trend(self, groups: list[int]) -> Estimate:
+        """The fold change for each step up through the control and `groups`, in that order."""
+        rows = np.array(groups) - 1
+        steps = np.arange(1, len(groups) + 1)
+        weighted = np.linalg.solve(self.covariance[np.ix_(rows, rows)], steps)
+        weights = np.zeros(len(self.effects))
+        weights[rows] = weighted / (weighted @ steps)
+        return self._test(weights)
+
+    def _test(self, weights: Array) -> Estimate:
+        from scipy.special import ndtr, stdtr, stdtrit
+
+        effect = float(weights @ self.effects)
+        if self.degrees < 1:
+            return Estimate(np.exp(effect))
+        counting = np.sqrt(weights @ self.covariance @ weights)
+        observed = counting * np.sqrt(max(self.dispersion, 1e-12))
+        half = max(Z * counting, stdtrit(self.degrees, 0.975) * observed)
+        tail = max(ndtr(-abs(effect) / counting), stdtr(self.degrees, -abs(effect) / observed))
+        return Estimate(np.exp(effect), np.exp(effect - half), np.exp(effect + half), 2 * tail)
+
+
+def fit_contrasts(events: Array, totals: Array, replicates: Array, groups: Array) -> Contrasts:
+    """One row for each group in each replicate. Every replicate must hold the control."""
+    from statsmodels.genmod.families import Poisson
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    blocks = replicates[:, None] == np.unique(replicates)
+    members = groups[:, None] == np.arange(groups.max() + 1)
+    # With no event at all a log rate is infinite; half an event, shared out, keeps it finite.
+    counts = events.astype(float)
+    for rows in np.hstack([members, blocks]).T:
+        if not events[rows].any():
+            counts[rows] += 0.5 * totals[rows] / totals[rows].sum()
+    design = np.hstack([members[:, 1:], blocks]).astype(float)
+    degrees = len(counts) - design.shape[1]
+
+    with warnings.catch_warnings(action="ignore"):  # an exact fit is reported as separation
+        fit = GLM(counts, design, Poisson(), exposure=totals).fit()
+    compared = slice(members.shape[1] - 1)
+    return Contrasts(
+        fit.params[compared],
+        fit.normalized_cov_params[compared, compared],
+        fit.pearson_chi2 / max(1, degrees),
+        degrees,
+    )
+
+
+def holm(p_values: Array) -> Array:
+    """Corrected for the number of tests; missing values stay missing."""
+    corrected = np.array(p_values, float)
+    tested = np.isfinite(corrected)
+    if tested.any():
+        from statsmodels.stats.multitest import multipletests
+
+        corrected[tested] = multipletests(corrected[tested], method="holm")[1]
+    return corrected
