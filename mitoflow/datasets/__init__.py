@@ -1,0 +1,1 @@
+"""Public datasets, manifests, their splits, and the expectations they must meet."""

@@ -1,0 +1,48 @@
+"""A trained model on disk: a folder with `model.json`, which lists its files and their hashes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mitoflow.errors import MitoflowError
+from mitoflow.storage import check_format, file_hash, read_json, value_hash, write_json
+
+MODEL_FORMAT = 1
+DESCRIPTION = "model.json"
+GRAPH = "graph.onnx"
+WEIGHTS = "weights.safetensors"
+
+
+@dataclass(frozen=True)
+class Model:
+    folder: Path
+    description: dict[str, Any]
+    origin: str  # how a person would name it, as in "micronuclei version 3 (production)"
+
+    @property
+    def method(self) -> str:
+        return self.description["method"]
+
+    @property
+    def hash(self) -> str:
+        return value_hash(self.description)
+
+    def identity(self) -> dict[str, str]:
+        return {"origin": self.origin, "method": self.method, "hash": self.hash}
+
+
+def seal(folder: Path, description: dict[str, Any]) -> None:
+    """Describe the files now in `folder`, which makes it a model."""
+    files = {path.name: file_hash(path) for path in sorted(folder.iterdir())}
+    write_json(folder / DESCRIPTION, {"format": MODEL_FORMAT, **description, "files": files})
+
+
+def open_model(folder: Path, origin: str | None = None) -> Model:
+    if not (folder / DESCRIPTION).is_file():
+        raise MitoflowError(f"{folder} is not a model: it has no {DESCRIPTION}")
+    description = read_json(folder / DESCRIPTION)
+    check_format(description, MODEL_FORMAT, folder / DESCRIPTION)
+    for name, expected in description["files"].items():
+        if not (folder / name).is_file() or file_hash(folder / name) != expected:
+            raise MitoflowError(f"{folder / name} is missing or damaged")
+    return Model(folder, description, origin or str(folder))

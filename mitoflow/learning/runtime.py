@@ -1,0 +1,79 @@
+"""Running an exported graph, without torch."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
+
+Forward = Callable[[Array], Array]
+Device = Literal["cpu", "cuda"]
+PIXELS_IN_A_BATCH = 20_000_000
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: Device = "cpu"
+    threads: int = 1  # for each call
+
+
+def load_graph(path: Path, hardware: Hardware) -> Forward:
+    """A function of a batch of images that many threads may call at once."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    provider = f"{hardware.device.upper()}ExecutionProvider"
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = hardware.threads
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = None
+    if provider in onnxruntime.get_available_providers():
+        session = onnxruntime.InferenceSession(path.read_bytes(), options, providers=[provider])
+    if not session or provider not in session.get_providers():
+        raise MitoflowError(
+            "--device cuda needs a CUDA GPU, and onnxruntime-gpu in place of onnxruntime"
+        )
+
+    def forward(images: Array) -> Array:
+        return session.run(None, {"image": images})[0]
+
+    return Batcher(forward) if hardware.device == "cuda" else forward
+
+
+class Batcher:
+    """Joins the calls that arrive while the device is busy into one batch."""
+
+    def __init__(self, forward: Forward) -> None:
+        self.forward = forward
+        self.waiting: list[tuple[Array, Future[Array]]] = []
+        self.device = threading.Lock()
+
+    def __call__(self, image: Array) -> Array:
+        answer: Future[Array] = Future()
+        self.waiting.append((image, answer))
+        with self.device:
+            while not answer.done():
+                self._run_oldest()
+        return answer.result()
+
+    def _run_oldest(self) -> None:
+        first = self.waiting[0][0]
+        places = [i for i, (image, _) in enumerate(self.waiting) if image.shape == first.shape]
+        places = places[: max(1, PIXELS_IN_A_BATCH // first.size)]
+        images, answers = zip(*(self.waiting.pop(i) for i in reversed(places)), strict=True)
+        try:
+            outputs = np.split(self.forward(np.concatenate(images)), len(images))
+        except Exception as error:  # each caller gets it, and none is left waiting
+            for answer in answers:
+                answer.set_exception(error)
+        else:
+            for answer, output in zip(answers, outputs, strict=True):
+                answer.set_result(output)

@@ -1,0 +1,19 @@
+"""Parameters of the training loop. Apart from it, so that checking them does not import torch."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from mitoflow.settings import Settings
+
+
+class LoopSettings(Settings):
+    steps: int = Field(1000, ge=1)
+    batch: int = Field(16, ge=1, description="samples a step, over all workers")
+    optimiser: Literal["muon", "adamw", "sgd"] = "muon"
+    schedule: Literal["linear", "step"] = "linear"
+    learning_rate: float = Field(0.01, gt=0, le=1)
+    weight_decay: float = Field(0.05, ge=0, le=1)
+    reports: int = Field(4, ge=1, description="times to validate and write a checkpoint")
+    seed: int = Field(0, ge=0)
+    start_from: str | None = Field(None, description="`shipped`, or a model folder, to fine-tune")
