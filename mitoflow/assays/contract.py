@@ -1,0 +1,189 @@
+"""What an assay supplies to the shared stages. Its modules are found by name:
+
+    <assay>/params.py             `Params`, and `METHODS` with the default first
+    <assay>/dataset.py            a `Dataset`
+    <assay>/importing.py          an `Importer`
+    <assay>/predict.py            a `Predictor`
+    <assay>/<method>/prepare.py   a `Preparer`
+    <assay>/<method>/train.py     a `Trainer`
+    <assay>/<method>/evaluate.py  an `Evaluator`
+    <assay>/<method>/weights/     the model that ships, if there is one
+
+Each is imported only when its stage runs, and a stage reruns only when what it imports changes.
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, Protocol, Self, TypeVar
+
+from pydantic import Field, model_validator
+
+from mitoflow.errors import MitoflowError
+from mitoflow.learning.settings import LoopSettings
+from mitoflow.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from mitoflow.batch.inputs import ChannelOptions
+    from mitoflow.datasets.manifest import Rule
+    from mitoflow.imaging import Array
+    from mitoflow.learning.loop import Task
+    from mitoflow.learning.models import Model
+
+PrepareSettings = TypeVar("PrepareSettings", bound=Settings)
+TrainSettings = TypeVar("TrainSettings", bound=LoopSettings)
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class DataSettings(Settings):
+    datasets: list[Annotated[str, Field(pattern=r"^\w[\w .-]*$")]] = Field(min_length=1)
+    exclude: list[str] = Field([], description="items left out, as <dataset>/<path>")
+    move_to_validation: list[str] = Field([], description="training items set aside")
+    validation_share: Share = 0.15  # these two apply to items with no declared split
+    test_share: Share = 0.25
+    smallest_class_share: Share = 0.005  # of the training objects
+
+
+class Range(Settings):
+    low: float
+    high: float
+    log: bool = False
+    integer: bool = False
+
+
+class TuneSettings(Settings):
+    search: Literal["grid", "bayesian", "none"] = "none"
+    trials: int = Field(8, ge=1, le=10_000, description="of a Bayesian search")
+    parallel: int = Field(1, ge=1, description="trials at once; only 1 repeats exactly")
+    early_stopping: bool = True
+    space: dict[str, Annotated[list[Any], Field(min_length=1)] | Range] = {}
+    override: dict[str, Any] = Field({}, description="training settings that differ in trials")
+
+
+class MethodParams(Settings, Generic[PrepareSettings, TrainSettings]):
+    prepare: PrepareSettings
+    tune: TuneSettings
+    train: TrainSettings
+
+    @model_validator(mode="after")
+    def _check_search(self) -> Self:
+        """Try the ends of the space now, so that no trial fails an hour in."""
+        tune, kind = self.tune, type(self.train)
+        if tune.search == "none":
+            return self
+        if not tune.space:
+            raise ValueError("tune.space is empty; to skip the search, set tune.search to none")
+        if both := sorted(self.train.model_fields_set & set(tune.space)):
+            raise ValueError(f"{both[0]} is set in train and searched in tune.space; keep one")
+        base = self.train.model_dump()
+        try:
+            kind.parse(base | tune.override, "tune.override.")
+            for name, values in tune.space.items():
+                if isinstance(values, Range):
+                    if tune.search == "grid":
+                        raise ValueError(f"tune.space.{name}: a grid needs a list of values")
+                    if values.low >= values.high or (values.log and values.low <= 0):
+                        raise ValueError(
+                            f"tune.space.{name}: low must be under high, and over 0 if log"
+                        )
+                    values = [values.low, values.high]
+                for value in values:
+                    kind.parse(base | {name: value}, "tune.space.")
+        except MitoflowError as error:
+            raise ValueError(error) from None
+        return self
+
+
+class BatchSettings(Settings):
+    """What the last stage is run on. Paths start at `data/batches/<assay>`, which DVC watches."""
+
+    input: str = "."
+    control: str | None = None
+    plate_map: str | None = None
+    dna: str | int | None = None
+    cytoskeleton: str | int | None = None
+
+
+class Dataset(Protocol):
+    def scan(self, folder: Path, settings: Any) -> list[dict[str, Any]]:
+        """A row for each item in a dataset's folder; see `datasets.manifest`."""
+
+    def rules(self, settings: Any) -> "list[Rule]": ...
+
+
+class Importer(Protocol):
+    def import_labels(
+        self, source: Path, folder: Path, channels: "ChannelOptions", everything: bool
+    ) -> list[str]:
+        """Copy a lab's labelled files into a dataset's folder; return what to tell the user."""
+
+
+class Preparer(Protocol):
+    def prepare(self, manifest: "pd.DataFrame", data: Path, settings: Any, out: Path) -> None: ...
+
+
+class Trainer(Protocol):
+    """May also have `score(patches, settings)`, for a search that needs no training."""
+
+    def task(self, patches: Path, settings: Any, start: "Model | None") -> "Task": ...
+
+
+class Evaluator(Protocol):
+    def evaluate(
+        self, model: "Model", manifest: "pd.DataFrame", data: Path, params: Any, out: Path
+    ) -> dict[str, Any]:
+        """Score on the test items, writing figures and `counts.csv`; return the metrics."""
+
+
+class Predictor(Protocol):
+    COLUMNS: dict[str, str]  # of `predict_array`'s table, with their MLflow types
+
+    def predict_array(self, model: "Model", image: "Array") -> "pd.DataFrame": ...
+
+    def predict_batch(self, model: "Model", root: Path, params: Any, out: Path) -> int:
+        """Run on `params.batch`, whose paths start at `root`; return how many inputs failed."""
+
+
+@dataclass(frozen=True)
+class Method:
+    """One method of one assay: the key of stages, parameters, artifacts and registered models."""
+
+    assay: str
+    name: str
+
+    @classmethod
+    def named(cls, assay: str, name: str | None = None) -> "Method":
+        if assay not in assay_names():
+            raise MitoflowError(
+                f"no assay is called {assay!r}; there is {', '.join(assay_names())}"
+            )
+        methods = assay_module(assay, "params").METHODS
+        if name and name not in methods:
+            raise MitoflowError(f"{assay} has no method {name!r}; it has {', '.join(methods)}")
+        return cls(assay, name or methods[0])
+
+    @classmethod
+    def registered_as(cls, name: str) -> "Method":
+        assay, _, method = name.partition("-")
+        return cls.named(assay, method)
+
+    @property
+    def registry_name(self) -> str:
+        return self.assay if self == Method.named(self.assay) else f"{self.assay}-{self.name}"
+
+    @property
+    def shipped(self) -> Path:
+        return Path(__file__).parent / self.assay / self.name / "weights"
+
+    def module(self, name: str) -> Any:
+        return assay_module(self.assay, f"{self.name}.{name}")
+
+
+def assay_names() -> list[str]:
+    return sorted(path.parent.name for path in Path(__file__).parent.glob("*/params.py"))
+
+
+def assay_module(assay: str, name: str) -> Any:
+    return import_module(f"mitoflow.assays.{assay}.{name}")

@@ -1,0 +1,1 @@
+"""What share of nuclei is abnormal, for each condition."""

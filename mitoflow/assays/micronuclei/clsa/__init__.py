@@ -1,0 +1,1 @@
+"""The paper's method: YOLOv3 finds normal nuclei, and their colour layers are checked."""

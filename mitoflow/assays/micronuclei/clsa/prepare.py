@@ -1,0 +1,26 @@
+"""Patches at the working scale, with the nuclei that get no box marked abnormal."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from skimage.measure import regionprops
+
+from mitoflow.assays.micronuclei.clsa.boxes import truth_from_boxes
+from mitoflow.assays.micronuclei.clsa.settings import BoxRule
+from mitoflow.assays.micronuclei.labels.cutting import write_patches
+from mitoflow.assays.micronuclei.labels.truth import Truth, read_truth
+
+
+def prepare(manifest: pd.DataFrame, data: Path, settings: BoxRule, out: Path) -> None:
+    def labelled(row: dict[str, str]) -> Truth:
+        truth = truth_from_boxes(read_truth(row, data))
+        if row["split"] != "train" or truth.boxes is not None:
+            return truth
+        lobed = [
+            one.label for one in regionprops(truth.nuclei) if one.solidity < settings.least_solidity
+        ]
+        return replace(truth, abnormal=np.union1d(truth.abnormal, lobed).astype(int))
+
+    write_patches(manifest, labelled, settings, out)

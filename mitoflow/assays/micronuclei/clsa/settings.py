@@ -1,0 +1,55 @@
+"""Parameters of the detector and of the signature analysis."""
+
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from mitoflow.assays.micronuclei.labels.settings import PatchSettings
+from mitoflow.learning.settings import LoopSettings
+from mitoflow.settings import Settings
+
+PAPER = {
+    "crop": 416,
+    "steps": 100_000,
+    "batch": 24,
+    "optimiser": "sgd",
+    "schedule": "step",
+    "learning_rate": 0.001,
+    "weight_decay": 0.0005,
+    "loss": "squared",
+    "paste": 0,
+}
+
+
+class BoxRule(PatchSettings):
+    """From masks, a nucleus gets a box if its cell has no micronucleus and it is not lobed."""
+
+    least_solidity: float = Field(0.85, ge=0, le=1)
+
+
+class Analysis(Settings):
+    k: int = Field(15, ge=5, le=64, description="colour layers")
+    mu: float = Field(4.0, gt=0, description="the sensitivity, in per cent of the mean radius")
+    background: float = Field(0.15, gt=0, lt=1, description="a typical nucleus is 1")
+
+
+class ClsaSettings(LoopSettings, Analysis):
+    preset: Literal["slim", "paper"] = "slim"
+    crop: int = Field(128, ge=64, le=1024, multiple_of=32)
+    loss: Literal["logistic", "squared"] = "logistic"
+    feedback_rounds: int = Field(1, ge=0, le=10)
+    paste: float = Field(0.3, ge=0, le=1, description="share of views given drawn micronuclei")
+    int8: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_preset(cls, values: Any) -> Any:
+        return (
+            PAPER | values
+            if isinstance(values, dict) and values.get("preset") == "paper"
+            else values
+        )
+
+    @property
+    def analysis(self) -> Analysis:
+        return Analysis(k=self.k, mu=self.mu, background=self.background)

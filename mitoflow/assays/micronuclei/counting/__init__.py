@@ -1,0 +1,1 @@
+"""The path from images to tables that both methods share."""

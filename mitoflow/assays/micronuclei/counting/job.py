@@ -1,0 +1,123 @@
+"""A count, planned: its fields, their design, their scale and the detector."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from mitoflow.assays.micronuclei.counting.field import FieldCount, count_field
+from mitoflow.assays.micronuclei.counting.scales import diameters
+from mitoflow.assays.micronuclei.counting.settings import CountSettings
+from mitoflow.batch.fields import Failure, Field
+from mitoflow.batch.inputs import ChannelOptions, Input, find_files, plan_fields
+from mitoflow.batch.layout import lay_out
+from mitoflow.batch.mask_files import NUCLEUS_ENDINGS, MaskFiles
+from mitoflow.batch.workers import in_parallel, usable_cores, worker_count
+from mitoflow.errors import MitoflowError
+from mitoflow.learning.runtime import Device, Hardware
+from mitoflow.nuclei.detection import Detector
+
+Result = TypeVar("Result")
+Progress = Callable[[int, int], None]  # fields done, and in all
+DIAMETER_RANGE = (5, 500)
+
+
+@dataclass(frozen=True)
+class CountOptions:
+    channels: ChannelOptions = field(default_factory=ChannelOptions)
+    scoring: CountSettings = field(default_factory=CountSettings)
+    control: str | None = None
+    plate_map: Path | None = None
+    masks: Path | None = None
+    diameter: float | None = None
+    device: Device = "cpu"
+    workers: int | None = None
+
+
+class Job:
+    def __init__(
+        self,
+        inputs: Sequence[Input],
+        load_detector: Callable[[Hardware], Detector],
+        options: CountOptions,
+    ) -> None:
+        low, high = DIAMETER_RANGE
+        if options.diameter is not None and not low <= options.diameter <= high:
+            raise MitoflowError(
+                f"--diameter must be from {low} to {high} px, not {options.diameter}"
+            )
+        self.options = options
+        masks = _mask_files(options.masks, inputs) if options.masks else None
+        plan = plan_fields(inputs, options.channels, masks.paths if masks else ())
+        self.failures, self.fields = plan.failures, plan.fields
+        if masks:
+            self.fields = [one for one in plan.fields if self._give_mask(one, masks)]
+        self.require(self.fields)
+        self.control = lay_out(self.fields, options.plate_map, options.control)
+
+        cores = options.workers or usable_cores()
+        self.workers = worker_count(
+            [one.scene.shape[0] * one.scene.shape[1] for one in self.fields], cores
+        )
+        self.detector = load_detector(Hardware(options.device, max(1, cores // self.workers)))
+        if options.diameter:
+            self.diameters = {one.name: options.diameter for one in self.fields}
+        else:
+            self.diameters = diameters(self.fields, self.detector, self.control)
+
+    def _give_mask(self, one: Field, masks: MaskFiles) -> bool:
+        try:
+            one.mask = masks.of(one)
+            if not one.mask:
+                raise MitoflowError(f"{one.dna[0].label}: {self.options.masks} has no mask for it")
+        except MitoflowError as error:
+            self.failures.append(Failure(one.name, one.dna[0].label, str(error)))
+        return one.mask is not None
+
+    def require(self, some: Sequence[object]) -> None:
+        """Stop if there is nothing to go on with, saying why."""
+        if not some:
+            causes = [failure.error for failure in self.failures]
+            more = [f"and {len(causes) - 5} more"] if len(causes) > 5 else []
+            raise MitoflowError("\n".join(["nothing could be counted", *causes[:5], *more]))
+
+    def count(self, one: Field) -> FieldCount:
+        return count_field(one, self.detector, self.diameters[one.name], self.options.scoring)
+
+    def each(
+        self, work: Callable[[Field], Result], progress: Progress | None = None
+    ) -> Iterator[tuple[Field, Result]]:
+        """Do `work` on every field. One that cannot be read joins the failures."""
+
+        def attempt(one: Field) -> Result | Failure:
+            try:
+                return work(one)
+            except MitoflowError as error:
+                return Failure(one.name, one.dna[0].label, str(error))
+
+        outcomes = in_parallel(attempt, self.fields, self.workers)
+        for done, (one, outcome) in enumerate(zip(self.fields, outcomes, strict=True), 1):
+            if progress:
+                progress(done, len(self.fields))
+            if isinstance(outcome, Failure):
+                self.failures.append(outcome)
+            else:
+                yield one, outcome
+
+
+def _mask_files(given: Path, inputs: Sequence[Input]) -> MaskFiles:
+    given = given.absolute()
+    if not given.exists():
+        raise MitoflowError(f"--masks {given}: no such file or folder")
+    if given.is_file():
+        masks = MaskFiles([given], NUCLEUS_ENDINGS, bare=True)
+        if len(inputs) == 1 and isinstance(inputs[0], str | Path):  # one mask for one image
+            masks.by_name = {Path(inputs[0]).stem.casefold(): [given]}
+        return masks
+    # Among the images themselves, only a name's ending tells a mask from an image.
+    places = [Path(one).absolute() for one in inputs if isinstance(one, str | Path)]
+    mixed = any(
+        given in (place, *place.parents) and (place.is_dir() or place.parent == given)
+        for place in places
+    )
+    return MaskFiles(find_files(given), NUCLEUS_ENDINGS, bare=not mixed)

@@ -1,0 +1,130 @@
+"""Counts beside labels. Test fields are counted just as `mitoflow count` would count them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mitoflow.assays.micronuclei.counting.classes import ABNORMAL, SCORED
+from mitoflow.assays.micronuclei.counting.job import CountOptions, Job
+from mitoflow.assays.micronuclei.counting.settings import CountSettings
+from mitoflow.assays.micronuclei.labels.truth import Truth
+from mitoflow.assays.micronuclei.labels.verdicts import Verdicts, verdicts_on
+from mitoflow.batch.fields import Field
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging.matching import Tally, overlaps
+from mitoflow.learning.runtime import Hardware
+from mitoflow.nuclei.detection import Detector
+from mitoflow.nuclei.thresholds import MICRONUCLEUS_IOU, NUCLEUS_IOU
+from mitoflow.reports.figures import figure
+from mitoflow.tables import write_table
+
+
+@dataclass(frozen=True)
+class Comparison:
+    item: str
+    dataset: str
+    micronuclei_labelled: bool
+    nuclei: Tally
+    micronuclei: Tally
+    micronucleated: Verdicts  # that class against the labels, nucleus by nucleus
+    abnormal: Verdicts
+    classes: Counter[str]
+
+
+def compare(
+    manifest: pd.DataFrame,
+    data: Path,
+    truth_of: Callable[[dict[str, Any]], Truth],
+    load_detector: Callable[[Hardware], Detector],
+    scoring: CountSettings,
+) -> list[Comparison]:
+    rows = manifest.to_dict("records")
+    if not rows:
+        raise MitoflowError("no test field has the labels that this method is scored on")
+    truths = [truth_of(row) for row in rows]
+    job = Job([truth.image for truth in truths], load_detector, CountOptions(scoring=scoring))
+    labels = dict(
+        zip((one.name for one in job.fields), zip(rows, truths, strict=True), strict=True)
+    )
+
+    def work(field: Field) -> Comparison:
+        row, truth = labels[field.name]
+        count = job.count(field)
+        nuclei, classes = count.nucleus_mask.dense(), count.nuclei["class"]
+        small = np.append(True, count.nuclei["area"] < truth.smallest_nucleus)
+
+        def verdicts(names: Sequence[str]) -> Verdicts:
+            called = np.flatnonzero(np.isin(classes, names)) + 1
+            return verdicts_on(truth.nuclei, truth.abnormal, nuclei, called)
+
+        return Comparison(
+            row["item"],
+            row["dataset"],
+            truth.micronuclei_labelled,
+            overlaps(truth.nuclei, np.where(small[nuclei], 0, nuclei)).tally(NUCLEUS_IOU),
+            overlaps(truth.micronuclei, count.micronucleus_mask.dense()).tally(MICRONUCLEUS_IOU),
+            verdicts(["micronucleated"]),
+            verdicts(ABNORMAL),
+            Counter(classes.tolist()),
+        )
+
+    compared = [comparison for _, comparison in job.each(work)]
+    if job.failures:
+        raise MitoflowError(job.failures[0].error)
+    return compared
+
+
+def by_dataset(compared: Sequence[Comparison]) -> dict[str, list[Comparison]]:
+    datasets = defaultdict(list)
+    for one in compared:
+        datasets[one.dataset].append(one)
+    return datasets
+
+
+def shares(compared: Sequence[Comparison]) -> dict[str, float]:
+    """The pooled share as the tables give it, and among the labelled nuclei off the border."""
+    classes = sum((one.classes for one in compared), Counter[str]())
+    labelled = sum((one.micronucleated for one in compared), Verdicts())
+    return {
+        "share_counted": classes["micronucleated"] / max(1, sum(classes[name] for name in SCORED)),
+        "share_labelled": (labelled.hits + labelled.misses) / max(1, labelled.nuclei),
+    }
+
+
+def write_counts(compared: Sequence[Comparison], out: Path) -> None:
+    """The paper's Table 3: normal and abnormal nuclei, as labelled and as counted."""
+    rows: list[dict[str, Any]] = [
+        {
+            "item": one.item,
+            "labelled_normal": one.abnormal.false_alarms + one.abnormal.clear,
+            "labelled": one.abnormal.hits + one.abnormal.misses,
+            "counted_normal": one.classes["normal"],
+            "counted_irregular": one.classes["irregular"],
+            "counted_micronucleated": one.classes["micronucleated"],
+            "counted": sum(one.classes[name] for name in ABNORMAL),
+        }
+        for one in compared
+        if one.micronuclei_labelled
+    ]
+    columns = list(rows[0]) if rows else ["item", "labelled", "counted"]
+    write_table(out / "counts.csv", columns, rows)
+    table = pd.DataFrame(rows, columns=columns)
+    total = table.drop(columns="item").sum().to_dict() | {"item": "all"}
+    write_table(out / "table3.csv", columns, [*rows, total])
+    with figure(out / "counts.png", 4.2, 3.8) as drawn:
+        axes = drawn.subplots()
+        axes.axline((0, 0), slope=1, color="#bbb", linewidth=1)
+        if rows:
+            axes.plot(table["labelled"], table["counted"], "o", label="abnormal", fillstyle="none")
+            axes.plot(
+                table["labelled"], table["counted_micronucleated"], ".", label="micronucleated"
+            )
+            axes.legend()
+        axes.set(
+            xlabel="Labelled nuclei with a micronucleus", ylabel="Counted", title="Test fields"
+        )

@@ -1,0 +1,137 @@
+"""A lab's own labels, copied into the one layout that the pipeline reads."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import tifffile
+
+from mitoflow.assays.micronuclei.counting import records
+from mitoflow.assays.micronuclei.labels.labelimg import BOX_SUFFIXES, read_boxes
+from mitoflow.assays.micronuclei.labels.truth import BOX_COLUMNS
+from mitoflow.batch import results
+from mitoflow.batch.fields import Field
+from mitoflow.batch.inputs import ChannelOptions, find_files, plan_fields
+from mitoflow.batch.mask_files import NUCLEUS_ENDINGS, MaskFiles
+from mitoflow.batch.provenance import counted_field
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
+from mitoflow.imaging.labels import Runs, pieces
+from mitoflow.imaging.masks import ROI_SUFFIXES, read_mask
+from mitoflow.nuclei.given import separate_objects
+from mitoflow.tables import write_table
+
+MASK_FOLDERS = {"masks", "labels", "nuclei", "rois"}
+
+
+@dataclass(frozen=True)
+class Labelled:
+    field: Field
+    nuclei: Path | None
+    micronuclei: Path | None
+    boxes: Path | None = None
+    split: str = ""
+
+
+def import_labels(
+    source: Path, folder: Path, channels: ChannelOptions, everything: bool
+) -> list[str]:
+    """From a results folder only the fields that were corrected, unless `everything`."""
+    source = source.absolute()
+    if not source.is_dir():
+        raise MitoflowError(f"{source}: no such folder")
+    notes: list[str] = []
+    if results.earlier_outputs(source):
+        found = list(_from_results(source, everything))
+        lacking = "no mask has been changed; correct some, or give --all to take them as they are"
+    else:
+        found = list(_from_folder(source, channels, notes))
+        lacking = (
+            "no image has labels beside it, such as X_nuclei.tif, X_nuclei.zip, X.xml or X.txt"
+        )
+    if not found:
+        raise MitoflowError(f"{source}: {lacking}")
+    for one in found:
+        notes += _write(one, folder / one.split)
+    return [f"Imported {len(found)} field(s).", *notes]
+
+
+def _from_results(source: Path, everything: bool) -> Iterator[Labelled]:
+    run = results.read_run(source)
+    for entry in (entry for entry in run["fields"] if "key" in entry):
+        stem, names = entry["stem"], records.file_names(entry["stem"])
+        paths = [source / names[kind] for kind in records.MASKS]
+        rois = [[p for p in map(path.with_suffix, ROI_SUFFIXES) if p.is_file()] for path in paths]
+        if not (everything or any(rois) or records.edited_masks(source, stem)):
+            continue
+        field = counted_field(entry, run)
+        nuclei, micronuclei = (
+            own[0] if own else path for own, path in zip(rois, paths, strict=True)
+        )
+        yield Labelled(
+            field, nuclei, micronuclei if records.load(source, stem)["shows_micronuclei"] else None
+        )
+
+
+def _from_folder(source: Path, channels: ChannelOptions, notes: list[str]) -> Iterator[Labelled]:
+    files = list(find_files(source))
+    micronuclei = MaskFiles(files, "micronuclei|mn", bare=False)
+    rest = sorted(set(files) - set(micronuclei.paths))
+    nuclei = MaskFiles(rest, NUCLEUS_ENDINGS, bare=False)
+    for path in set(rest) - set(nuclei.paths):
+        if path.suffix.lower() in ROI_SUFFIXES or path.parent.name.lower() in MASK_FOLDERS:
+            nuclei.add(path, bare=True)
+    boxes = defaultdict(list)
+    for path in files:
+        if path.suffix.lower() in BOX_SUFFIXES:
+            boxes[path.stem].append(path)
+
+    plan = plan_fields([source], channels, [*nuclei.paths, *micronuclei.paths])
+    if plan.failures:
+        raise MitoflowError("\n".join(failure.error for failure in plan.failures))
+    for field in plan.fields:
+        image = field.paths[0]
+        drawn = boxes[image.stem]
+        if len(drawn) > 1:
+            raise MitoflowError(
+                f"{image}: more than one file of boxes fits: {', '.join(map(str, drawn))}"
+            )
+        folders = {part.lower() for part in image.relative_to(source).parts[:-1]}
+        split = next((name for name in ("train", "validation", "test") if name in folders), "")
+        split = split or "validation" * ("val" in folders)
+        one = Labelled(
+            field, nuclei.of(field), micronuclei.of(field), next(iter(drawn), None), split
+        )
+        if one.nuclei or one.boxes:
+            yield one
+        else:
+            notes.append(f"{image} has no labels and was passed over.")
+
+
+def _write(one: Labelled, folder: Path) -> list[str]:
+    image, stem = one.field.read_dna(), one.field.stem
+    if time := one.field.design.get("time"):
+        stem = f"{stem.removesuffix(f'_t{time}')}@{time}"
+    (folder / "images").mkdir(parents=True, exist_ok=True)
+    tifffile.imwrite(folder / "images" / f"{stem}.tif", image, compression="zlib", metadata=None)
+    if not one.nuclei:
+        assert one.boxes
+        rows = (box._asdict() | {"class": box.name} for box in read_boxes(one.boxes, image.shape))
+        write_table(folder / "boxes" / f"{stem}.csv", ("class", *BOX_COLUMNS), rows)
+        return []
+
+    nuclei, note, binary = separate_objects(read_mask(one.nuclei, image.shape))
+    notes = [f"{one.nuclei}: {note}."] if note else []
+    if binary and nuclei.max() > 1:
+        notes.append(f"{one.nuclei} is binary, so nuclei that touch in it are one.")
+    masks: dict[str, Array] = {"nuclei": nuclei}
+    if one.micronuclei:
+        masks["micronuclei"] = pieces(read_mask(one.micronuclei, image.shape))
+        masks["nuclei"] = np.where(masks["micronuclei"] > 0, 0, nuclei)
+    else:
+        notes.append(f"{one.field.name} has no mask of micronuclei, so it teaches only nuclei.")
+    for kind, labels in masks.items():
+        Runs.of(labels).write(folder / "masks" / f"{stem}_{kind}.tif")
+    return notes

@@ -1,0 +1,1 @@
+"""Labelled fields, in the layouts of public datasets and of labelling tools."""

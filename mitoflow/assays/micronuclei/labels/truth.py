@@ -1,0 +1,93 @@
+"""A labelled field, read into one form whatever its layout."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mitoflow.batch.inputs import ChannelOptions, plan_fields
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
+from mitoflow.imaging.formats.picture import decode
+from mitoflow.imaging.labels import Runs, median_diameter, pieces
+from mitoflow.imaging.masks import read_mask
+from mitoflow.imaging.scene import naming
+from mitoflow.nuclei.maps import WORKING_DIAMETER
+from mitoflow.nuclei.measure import nearest_nuclei
+from mitoflow.tables import read_table
+
+BOX_COLUMNS = ("x", "y", "width", "height")
+BBBC039_SMALLEST = 100
+
+
+@dataclass(frozen=True)
+class Truth:
+    image: Array
+    nuclei: Array
+    micronuclei: Array
+    abnormal: Array  # ids of nuclei
+    micronuclei_labelled: bool = True
+    boxes: Array | None = None  # of normal nuclei, where those are the only labels
+    classes: set[str] = field(default_factory=set)  # as the label files name them
+    smallest_nucleus: int = 0  # px; the dataset's rule scores nothing smaller
+
+    @property
+    def diameter(self) -> float:
+        if self.boxes is not None and len(self.boxes):
+            return float(np.median(np.sqrt(self.boxes[:, 2] * self.boxes[:, 3])))
+        return median_diameter(self.nuclei) or WORKING_DIAMETER
+
+
+def read_image(path: Path) -> Array:
+    plan = plan_fields([path], ChannelOptions())
+    if plan.failures:
+        raise MitoflowError(plan.failures[0].error)
+    if len(plan.fields) > 1:
+        raise MitoflowError(f"{path}: holds {len(plan.fields)} fields; a labelled image holds one")
+    return plan.fields[0].read_dna()
+
+
+def read_truth(row: dict[str, Any], data: Path) -> Truth:
+    """`row` is a manifest's, with paths relative to `data`."""
+    image = read_image(data / row["image"])
+    nothing, nobody = np.zeros(image.shape, np.int32), np.empty(0, int)
+    if row["boxes_file"]:
+        with naming(data / row["boxes_file"]):
+            rows = read_table(data / row["boxes_file"], ["class"], BOX_COLUMNS)
+            boxes = np.array([[one.cells[c] for c in BOX_COLUMNS] for one in rows], float).reshape(
+                -1, 4
+            )
+        classes = {one.cells["class"] for one in rows}
+        return Truth(image, nothing, nothing, nobody, boxes=boxes, classes=classes)
+
+    def mask(column: str) -> Array:
+        path = data / row[column]
+        if not path.is_file():
+            raise MitoflowError(f"{path}: the mask is missing")
+        if row["layout"] == "lab":
+            return read_mask(path, image.shape)
+        with naming(path):
+            colours = decode(path).astype(np.int32)
+            if colours.shape[:2] != image.shape:
+                raise MitoflowError(
+                    f"the mask's shape is {colours.shape[:2]}, and its image's {image.shape}"
+                )
+            if row["layout"] == "bbbc039":
+                return colours[..., 0]
+            return (colours[..., 2] + 1) * (colours[..., 3] > 0)  # blue is the cell's id, from 0
+
+    cells = mask("nuclei_file")
+    nuclei = pieces(cells, diagonal=row["layout"] != "bbbc039")
+    if row["layout"] == "bbbc039":
+        nuclei[(np.bincount(nuclei.ravel()) < BBBC039_SMALLEST)[nuclei]] = 0
+        return Truth(image, nuclei, nothing, nobody, False, smallest_nucleus=BBBC039_SMALLEST)
+    if not row["micronuclei_file"]:
+        return Truth(image, nuclei, nothing, nobody, False)
+    marks = mask("micronuclei_file")
+    if row["layout"] == "mnfinder":
+        with_one = np.isin(cells, marks[marks > 0])
+        return Truth(image, nuclei, pieces(marks > 0), np.unique(nuclei[with_one]))
+    micronuclei, diameter = pieces(marks), median_diameter(nuclei) or WORKING_DIAMETER
+    parents, gaps = nearest_nuclei(nuclei, micronuclei, Runs.of(micronuclei).boxes(), diameter)
+    return Truth(image, nuclei, micronuclei, np.unique(parents[gaps <= diameter]))

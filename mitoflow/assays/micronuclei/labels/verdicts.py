@@ -1,0 +1,53 @@
+"""Calls on whole nuclei, against their labels."""
+
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from mitoflow.imaging import Array
+from mitoflow.imaging.matching import overlaps
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    hits: int = 0
+    misses: int = 0
+    false_alarms: int = 0
+    clear: int = 0
+
+    def __add__(self, other: "Verdicts") -> "Verdicts":
+        return Verdicts(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    @property
+    def nuclei(self) -> int:
+        return sum(astuple(self))
+
+    @property
+    def recall(self) -> float:
+        return self.hits / max(1, self.hits + self.misses)
+
+    @property
+    def false_alarm_rate(self) -> float:
+        return self.false_alarms / max(1, self.false_alarms + self.clear)
+
+    @property
+    def balanced_accuracy(self) -> float:
+        return (self.recall + 1 - self.false_alarm_rate) / 2
+
+    def scores(self) -> dict[str, float]:
+        names = "balanced_accuracy", "recall", "false_alarm_rate", "nuclei"
+        return {name: getattr(self, name) for name in names}
+
+
+def verdicts_on(true: Array, abnormal: Array, found: Array, called: Array) -> Verdicts:
+    """Every labelled nucleus off the border takes the call of the found one it overlaps most.
+
+    `abnormal` and `called` are ids in `true` and `found`. A nucleus not found is not called.
+    """
+    shared = overlaps(true, found)
+    iou = np.column_stack([np.full(len(shared.true_ids), 1e-9), shared.iou])
+    was_called = np.append(False, np.isin(shared.found_ids, called))[iou.argmax(1)]
+    is_abnormal = np.isin(shared.true_ids, abnormal)
+    inner = ~np.isin(shared.true_ids, np.concatenate([true[0], true[-1], true[:, 0], true[:, -1]]))
+    cases = 2 * ~is_abnormal[inner] + ~was_called[inner]
+    return Verdicts(*np.bincount(cases, minlength=4).tolist())

@@ -1,0 +1,1 @@
+"""The default method: one small network for nuclei and micronuclei."""

@@ -1,0 +1,5 @@
+"""This method's detector is the shared segmenter."""
+
+from mitoflow.nuclei.segmenter import Segmenter
+
+load = Segmenter.load

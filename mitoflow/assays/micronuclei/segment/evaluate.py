@@ -1,0 +1,40 @@
+"""The segmenter on the test fields."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from mitoflow.assays.micronuclei import evaluation
+from mitoflow.assays.micronuclei.labels.truth import read_truth
+from mitoflow.assays.micronuclei.labels.verdicts import Verdicts
+from mitoflow.imaging.matching import Tally
+from mitoflow.learning.models import Model
+from mitoflow.nuclei.segmenter import Segmenter
+
+if TYPE_CHECKING:
+    from mitoflow.assays.micronuclei.params import Params
+
+
+def evaluate(
+    model: Model, manifest: pd.DataFrame, data: Path, params: "Params", out: Path
+) -> dict[str, Any]:
+    compared = evaluation.compare(
+        manifest[manifest["nuclei_file"] != ""],
+        data,
+        lambda row: read_truth(row, data),
+        lambda hardware: Segmenter.load(model, hardware),
+        params.scoring,
+    )
+    evaluation.write_counts(compared, out)
+    metrics = {}
+    for dataset, own in evaluation.by_dataset(compared).items():
+        scores = {"nuclei": sum((one.nuclei for one in own), Tally()).scores()}
+        if whole := [one for one in own if one.micronuclei_labelled]:
+            scores["micronuclei"] = sum((one.micronuclei for one in whole), Tally()).scores()
+            scores["micronucleated"] = sum(
+                (one.micronucleated for one in whole), Verdicts()
+            ).scores()
+            scores["micronucleated"] |= evaluation.shares(whole)
+        metrics[dataset] = scores
+    return metrics

@@ -1,0 +1,14 @@
+"""Patches from every field that has masks."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from mitoflow.assays.micronuclei.labels.cutting import write_patches
+from mitoflow.assays.micronuclei.labels.settings import PatchSettings
+from mitoflow.assays.micronuclei.labels.truth import read_truth
+
+
+def prepare(manifest: pd.DataFrame, data: Path, settings: PatchSettings, out: Path) -> None:
+    outlined = manifest[manifest["nuclei_file"] != ""]
+    write_patches(outlined, lambda row: read_truth(row, data), settings, out)

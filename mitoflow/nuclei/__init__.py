@@ -1,0 +1,1 @@
+"""The nucleus and micronucleus segmenter."""

@@ -1,0 +1,128 @@
+"""Measurements of nuclei and micronuclei, and each micronucleus's nearest nucleus."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from mitoflow.imaging import Array
+from mitoflow.imaging.labels import Runs, outline
+from mitoflow.imaging.levels import Levelled
+from mitoflow.nuclei.detection import Detection
+
+Columns = dict[str, Array]
+SEARCH_DIAMETERS = 3.0  # how far a micronucleus's nearest nucleus is looked for
+EDGE_DIAMETERS = 1 / 15  # how far inside and outside of an outline its sharpness is read
+
+
+@dataclass(frozen=True)
+class Objects:
+    """Row i of each table describes the object with id i + 1 in its mask."""
+
+    nuclei: Columns
+    micronuclei: Columns
+    nucleus_mask: Runs
+    micronucleus_mask: Runs
+
+
+def measure(
+    detection: Detection, levelled: Levelled, diameter: float, flags: dict[str, Array]
+) -> Objects:
+    """`flags` are boolean images; each gives a column, the share of a nucleus that it covers."""
+    micronucleus_mask, micronucleus_ids = _numbered(detection.micronuclei)
+    labels = detection.nuclei
+    labels.ravel()[micronucleus_mask.pixels()[0]] = 0
+    nucleus_mask, old_ids = _numbered(labels)
+
+    nuclei, boxes = _basics(nucleus_mask, levelled, flags)
+    height, width = labels.shape
+    nuclei["border"] = (boxes[:, :2] == 0).any(1) | (boxes[:, 2:] == (height, width)).any(1)
+    nuclei |= _outlines(labels, old_ids, boxes, nuclei, levelled, diameter)
+    nuclei |= {name: verdicts[old_ids] for name, verdicts in detection.verdicts.items()}
+
+    micronuclei, boxes = _basics(micronucleus_mask, levelled, {})
+    nearest, micronuclei["gap"] = nearest_nuclei(labels, detection.micronuclei, boxes, diameter)
+    micronuclei["nucleus"] = np.where(nearest, np.searchsorted(old_ids, nearest) + 1, 0)
+    if detection.confidence is not None:
+        micronuclei["confidence"] = detection.confidence[micronucleus_ids]
+    return Objects(nuclei, micronuclei, nucleus_mask, micronucleus_mask)
+
+
+def _numbered(labels: Array) -> tuple[Runs, Array]:
+    runs = Runs.of(labels)
+    old_ids, index = np.unique(runs.ids, return_inverse=True)
+    return Runs(runs.shape, runs.rows, runs.starts, runs.lengths, index + 1), old_ids
+
+
+def _basics(mask: Runs, levelled: Levelled, flags: dict[str, Array]) -> tuple[Columns, Array]:
+    area = np.bincount(mask.ids, mask.lengths)[1:]
+    where, ids = mask.pixels()
+
+    def mean(values: Array, of: Array = ids) -> Array:
+        return np.bincount(of, values)[1:] / area
+
+    values = levelled.pixels.ravel()[where]
+    brightness = np.maximum(mean(values), 1e-6)
+    columns = {
+        "x": mean(mask.lengths * (mask.starts + (mask.lengths - 1) / 2), mask.ids),
+        "y": mean(mask.lengths * mask.rows.astype(float), mask.ids),
+        "area": area.astype(int),
+        "intensity": brightness * levelled.signal,
+        "variation": np.sqrt(np.maximum(mean(values**2) - brightness**2, 0)) / brightness,
+    }
+    return columns | {name: mean(flag.ravel()[where]) for name, flag in flags.items()}, mask.boxes()
+
+
+def _outlines(
+    labels: Array, ids: Array, boxes: Array, nuclei: Columns, levelled: Levelled, diameter: float
+) -> Columns:
+    """Solidity, the deepest notch in diameters, and the drop in brightness across the outline."""
+    solidity, notch = np.ones(len(ids)), np.zeros(len(ids))
+    chains = [np.empty((0, 2), np.int32)]
+    for row, (top, left, bottom, right) in enumerate(boxes.tolist()):
+        chain = outline(labels[top:bottom, left:right] == ids[row])
+        chains.append(chain)
+        hull = cv2.convexHull(chain)
+        hull_area = cv2.contourArea(hull)
+        if hull_area:
+            # Steps of the pixel grid take about this much from any outline, even a convex one.
+            solidity[row] = min(1, (cv2.contourArea(chain) + 0.2 * len(chain)) / hull_area)
+        if solidity[row] < 0.98:
+            depths = (cv2.pointPolygonTest(hull, point, True) for point in chain[::2].tolist())
+            notch[row] = max(depths) / (2 * np.sqrt(nuclei["area"][row] / np.pi))
+
+    owner = np.repeat(np.arange(len(ids)), [len(chain) for chain in chains[1:]])
+    points = np.concatenate(chains) + boxes[owner][:, 1::-1]
+    outward = points - np.column_stack([nuclei["x"], nuclei["y"]])[owner]
+    outward /= np.maximum(np.hypot(*outward.T), 1)[:, None]
+
+    def brightness(offset: float) -> Array:
+        x, y = np.rint(points + outward * (offset + 0.5)).astype(int).T
+        return levelled.pixels[y.clip(0, labels.shape[0] - 1), x.clip(0, labels.shape[1] - 1)]
+
+    step = max(1.5, diameter * EDGE_DIAMETERS)
+    drop = np.bincount(owner, brightness(-step) - brightness(step)) / np.bincount(owner)
+    sharpness = drop * levelled.signal / nuclei["intensity"]
+    return {"solidity": solidity, "notch": notch, "sharpness": sharpness}
+
+
+def nearest_nuclei(
+    nuclei: Array, micronuclei: Array, boxes: Array, diameter: float
+) -> tuple[Array, Array]:
+    """For the micronucleus in each box, the nearest nucleus's id (or 0) and the gap in pixels."""
+    nearest, gaps = np.zeros(len(boxes), int), np.full(len(boxes), np.nan)
+    ids = np.unique(micronuclei[micronuclei > 0])
+    for row, (top, left, bottom, right) in enumerate(boxes.tolist()):
+        for reach in (int(diameter / 3) + 1, int(diameter * SEARCH_DIAMETERS)):  # most are close
+            window = np.s_[
+                max(0, top - reach) : bottom + reach, max(0, left - reach) : right + reach
+            ]
+            around = nuclei[window]
+            others = (micronuclei[window] != ids[row]).view(np.uint8)
+            distances = cv2.distanceTransform(others, cv2.DIST_L2, 5)[around > 0]
+            if distances.size and distances.min() <= reach:
+                # Of nuclei equally near, the one that shares the most outline.
+                closest = around[around > 0][distances <= distances.min() + 0.5]
+                nearest[row], gaps[row] = np.bincount(closest).argmax(), distances.min() - 1
+                break
+    return nearest, np.maximum(gaps, 0)

@@ -1,0 +1,70 @@
+"""A small U-Net that works at half resolution and unfolds its answer to full resolution."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mitoflow.nuclei.maps import MAPS
+from mitoflow.nuclei.settings import NetworkSize
+
+
+def convolution(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )
+
+
+class Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.body = convolution(width, width)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features + self.body(features)
+
+
+class NucleusNet(nn.Module):
+    """(N, 1, Y, X) to the logits of `maps.MAPS`, (N, 3, Y, X). Y and X are multiples of 16."""
+
+    def __init__(self, widths: Sequence[int], depth: int) -> None:
+        super().__init__()
+        self.stem = nn.Sequential(
+            convolution(1, widths[0], 6, 2), convolution(widths[0], widths[0])
+        )
+        self.down = nn.ModuleList(
+            nn.Sequential(
+                convolution(fine, coarse, 3, 2), *(Residual(coarse) for _ in range(depth))
+            )
+            for fine, coarse in pairwise(widths)
+        )
+        self.narrow = nn.ModuleList(
+            convolution(coarse, fine, 1) for fine, coarse in pairwise(widths)
+        )
+        self.merge = nn.ModuleList(convolution(fine, fine) for fine in widths[:-1])
+        self.head = nn.Conv2d(widths[0], 4 * len(MAPS), 3, padding=1)
+        nn.init.constant_(self.head.bias, -3)  # type: ignore[arg-type]
+
+    def forward(self, image: Tensor) -> Tensor:
+        levels = [self.stem(image)]
+        for down in self.down:
+            levels.append(down(levels[-1]))
+        features = levels.pop()
+        for level in reversed(range(len(levels))):
+            enlarged = functional.interpolate(self.narrow[level](features), scale_factor=2.0)
+            features = self.merge[level](levels[level] + enlarged)
+        return functional.pixel_shuffle(self.head(features), 2)
+
+
+class Looks(nn.Module):
+    """The network for the whole field and, if there is one, that for the second look."""
+
+    def __init__(self, sizes: Sequence[NetworkSize]) -> None:
+        super().__init__()
+        self.looks = nn.ModuleList(NucleusNet(size.widths, size.depth) for size in sizes)
+
+    def forward(self, *images: Tensor) -> list[Tensor]:
+        return [look(image) for look, image in zip(self.looks, images, strict=True)]

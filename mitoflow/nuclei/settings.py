@@ -1,0 +1,24 @@
+"""Parameters of the segmenter's training."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from mitoflow.learning.settings import LoopSettings
+from mitoflow.settings import Settings
+
+Width = Annotated[int, Field(ge=4, le=1024)]
+
+
+class NetworkSize(Settings):
+    widths: tuple[Width, Width, Width, Width] = (16, 32, 48, 64)
+    depth: int = Field(1, ge=1, le=8, description="residual layers at each coarse level")
+
+
+class SegmenterSettings(LoopSettings):
+    network: NetworkSize = Field(default_factory=NetworkSize)
+    second_look: NetworkSize | None = Field(None, description="a network for candidates, enlarged")
+    crop: int = Field(96, ge=32, le=1024, multiple_of=16)
+    paste: float = Field(0.15, ge=0, le=1, description="share of views given drawn micronuclei")
+    micronucleus_weight: float = Field(1.0, gt=0, le=100)
+    int8: bool = True

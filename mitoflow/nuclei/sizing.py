@@ -1,0 +1,42 @@
+"""One nucleus size for all the fields of an acquisition."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from mitoflow.imaging import Array
+from mitoflow.imaging.labels import Runs
+from mitoflow.imaging.levels import level
+from mitoflow.imaging.scale import nucleus_diameters, richest_window, typical_diameter
+from mitoflow.nuclei.detection import Detector
+
+FEWEST_FIELDS = 5
+ENOUGH_NUCLEI = 60
+WINDOW_DIAMETERS = 18
+
+
+def find_diameter(images: Iterable[Array], detector: Detector) -> float | None:
+    """The median diameter in the first few images that hold nuclei; None if none does.
+
+    A rough size from the pixels alone lets the detector find the nuclei, which are then measured.
+    """
+    by_field, nuclei = [], 0
+    for image in images:
+        rough = nucleus_diameters(image)
+        if not rough.size:
+            continue
+        guess = typical_diameter(rough)
+        window = richest_window(image, round(WINDOW_DIAMETERS * guess))
+        runs = Runs.of(detector.detect(level(window, guess), guess).nuclei)
+        areas = np.bincount(runs.ids, runs.lengths)
+        diameters = 2 * np.sqrt(areas[areas > 0] / np.pi)
+        if diameters.size:
+            by_field.append(diameters)
+            nuclei += diameters.size
+        if len(by_field) >= FEWEST_FIELDS and nuclei >= ENOUGH_NUCLEI:
+            break
+    if not by_field:
+        return None
+    # Each field has about one vote, but one with a speck or two does not outvote a full one.
+    sizes, votes = [np.median(one) for one in by_field], [min(len(one), 10) for one in by_field]
+    return round(float(np.quantile(sizes, 0.5, weights=votes, method="inverted_cdf")), 1)

@@ -1,0 +1,134 @@
+"""The segmenter as a task for the training loop."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+
+from mitoflow.imaging import Array
+from mitoflow.learning.checkpoints import load_weights, save_weights
+from mitoflow.learning.export import as_function, export_graph
+from mitoflow.learning.models import WEIGHTS, Model
+from mitoflow.learning.runtime import Hardware, load_graph
+from mitoflow.nuclei import augment
+from mitoflow.nuclei.maps import CLOSE_DIAMETER, WORKING_DIAMETER, compress
+from mitoflow.nuclei.network import Looks
+from mitoflow.nuclei.patches import Patch, chances
+from mitoflow.nuclei.second_look import WINDOW
+from mitoflow.nuclei.segmenter import GRAPHS
+from mitoflow.nuclei.settings import NetworkSize, SegmenterSettings
+from mitoflow.nuclei.thresholds import choose_thresholds
+
+EMPTY_VIEWS = 0.02
+RIM = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+TYPICAL_MICRONUCLEUS = 0.028  # its area, in squared nuclear diameters
+CALIBRATION_VIEWS = 200
+
+
+class SegmenterTask:
+    def __init__(
+        self,
+        training: Sequence[Patch],
+        validation: Sequence[Patch],
+        settings: SegmenterSettings,
+        start: Model | None = None,
+    ) -> None:
+        self.training, self.validation = training, validation
+        self.settings, self.start = settings, start
+        self.sizes = [size for size in (settings.network, settings.second_look) if size]
+        if start:
+            self.sizes = [NetworkSize(**size) for size in start.description["networks"]]
+        self.chances = chances(training)
+
+    def network(self) -> nn.Module:
+        network = Looks(self.sizes)
+        if self.start:
+            load_weights(network, self.start.folder / WEIGHTS)
+        return network
+
+    def sample(self, random: np.random.Generator) -> tuple[Array, ...]:
+        """The image, targets and weights for each look in turn."""
+        looks = [(self.settings.crop, WORKING_DIAMETER), (WINDOW, CLOSE_DIAMETER)]
+        examples = (self._example(*look, random) for look in looks[: len(self.sizes)])
+        return tuple(part for example in examples for part in example)
+
+    def _example(self, size: int, diameter: float, random: np.random.Generator) -> list[Array]:
+        known = np.ones((size, size), np.float32)
+        if random.random() < EMPTY_VIEWS:
+            view = augment.empty_view(size, random)
+        else:
+            patch = self.training[random.choice(len(self.training), p=self.chances)]
+            view = augment.draw_view(patch, size, diameter, random)
+            if not patch.micronuclei_labelled:
+                known = _surely_no_micronucleus(view)
+            augment.vary_chromatin(view, random)
+            if random.random() < self.settings.paste:
+                augment.paste_micronuclei(view, diameter, random)
+                known = np.maximum(known, cv2.dilate(view.micronuclei, RIM) > 0)
+            view.pixels = augment.vary_optics(view.pixels, random)
+
+        body = view.nuclei > 0
+        around = cv2.dilate(view.nuclei, RIM)
+        core = body & (around == cv2.erode(view.nuclei, RIM))
+        # The few pixels between two nuclei decide whether they are counted as one.
+        contact = cv2.erode(np.where(body, view.nuclei, np.float32(np.inf)), RIM) < around
+        by_object = _by_object(view.micronuclei, TYPICAL_MICRONUCLEUS * diameter**2)
+        return [
+            compress(view.pixels).astype(np.float32)[None],
+            np.stack([body, core, view.micronuclei], dtype=np.float32),
+            np.stack([known, known * (1 + 2 * contact), known * by_object], dtype=np.float32),
+        ]
+
+    def loss(self, network: nn.Module, *batch: Tensor) -> Tensor:
+        looks = zip(network(*batch[::3]), batch[1::3], batch[2::3], strict=True)
+        return torch.stack([self._loss(*look) for look in looks]).sum()
+
+    def _loss(self, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+        logits = logits.float().contiguous()
+        pixelwise = cross_entropy(logits, targets, weights, reduction="none").mean((0, 2, 3))
+        found, true, weight = torch.sigmoid(logits[:, 2]), targets[:, 2], weights[:, 2]
+        dice = (2 * (found * true * weight).sum() + 1) / (((found + true) * weight).sum() + 1)
+        micronuclei = 8 * pixelwise[2] + 0.3 * (1 - dice)
+        return pixelwise[0] + pixelwise[1] + self.settings.micronucleus_weight * micronuclei
+
+    def validate(self, network: nn.Module) -> dict[str, float]:
+        assert isinstance(network, Looks)
+        looks = [as_function(look) for look in network.looks]
+        return choose_thresholds(looks, self.validation, quick=True)[1]
+
+    def export(self, network: nn.Module, folder: Path) -> dict[str, Any]:
+        """Write the graphs, then choose the thresholds on those very graphs."""
+        assert isinstance(network, Looks)
+        save_weights(network, folder / WEIGHTS)
+        samples = [self.sample(np.random.default_rng(seed)) for seed in range(CALIBRATION_VIEWS)]
+        looks = []
+        for index, look in enumerate(network.looks):
+            examples = [sample[3 * index][None] for sample in samples]
+            export_graph(look, folder / GRAPHS[index], examples, self.settings.int8)
+            looks.append(
+                load_graph(folder / GRAPHS[index], Hardware(threads=torch.get_num_threads()))
+            )
+        thresholds, scores = choose_thresholds(looks, self.validation)
+        sizes = [size.model_dump() for size in self.sizes]
+        return {"networks": sizes, "thresholds": asdict(thresholds), "validation": scores}
+
+
+def _by_object(micronuclei: Array, typical_area: float) -> Array:
+    """Pixel weights under which a small micronucleus matters nearly as much as a large one."""
+    _, labels = cv2.connectedComponents((micronuclei > 0.3).view(np.uint8))
+    weights = np.clip(2 * (typical_area / np.bincount(labels.ravel()).clip(1)) ** 0.6, 1, 6)
+    weights[0] = 1
+    return weights[labels]
+
+
+def _surely_no_micronucleus(view: augment.View) -> Array:
+    """1 except around bright specks outside nuclei, which may be micronuclei nobody marked."""
+    near_nucleus = cv2.dilate((view.nuclei > 0).view(np.uint8), RIM)
+    specks = (cv2.blur(view.pixels, (3, 3)) > 0.15) & (near_nucleus == 0)
+    return 1 - cv2.dilate(specks.view(np.uint8), RIM, iterations=2).astype(np.float32)
