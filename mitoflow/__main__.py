@@ -1,0 +1,3 @@
+from mitoflow.cli.app import main
+
+main()

@@ -1,0 +1,66 @@
+"""The `mitoflow` command."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from mitoflow import __version__
+from mitoflow.cli import counting, data, models, stages
+from mitoflow.cli.options import examples
+from mitoflow.errors import MitoflowError
+
+TRAINING_PACKAGES = {
+    "dvc",
+    "great_expectations",
+    "mlflow",
+    "onnx",
+    "optuna",
+    "ray",
+    "ruamel",
+    "safetensors",
+    "torch",
+}
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for commands in (counting, data, stages, models):
+    app.add_typer(commands.app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"mitoflow {__version__}")
+        raise typer.Exit
+
+
+@app.callback(epilog=examples("count images/ --out results/", "init lab"))
+def mitoflow(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """From microscope images of dividing cells to numbers a biologist can publish."""
+
+
+def main() -> None:
+    # The cores are shared out by field; idle BLAS threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app()
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in TRAINING_PACKAGES:
+            raise
+        _fail(f'this needs {error.name}; in the mitoflow folder, run: pip install ".[train]"')
+    except (MitoflowError, OSError) as error:
+        _fail(str(error))
+
+
+def _fail(message: str) -> None:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(2)

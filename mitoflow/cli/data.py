@@ -1,0 +1,83 @@
+"""Commands that make a workspace and bring data into it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from mitoflow.cli.console import print_table, progress_bar
+from mitoflow.cli.options import Assay, Dna, Planes, examples
+
+app = typer.Typer()
+data = typer.Typer(no_args_is_help=True, help="List, fetch and import datasets.")
+app.add_typer(data, name="data")
+
+
+@app.command(epilog=examples("init lab"))
+def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
+    """Make a workspace in which to train on your own labels."""
+    from mitoflow.mlops.workspace_setup import init
+
+    init(folder)
+    print(f"Made {folder}. There, run `mitoflow data fetch` and then `dvc repro`.")
+
+
+@data.command("list", epilog=examples("data list"))
+def list_datasets() -> None:
+    """Show the public datasets, and your own."""
+    from mitoflow.datasets.catalogue import CATALOGUE
+    from mitoflow.mlops.workspace import Workspace
+
+    workspace = Workspace.find()
+    assays = workspace.sections["pipeline"].assays if workspace else []
+    here = {p.name: a for a in assays if workspace for p in workspace.data(a).glob("[!.]*/")}
+    rows = [
+        [e.name, e.assay, "yes" * (e.name in here), e.licence, e.holds, e.credit]
+        for e in CATALOGUE.values()
+    ]
+    rows += [
+        [name, assay, "yes", "", "imported", ""]
+        for name, assay in here.items()
+        if name not in CATALOGUE
+    ]
+    print_table([["name", "assay", "here", "licence", "holds", "credit"], *rows])
+
+
+@data.command(epilog=examples("data fetch", "data fetch bbbc039 lincs"))
+def fetch(names: Annotated[list[str] | None, Argument(metavar="[NAME...]")] = None) -> None:
+    """Fetch public datasets; with no name, the starter data."""
+    from mitoflow.mlops.workspace import Workspace
+    from mitoflow.mlops.workspace_setup import fetch_data
+
+    with progress_bar("Fetching") as progress:
+        folders = fetch_data(Workspace.current(), names or [], progress)
+    for folder in folders:
+        print(f"Ready: {folder}")
+
+
+@data.command(
+    "import",
+    epilog=examples(
+        "data import micronuclei results/", "data import micronuclei labelled/ --name hela"
+    ),
+)
+def import_labels(
+    assay: Assay,
+    path: Annotated[
+        Path, Argument(help="A results folder with corrected masks, or images with masks or boxes.")
+    ],
+    name: Annotated[str | None, Option(help="For the dataset; by default the folder's.")] = None,
+    dna: Dna = None,
+    planes: Planes = None,
+    everything: Annotated[
+        bool, Option("--all", help="From results, take unchanged masks too.")
+    ] = False,
+) -> None:
+    """Bring your own labels in, for the next `dvc repro` to train on."""
+    from mitoflow.batch.inputs import ChannelOptions
+    from mitoflow.mlops.workspace import Workspace
+    from mitoflow.mlops.workspace_setup import import_data
+
+    channels = ChannelOptions(dna, None, planes)
+    print("\n".join(import_data(Workspace.current(), assay, path, name, channels, everything)))

@@ -1,0 +1,67 @@
+"""A command for each stage of the pipeline. `dvc repro` calls them in order."""
+
+from importlib import import_module
+from typing import Any
+
+import typer
+
+from mitoflow.cli.console import progress_bar
+from mitoflow.cli.options import Assay, MethodName, examples
+
+app = typer.Typer()
+STAGES = {
+    "prepare": "Derive the patches that a method trains on.",
+    "tune": "Search a method's settings with Ray Tune.",
+    "train": "Fit a method's model with Ray Train.",
+    "evaluate": "Score the trained model on the test split.",
+    "register": "Register the trained model as the candidate.",
+    "batch": "Run the model on the workspace's batch.",
+}
+LONG_STAGES = {"tune": "Trials", "train": "Steps"}
+
+
+def _stage(name: str) -> Any:
+    return getattr(import_module(f"mitoflow.mlops.stages.{name}"), name)
+
+
+@app.command(hidden=True)
+def resolve() -> None:
+    """Write down what DVC cannot see for itself."""
+    from mitoflow.mlops.workspace import Workspace
+
+    _stage("resolve")(Workspace.current())
+
+
+@app.command(epilog=examples("validate micronuclei"))
+def validate(assay: Assay, method: MethodName = None) -> None:
+    """Check an assay's data with Great Expectations. Its methods share them."""
+    from mitoflow.assays.contract import Method
+    from mitoflow.mlops.workspace import Workspace
+
+    workspace, chosen = Workspace.current(), Method.named(assay, method)
+    print(_stage("validate")(workspace, chosen.assay))
+
+
+def _add(name: str) -> None:
+    @app.command(
+        name,
+        help=STAGES[name],
+        hidden=name == "batch",
+        epilog=examples(f"{name} micronuclei", f"{name} micronuclei --method clsa"),
+    )
+    def command(assay: Assay, method: MethodName = None) -> None:
+        from mitoflow.assays.contract import Method
+        from mitoflow.mlops.workspace import Workspace
+
+        workspace, chosen = Workspace.current(), Method.named(assay, method)
+        workspace.method_params(chosen)  # a bad parameter is refused before the slow imports
+        if name not in LONG_STAGES:
+            print(_stage(name)(workspace, chosen))
+            return
+        with progress_bar(LONG_STAGES[name]) as progress:
+            message = _stage(name)(workspace, chosen, progress)
+        print(message)
+
+
+for _name in STAGES:
+    _add(_name)

@@ -1,0 +1,37 @@
+"""From what a user calls a model to its folder."""
+
+from pathlib import Path
+
+from mitoflow.assays.contract import Method
+from mitoflow.errors import MitoflowError
+from mitoflow.learning.models import Model, open_model
+from mitoflow.mlops.workspace import Workspace
+
+
+def find_model(assay: str, method_name: str | None, reference: str | Path | None) -> Model:
+    """By default the workspace's `production`, and failing that the weights that ship."""
+    method = Method.named(assay, method_name)
+    text = str(reference or "")
+    aliased = text in ("production", "candidate", "shipped") or text.isdecimal()
+    if text and not aliased and (Path(text).exists() or not text.isidentifier()):
+        model = open_model(Path(text))
+        found = model.description["assay"], model.method
+        if found != (assay, method_name or model.method):
+            raise MitoflowError(f"{text} is a model of {found[0]}, method {found[1]}")
+        return model
+
+    workspace = Workspace.find()
+    if text != "shipped" and workspace and workspace.has_store:
+        from mitoflow.mlops.registry import Registry
+
+        if registered := Registry(workspace).model(method, text or "production"):
+            return registered
+    if text not in ("", "shipped"):
+        where = "`mitoflow models` lists them" if workspace else "this is not a workspace"
+        raise MitoflowError(f"there is no model {text!r} of {method.registry_name}; {where}")
+    if not method.shipped.is_dir():
+        raise MitoflowError(
+            f"no weights ship for {method.registry_name}; train some with `dvc repro` in a "
+            f"workspace, then run `mitoflow promote {method.registry_name}`"
+        )
+    return open_model(method.shipped, f"the shipped weights of {method.registry_name}")

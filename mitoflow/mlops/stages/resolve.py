@@ -1,0 +1,51 @@
+"""Writes down what DVC cannot see: code, defaults, the MLflow store, and what is in production."""
+
+from typing import Any
+
+from mitoflow.assays.contract import Method
+from mitoflow.mlops.fingerprints import stage_code
+from mitoflow.mlops.registry import MODEL_HASH, Registry
+from mitoflow.mlops.tracking import Tracker
+from mitoflow.mlops.training_inputs import starting_model
+from mitoflow.mlops.workspace import Workspace
+from mitoflow.storage import write_json
+
+
+def resolve(workspace: Workspace) -> None:
+    folder = workspace.root / "artifacts" / "resolved"
+    methods = workspace.methods
+    for assay in workspace.sections["pipeline"].assays:
+        data = workspace.params(assay).data.model_dump()
+        write_json(
+            folder / assay / "validate.json", {"code": stage_code("validate", assay), "data": data}
+        )
+    registry = Registry(workspace)
+    for method in methods:
+        for stage, facts in _facts(workspace, method, registry).items():
+            path = folder / method.assay / method.name / f"{stage}.json"
+            write_json(path, {"code": stage_code(stage, method)} | facts)
+
+
+def _facts(workspace: Workspace, method: Method, registry: Registry) -> dict[str, dict[str, Any]]:
+    params, own = workspace.params(method.assay), workspace.method_params(method)
+    start = starting_model(workspace, method)
+    train = own.train.model_dump() | {"start_from": start and start.hash}
+    trial = {
+        name: value
+        for name, value in (train | own.tune.override).items()
+        if name not in own.tune.space
+    }
+    searched = {"trial": trial, "tune": own.tune.model_dump()} if own.tune.search != "none" else {}
+    production = registry.version(method, "production")
+    scoring = params.scoring.model_dump()
+    return {
+        "prepare": {"prepare": own.prepare.model_dump()},
+        "tune": searched,
+        "train": {"train": train},
+        "evaluate": {"scoring": scoring},
+        "register": {"store": Tracker(workspace, method).identity},
+        "batch": {
+            "scoring": scoring,
+            "production": production and production.tags.get(MODEL_HASH, production.source),
+        },
+    }

@@ -1,0 +1,126 @@
+"""A folder with `params.yaml` and `dvc.yaml`: its parameters, and where its stages keep things."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import Field
+
+from mitoflow.assays.contract import Method, assay_module, assay_names
+from mitoflow.errors import MitoflowError
+from mitoflow.settings import Settings
+
+
+class Entry(Settings):
+    assay: str
+    method: str
+
+
+class Pipeline(Settings):
+    data: str = "data"
+    assays: list[str]
+    methods: dict[str, Entry]
+
+
+class Compute(Settings):
+    workers: int = Field(1, ge=1, le=1024, description="processes that train one network together")
+    gpu: bool | None = Field(None, description="null uses GPUs where there are any")
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def find(cls) -> "Workspace | None":
+        """The one that the working directory is in."""
+        for folder in (Path.cwd(), *Path.cwd().parents):
+            pipeline = folder / "dvc.yaml"
+            if pipeline.is_file() and b"mitoflow" in pipeline.read_bytes():
+                return cls(folder)
+        return None
+
+    @classmethod
+    def current(cls) -> "Workspace":
+        workspace = cls.find()
+        if not workspace:
+            raise MitoflowError("this is not a workspace; make one with `mitoflow init DIR`")
+        return workspace
+
+    @cached_property
+    def sections(self) -> dict[str, Any]:
+        """All of `params.yaml`, checked."""
+        path = self.root / "params.yaml"
+        try:
+            values = yaml.safe_load(path.read_bytes())
+        except (yaml.YAMLError, OSError) as error:
+            raise MitoflowError(f"{path} cannot be read: {error}") from None
+        if not isinstance(values, dict):
+            raise MitoflowError(f"{path} holds no sections")
+        kinds: dict[str, type[Settings]] = {"pipeline": Pipeline, "compute": Compute}
+        kinds |= {
+            name: assay_module(name, "params").Params for name in assay_names() if name in values
+        }
+        if unknown := [name for name in values if name not in kinds]:
+            raise MitoflowError(f"params.yaml: {unknown[0]} is not a known section")
+        return {
+            name: kind.parse(values.get(name, {}), f"params.yaml: {name}.")
+            for name, kind in kinds.items()
+        }
+
+    def params(self, assay: str) -> Any:
+        if assay not in self.sections:
+            raise MitoflowError(f"params.yaml has no section {assay}")
+        return self.sections[assay]
+
+    def method_params(self, method: Method) -> Any:
+        return getattr(self.params(method.assay), method.name)
+
+    @property
+    def methods(self) -> list[Method]:
+        entries = self.sections["pipeline"].methods.values()
+        return [Method.named(entry.assay, entry.method) for entry in entries]
+
+    def data(self, assay: str) -> Path:
+        return self.root / self.sections["pipeline"].data / assay
+
+    def batch(self, assay: str) -> Path:
+        return self.data("batches") / assay
+
+    def artifact(self, owner: Method | str, name: str) -> Path:
+        folder = Path(owner) if isinstance(owner, str) else Path(owner.assay, owner.name)
+        return self.root / "artifacts" / folder / name
+
+    def needed(self, owner: Method | str, name: str, stage: str) -> Path:
+        """An artifact that an earlier stage must have written."""
+        path = self.artifact(owner, name)
+        if not path.exists():
+            raise MitoflowError(f"{path} is missing; run `mitoflow {stage}` first, or `dvc repro`")
+        return path
+
+    @cached_property
+    def main(self) -> Path:
+        """The workspace that a study, or the scratch copy of `dvc exp run --temp`, belongs to."""
+        parts = self.root.parts
+        start = Path(*parts[: parts.index(".dvc")]) if ".dvc" in parts else self.root
+        return next((one for one in (start, *start.parents) if (one / ".dvc").is_dir()), start)
+
+    @property
+    def state(self) -> Path:
+        """What outlives a stage's outputs: checkpoints, MLflow's artifacts, fetched models."""
+        return self.main / ".mitoflow"
+
+    @property
+    def database(self) -> Path:
+        return self.main / "mlflow.db"
+
+    @property
+    def tracking_uri(self) -> str:
+        return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{self.database.as_posix()}"
+
+    @property
+    def has_store(self) -> bool:
+        return bool(os.environ.get("MLFLOW_TRACKING_URI")) or self.database.is_file()

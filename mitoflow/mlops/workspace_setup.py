@@ -1,0 +1,109 @@
+"""A new workspace, and data coming into one."""
+
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from mitoflow.assays.contract import Importer, Method, assay_module
+from mitoflow.batch.inputs import ChannelOptions
+from mitoflow.datasets.catalogue import CATALOGUE, entry_named, fetch
+from mitoflow.errors import MitoflowError
+from mitoflow.mlops.workspace import Workspace
+from mitoflow.storage import replacing, safe_name
+
+IGNORED = "/artifacts/\n/data/\n/.mitoflow/\n/mlflow.db*\n/dvc_plots/\n"
+
+
+def init(folder: Path) -> None:
+    import dvc  # noqa: F401  # fail before anything is written, if the extra is missing
+
+    packaged = Path(__file__).parent / "template"
+    template = packaged if packaged.is_dir() else Path(__file__).parents[2]  # a checkout
+    names = ("dvc.yaml", "params.yaml")
+    if present := [name for name in (*names, "data.dvc", ".dvc") if (folder / name).exists()]:
+        raise MitoflowError(f"{folder / present[0]} exists already")
+    (folder / "data").mkdir(parents=True, exist_ok=True)
+    for name in names:
+        shutil.copyfile(template / name, folder / name)
+    with (folder / ".gitignore").open("a") as ignored:
+        ignored.write(IGNORED)
+    _run(folder, "git", "init", "--quiet")
+    for command in (
+        "init",
+        "config core.analytics false",
+        "config core.check_update false",
+        "add data",
+    ):
+        _run(folder, sys.executable, "-m", "dvc", *command.split(), "--quiet")
+
+
+def _run(folder: Path, *command: str) -> None:
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if result.returncode:
+        raise MitoflowError(f"`{' '.join(command)}` failed in {folder}:\n{result.stderr.strip()}")
+
+
+def fetch_data(
+    workspace: Workspace, names: Sequence[str], progress: Callable[[int, int], None]
+) -> list[Path]:
+    """With no names: the starter data, and a batch of their images to count."""
+    entries = [entry_named(name) for name in names] or [
+        e for e in CATALOGUE.values() if e.starter_batch
+    ]
+    folders = [workspace.data(entry.assay) / entry.name for entry in entries]
+    for entry, folder in zip(entries, folders, strict=True):
+        fetch(entry, folder, progress)
+        batch = workspace.batch(entry.assay)
+        if not names and not batch.exists():
+            with replacing(batch) as scratch:
+                for image in folder.glob(entry.starter_batch):
+                    condition = scratch / image.parts[-3]
+                    condition.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(image, condition / image.name)
+    return folders
+
+
+def import_data(
+    workspace: Workspace,
+    assay: str,
+    source: Path,
+    name: str | None,
+    channels: ChannelOptions,
+    everything: bool,
+) -> list[str]:
+    """Copy labels in as a dataset, and set the pipeline to fine-tune on it."""
+    Method.named(assay)
+    workspace.params(assay)
+    name = name or re.sub(r"[^\w.-]+", "_", source.resolve().name).strip("._-") or "imported"
+    if name in CATALOGUE or name != safe_name(name) or not re.fullmatch(r"\w[\w .-]*", name):
+        raise MitoflowError(f"a dataset cannot be called {name!r}; choose another --name")
+    folder = workspace.data(assay) / name
+    if folder.exists():
+        raise MitoflowError(f"{folder} exists already; delete it, or choose another --name")
+    importer: Importer = assay_module(assay, "importing")
+    with replacing(folder) as scratch:
+        notes = importer.import_labels(source, scratch, channels, everything)
+    return [*notes, *_train_on(workspace, assay, name)]
+
+
+def _train_on(workspace: Workspace, assay: str, name: str) -> list[str]:
+    from ruamel.yaml import YAML
+
+    editor, path = YAML(), workspace.root / "params.yaml"  # keeps comments and layout
+    editor.indent(mapping=2, sequence=4, offset=2)
+    editor.width = 200
+    values = editor.load(path)
+    section = values[assay]
+    if name not in section["data"]["datasets"]:
+        section["data"]["datasets"].append(name)
+    notes = [f"params.yaml: {assay} now trains on {', '.join(section['data']['datasets'])}."]
+    for method in (m for m in workspace.methods if m.assay == assay and m.shipped.is_dir()):
+        if not section[method.name]["train"].get("start_from"):
+            section[method.name]["train"]["start_from"] = "shipped"
+            notes.append(f"params.yaml: {method.name} now starts from the shipped weights.")
+    with replacing(path) as scratch:
+        editor.dump(values, scratch)
+    return notes
