@@ -1,4 +1,4 @@
-# docs/parameters.md lists every parameter and its default.
+# docs/parameters.md in the mitoflow repository describes every parameter.
 pipeline:
   data: data
   assays: [micronuclei]

@@ -15,6 +15,18 @@ from mitoflow.storage import replacing
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 TABLE_SUFFIXES = WORKBOOKS | {".csv", ".tsv", ".txt"}
 LARGEST_BYTES = 100_000_000
+# What Excel writes. Korean and Big5 are left out: a Western "µM" is valid in them, and wins.
+ENCODINGS = (
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "cp1252",
+    "cp1250",
+    "cp1251",
+    "mac-roman",
+    "cp932",
+    "gb18030",
+)
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 Grid = list[list[str]]
@@ -44,19 +56,33 @@ def _worksheets(path: Path) -> dict[str, list[list[Any]]]:
 
     try:
         with CalamineWorkbook.from_path(path) as book:
-            return {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            sheets = (
+                book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
                 for name in book.sheet_names
-            }
+            )
+            return {sheet.name: _unmerged(sheet) for sheet in sheets}
     except CalamineError as error:
         raise ValueError(error) from None
+
+
+def _unmerged(sheet: Any) -> list[list[Any]]:
+    """A merged cell's value goes to every cell that it covers."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+        if top < len(rows) and left < len(rows[top]):
+            rows += [[""] * len(rows[top]) for _ in range(len(rows), bottom + 1)]
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = [rows[top][left]] * (right + 1 - left)
+    return rows
 
 
 def _separated(path: Path) -> dict[str, list[list[Any]]]:
     import chardet
 
     content = path.read_bytes()
-    text = content.decode(chardet.detect(content)["encoding"] or "utf-8")
+    text = content.decode(
+        chardet.detect(content, include_encodings=ENCODINGS)["encoding"] or "utf-8"
+    )
     return {
         separator: list(
             csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)

@@ -37,12 +37,12 @@ def _without_projection(stack: list[Path]) -> list[Path]:
     return [path for path in stack if path.parent.name != "ZStep_0"] or stack
 
 
-def _wildcard(pattern: str) -> str:
-    return pattern.lower() if re.search(r"[*?]", pattern) else f"*{pattern.lower()}*"
-
-
 def _fits(path: Path, pattern: str) -> bool:
-    wildcard = _wildcard(pattern)
+    wildcard = pattern.lower()
+    if not re.search(r"[*?]", pattern):
+        # Not within a longer number: `ch1` is not `ch10`, nor is `d0` the well `D03`.
+        ending = r"(?!\d)" if pattern[-1].isdecimal() else ""
+        return bool(re.search(re.escape(wildcard) + ending, identity(path)[1].lower()))
     if "/" in pattern:  # a folder for each channel, as in `dapi/*`
         return fnmatchcase(path.as_posix().lower(), f"*/{wildcard}")
     return any(fnmatchcase(name.lower(), wildcard) for name in (path.name, path.stem))

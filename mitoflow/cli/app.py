@@ -1,5 +1,6 @@
 """The `mitoflow` command."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -51,6 +52,8 @@ def mitoflow(
 def main() -> None:
     # The cores are shared out by field; idle BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a console may lack a name's letters
     try:
         app()
     except ModuleNotFoundError as error:

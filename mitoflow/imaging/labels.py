@@ -118,6 +118,11 @@ def outline(mask: Array) -> Array:
     return max(chains, key=len)[:, 0]
 
 
+def on_border(labels: Array) -> Array:
+    """The ids on the image's edge."""
+    return np.unique(np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]]))
+
+
 def pieces(ids: Array, diagonal: bool = True) -> Array:
     """Number the connected regions of each id, so that no id stands for two objects."""
     from skimage.measure import label

@@ -16,16 +16,20 @@ COARSE_DIAMETER = 7  # px across a nucleus in the shrunken image that the levels
 BACKGROUND_DIAMETERS = 5  # anything wider than this many nuclei is uneven lighting
 CLEAR_OF_NOISE = 6.0
 LEAST_SIGNAL_TO_NOISE = 4.0
+SMALLEST_SHARE = 0.1  # of a squared diameter; with less clear of the noise, a field is empty
+ROUNDING = 0.5  # the least noise of whole numbers
 MAD_TO_SIGMA = 1.4826
 
 
 @dataclass(frozen=True)
 class Levelled:
-    """`pixels` is float32 (Y, X); `signal` is the raw intensity that became 1."""
+    """`pixels` is float32 (Y, X); `signal` is the raw intensity that became 1.
+
+    In a field where nothing stands clear of the noise, every pixel is 0.
+    """
 
     pixels: Array
     signal: float
-    noise: float  # deviation of one background pixel, on the scale of `pixels`
 
 
 def level(image: Array, diameter: float) -> Levelled:
@@ -42,22 +46,32 @@ def level(image: Array, diameter: float) -> Levelled:
     floor = cv2.blur(floor, (reach, reach))
     above = (coarse - floor).ravel()
 
-    # The opening follows the dips of the noise, so the true background lies a little above it.
-    dark = above[above <= otsu(above)][::3]
-    offset = float(np.median(dark))
-    coarse_noise = MAD_TO_SIGMA * float(np.median(offset - dark[dark <= offset]))
+    offset, coarse_noise = _background(above[::3])
     above -= offset
 
-    clear = CLEAR_OF_NOISE * coarse_noise
-    compressed = np.sqrt(np.maximum(above - clear, 0))
+    compressed = np.sqrt(np.maximum(above - CLEAR_OF_NOISE * coarse_noise, 0))
     objects = above[compressed > otsu(compressed)]
-    noise = max(pixel_noise(pixels), coarse_noise)
-    signal = max(float(np.median(objects)) if objects.size else 0.0, LEAST_SIGNAL_TO_NOISE * noise)
-    signal = signal or 1.0
+    if objects.size < SMALLEST_SHARE * (diameter / step) ** 2:
+        return Levelled(np.zeros_like(pixels), 1.0)
+    noise = max(pixel_noise(pixels), coarse_noise, ROUNDING * (image.dtype.kind != "f"))
+    signal = max(float(np.median(objects)), LEAST_SIGNAL_TO_NOISE * noise)
 
     pixels -= resize(floor + offset, image.shape)
     pixels *= 1 / signal
-    return Levelled(pixels, signal, noise / signal)
+    return Levelled(pixels, signal)
+
+
+def _background(values: Array) -> tuple[float, float]:
+    """The level and deviation of the dark part. The opening follows the noise's dips, below it."""
+    top = otsu(values)
+    for _ in range(3):  # with no objects Otsu cuts the noise itself in two, so the cut is raised
+        dark = values[values <= top]
+        middle = float(np.median(dark))
+        deviation = MAD_TO_SIGMA * float(np.median(middle - dark[dark <= middle]))
+        if middle + 4 * deviation <= top:
+            break
+        top = middle + 5 * deviation
+    return middle, deviation
 
 
 def otsu(values: Array) -> float:

@@ -60,9 +60,8 @@ def fit(
 
     torch.manual_seed(settings.seed)
     network = task.network().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimisers = make_optimisers(
-        settings.optimiser, network, settings.learning_rate, settings.weight_decay
-    )
+    rate = settings.learning_rate * (settings.fine_tuning_rate if settings.start_from else 1)
+    optimisers = make_optimisers(settings.optimiser, network, rate, settings.weight_decay)
     done = load_state(resume, network, optimisers) if resume else 0
     trained = DistributedDataParallel(network) if workers > 1 else network
     precision = reduced_precision(device)
@@ -83,7 +82,7 @@ def fit(
         factor = rate_factor(settings.schedule, (step - 0.5) / settings.steps)
         for optimiser in optimisers:
             for group in optimiser.param_groups:
-                group["lr"] = settings.learning_rate * factor
+                group["lr"] = rate * factor
             scaler.step(optimiser)
             optimiser.zero_grad()
         scaler.update()

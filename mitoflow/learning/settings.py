@@ -15,5 +15,6 @@ class LoopSettings(Settings):
     learning_rate: float = Field(0.01, gt=0, le=1)
     weight_decay: float = Field(0.05, ge=0, le=1)
     reports: int = Field(4, ge=1, description="times to validate and write a checkpoint")
+    fine_tuning_rate: float = Field(0.1, gt=0, le=1, description="of the rate, with start_from")
     seed: int = Field(0, ge=0)
     start_from: str | None = Field(None, description="`shipped`, or a model folder, to fine-tune")

@@ -24,6 +24,7 @@ class Thresholds:
     core: float = 0.5
     outline: float = 0.5
     peak: float = 0.7
+    sure: float = 0.0  # a micronucleus with a lower peak is shown, but does not class its parent
 
 
 def working_factor(diameter: float) -> float:
@@ -51,34 +52,27 @@ def logit(probability: float) -> float:
 
 def find_nuclei(body: Array, core: Array, diameter: float, thresholds: Thresholds) -> Array:
     """Label nuclei from their logits. A blob with several cores is shared out among them."""
-    inside = (body > 0).view(np.uint8)
-    count, labels, boxes, _ = cv2.connectedComponentsWithStats(inside, connectivity=4)
-    typical = np.pi * diameter**2 / 4
-    cores = (core > logit(thresholds.core)).view(np.uint8)
-    given = 0
-    nuclei = np.zeros(labels.shape, np.int32)
-    for blob in range(1, count):
-        x, y, width, height, area = boxes[blob]
-        if area < LEAST_NUCLEUS * typical:
-            continue
-        window = np.s_[y : y + height, x : x + width]
+    inside, typical = body > 0, np.pi * diameter**2 / 4
+    count, labels = cv2.connectedComponents(inside.view(np.uint8), connectivity=4)
+    sure = (core > logit(thresholds.core)) & inside
+    _, seeds = cv2.connectedComponents(sure.view(np.uint8), connectivity=4)
+    blobs, cores = Runs.of(labels), Runs.of(seeds)
+    blob_of = np.zeros(cores.ids.max(initial=0) + 1, int)
+    blob_of[cores.ids] = labels[cores.rows, cores.starts]
+    large = np.bincount(cores.ids, cores.lengths, 1) >= LEAST_CORE * typical
+
+    kept = np.bincount(blobs.ids, blobs.lengths, count) >= LEAST_NUCLEUS * typical
+    kept &= np.bincount(blob_of, minlength=count) > 0
+    where, ids = blobs.pixels()
+    labels.ravel()[where[~kept[ids]]] = 0
+    boxes = blobs.boxes()
+    for blob in np.flatnonzero(kept & (np.bincount(blob_of[large], minlength=count) > 1)):
+        top, left, bottom, right = boxes[blob - 1]
+        window = np.s_[top:bottom, left:right]
         own = labels[window] == blob
-        parts = split(own, cores[window] & own, LEAST_CORE * typical)
-        np.add(parts, given, out=nuclei[window], where=own & (parts > 0))
-        given += int(parts.max())
-    return nuclei
-
-
-def split(blob: Array, cores: Array, least_area: float) -> Array:
-    """Give each pixel the number of its nearest core; all 0 if there is no core."""
-    count, seeds = cv2.connectedComponents(cores, connectivity=4)
-    if count <= 2:
-        return np.full(blob.shape, count - 1, np.int32)
-    large = np.bincount(seeds.ravel()) >= least_area
-    large[0] = False
-    if large.sum() <= 1:
-        return np.ones(blob.shape, np.int32)
-    return nearest_label((np.cumsum(large) * large)[seeds].astype(np.int32))
+        parts = nearest_label(seeds[window] * (own & large[seeds[window]]))
+        labels[window][own] = count + parts[own]
+    return labels
 
 
 def nearest_label(seeds: Array) -> Array:

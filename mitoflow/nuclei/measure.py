@@ -45,6 +45,7 @@ def measure(
     micronuclei["nucleus"] = np.where(nearest, np.searchsorted(old_ids, nearest) + 1, 0)
     if detection.confidence is not None:
         micronuclei["confidence"] = detection.confidence[micronucleus_ids]
+        micronuclei["sure"] = micronuclei["confidence"] >= detection.sure
     return Objects(nuclei, micronuclei, nucleus_mask, micronucleus_mask)
 
 
@@ -82,14 +83,13 @@ def _outlines(
     for row, (top, left, bottom, right) in enumerate(boxes.tolist()):
         chain = outline(labels[top:bottom, left:right] == ids[row])
         chains.append(chain)
-        hull = cv2.convexHull(chain)
+        hull = cv2.convexHull(chain)[:, 0]
         hull_area = cv2.contourArea(hull)
         if hull_area:
             # Steps of the pixel grid take about this much from any outline, even a convex one.
             solidity[row] = min(1, (cv2.contourArea(chain) + 0.2 * len(chain)) / hull_area)
-        if solidity[row] < 0.98:
-            depths = (cv2.pointPolygonTest(hull, point, True) for point in chain[::2].tolist())
-            notch[row] = max(depths) / (2 * np.sqrt(nuclei["area"][row] / np.pi))
+        if solidity[row] < 1:
+            notch[row] = _deepest(chain, hull) / (2 * np.sqrt(nuclei["area"][row] / np.pi))
 
     owner = np.repeat(np.arange(len(ids)), [len(chain) for chain in chains[1:]])
     points = np.concatenate(chains) + boxes[owner][:, 1::-1]
@@ -104,6 +104,14 @@ def _outlines(
     drop = np.bincount(owner, brightness(-step) - brightness(step)) / np.bincount(owner)
     sharpness = drop * levelled.signal / nuclei["intensity"]
     return {"solidity": solidity, "notch": notch, "sharpness": sharpness}
+
+
+def _deepest(chain: Array, hull: Array) -> float:
+    """How far inside its convex hull an outline reaches."""
+    points, corners = chain @ (1, 1j), hull @ (1, 1j)
+    sides = corners - corners[np.arange(-1, len(corners) - 1)]
+    to_sides = ((points[:, None] - corners) * (np.abs(sides) / sides)).imag
+    return float(np.abs(to_sides).min(1).max())
 
 
 def nearest_nuclei(

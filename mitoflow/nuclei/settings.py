@@ -21,4 +21,7 @@ class SegmenterSettings(LoopSettings):
     crop: int = Field(96, ge=32, le=1024, multiple_of=16)
     paste: float = Field(0.15, ge=0, le=1, description="share of views given drawn micronuclei")
     micronucleus_weight: float = Field(1.0, gt=0, le=100)
+    false_alarms: float = Field(
+        0.03, ge=0, le=1, description="allowed among normal validation nuclei"
+    )
     int8: bool = True

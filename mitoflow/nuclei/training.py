@@ -23,7 +23,7 @@ from mitoflow.nuclei.patches import Patch, chances
 from mitoflow.nuclei.second_look import WINDOW
 from mitoflow.nuclei.segmenter import GRAPHS
 from mitoflow.nuclei.settings import NetworkSize, SegmenterSettings
-from mitoflow.nuclei.thresholds import choose_thresholds
+from mitoflow.nuclei.thresholds import choose_thresholds, with_few_false_alarms
 
 EMPTY_VIEWS = 0.02
 RIM = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
@@ -115,6 +115,9 @@ class SegmenterTask:
                 load_graph(folder / GRAPHS[index], Hardware(threads=torch.get_num_threads()))
             )
         thresholds, scores = choose_thresholds(looks, self.validation)
+        thresholds = with_few_false_alarms(
+            looks, self.validation, thresholds, self.settings.false_alarms
+        )
         sizes = [size.model_dump() for size in self.sizes]
         return {"networks": sizes, "thresholds": asdict(thresholds), "validation": scores}
 

@@ -1,6 +1,7 @@
 """Which condition, dose, replicate, plate and well each field belongs to."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,6 +27,12 @@ def well_name(text: str) -> str:
     return text
 
 
+def comparable(name: str) -> str:
+    """What is left of a name without its case, spacing, final stop, or the `.0` of `1.0`."""
+    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+    return re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", plain)
+
+
 def from_row(row: Row, path: Path) -> Design:
     """A table's row as a design, checked. Empty cells say nothing."""
     design = {name: cell for name, cell in row.cells.items() if cell}
@@ -49,14 +56,14 @@ def settle(designs: dict[str, Design], control: str | None) -> str | None:
             )
     for design in designs.values():
         design.setdefault("condition", UNNAMED_CONDITION)
-    for column in ("condition", "replicate", "plate"):
+    for column in ("condition", "replicate", "plate", "time"):
         _one_spelling(list(designs.values()), column)
     _one_spelling_of_doses(list(designs.values()))
     if control is None:
         return None
     conditions = natsorted({design["condition"] for design in designs.values()})
     for condition in conditions:
-        if condition.casefold() == control.strip().casefold():
+        if comparable(condition) == comparable(control):
             return condition
     raise MitoflowError(
         f"the control {control!r} is none of the conditions: {', '.join(conditions)}"
@@ -68,8 +75,7 @@ def _one_spelling(designs: Sequence[Design], column: str) -> None:
     first: dict[str, str] = {}
     for design in designs:
         if column in design:
-            key = " ".join(design[column].casefold().split())
-            design[column] = first.setdefault(key, design[column])
+            design[column] = first.setdefault(comparable(design[column]), design[column])
 
 
 def _one_spelling_of_doses(designs: Sequence[Design]) -> None:
@@ -78,6 +84,13 @@ def _one_spelling_of_doses(designs: Sequence[Design]) -> None:
         if dose := parse_dose(design.get("dose", "")):
             design["dose"] = spellings[design["condition"]].setdefault(dose, design["dose"])
     for condition, doses in spellings.items():
+        grouped = [
+            text for text in doses.values() if re.match(r"[1-9]\d{0,2}\.\d{3}(?![\d,])", text)
+        ]
+        if grouped and any(re.match(r"\d+,\d", text) for text in doses.values()):
+            raise MitoflowError(
+                f"beside doses with a decimal comma, the point in {grouped[0]!r} is ambiguous"
+            )
         if len({dose.unit for dose in doses if dose.amount}) > 1:
             raise MitoflowError(
                 f"the doses of {condition} are not in one kind of unit: {', '.join(doses.values())}"

@@ -7,6 +7,8 @@ from mitoflow.errors import MitoflowError
 
 PREFIXES = {"p": 1e-12, "n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3, "": 1.0}
 NO_DOSE = {"", "-", "–", "na", "n/a", "#n/a", "none", "nan"}
+# Thousands marks beyond doubt: spaces, or any before a decimal mark of another kind.
+GROUPED = re.compile(r"^(\d{1,3}(?:(?:(\s)\d{3})+|([.,])\d{3}(?:\3\d{3})*(?=(?!\3)[.,]\d)))")
 TYPED = re.compile(r"((?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*([^\d\s.,].*)?")
 
 
@@ -21,7 +23,9 @@ def parse_dose(text: str) -> Dose | None:
     typed = text.strip().lower()
     if typed in NO_DOSE:
         return None
-    match = TYPED.fullmatch(typed)
+    match = TYPED.fullmatch(
+        GROUPED.sub(lambda found: found[1].replace(found[2] or found[3], ""), typed)
+    )
     if not match:
         raise MitoflowError(f"the dose {text!r} is not a number with an optional unit")
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", match[1]):

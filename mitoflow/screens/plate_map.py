@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mitoflow.errors import MitoflowError
-from mitoflow.screens.design import DESIGN_COLUMNS, Design, from_row, well_name
+from mitoflow.screens.design import DESIGN_COLUMNS, Design, comparable, from_row, well_name
 from mitoflow.tables import WORKBOOKS, Grid, Row, read_grids, read_table
 
 TITLES = {
@@ -30,7 +30,7 @@ class PlateMap:
                 f"{self.path}: the well of {field} is not known from its file name; "
                 "give a sample sheet with a `well` column"
             )
-        found = self.wells.get((design.get("plate", "").casefold(), well))
+        found = self.wells.get((comparable(design.get("plate", "")), well))
         found = found or self.wells.get(("", well))
         if not found:
             plate = f" of plate {design['plate']}" if "plate" in design else ""
@@ -73,7 +73,7 @@ def _from_list(path: Path) -> PlateMap:
     wells: dict[tuple[str, str], Design] = {}
     for row in rows:
         design = from_row(row, path)
-        key = design.get("plate", "").casefold(), design.get("well", "")
+        key = comparable(design.get("plate", "")), design.get("well", "")
         if wells.setdefault(key, design) != design:
             raise MitoflowError(f"{path}, line {row.line}: well {key[1]} is listed twice")
     return PlateMap(path, wells)
@@ -101,7 +101,7 @@ def _corners(grid: Grid) -> Iterator[tuple[int, int]]:
 def _what(grid: Grid, top: int, left: int, sheet: str) -> str:
     """What a grid holds, from its corner cell, the title above it, or its worksheet's name."""
     above = [
-        " ".join(row[left : left + 3])
+        " ".join(dict.fromkeys(row[left : left + 3]))
         for row in reversed(grid[max(0, top - 2) : top])
         if not _is_row_name(row, left)
     ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mitoflow.errors import MitoflowError
-from mitoflow.screens.design import Design, well_name
+from mitoflow.screens.design import Design, comparable, well_name
 from mitoflow.tables import read_table
 
 COLUMNS = ("field", "nucleus", "replicate", "plate", "well", "decision")
@@ -60,12 +60,12 @@ def _apply(
         raise MitoflowError("names neither a field nor a well")
     if not name:
         well = well_name(cells["well"])
-        wanted = {key: cells[key].casefold() for key in ("replicate", "plate") if cells[key]}
+        wanted = {key: comparable(cells[key]) for key in ("replicate", "plate") if cells[key]}
         inside = {
             name: (design.get("replicate"), design.get("plate"))
             for name, design in designs.items()
             if design.get("well") == well
-            and all(design.get(key, "").casefold() == value for key, value in wanted.items())
+            and all(comparable(design.get(key, "")) == value for key, value in wanted.items())
         }
         if not inside:
             raise MitoflowError(f"the results have no well {' '.join([well, *wanted.values()])}")
@@ -77,7 +77,7 @@ def _apply(
     elif not nucleus:
         review.fields[name] = "rejected in review"
     else:
-        number = nucleus.replace(",", ".").removesuffix(".0")
+        number = comparable(nucleus)
         if not number.isdecimal() or not 1 <= int(number) <= counts[name]:
             raise MitoflowError(f"{name} has no nucleus {nucleus}")
         call = REJECTED if decision == REJECT else decision

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,7 @@ from mitoflow.imaging.masks import ROI_SUFFIXES, read_mask
 from mitoflow.nuclei.given import separate_objects
 from mitoflow.tables import write_table
 
+FEWEST_TO_SPLIT = 8
 MASK_FOLDERS = {"masks", "labels", "nuclei", "rois"}
 
 
@@ -53,6 +54,9 @@ def import_labels(
         )
     if not found:
         raise MitoflowError(f"{source}: {lacking}")
+    if len(found) < FEWEST_TO_SPLIT and not any(one.split for one in found):
+        found = [replace(one, split="train") for one in found]
+        notes.append(f"With fewer than {FEWEST_TO_SPLIT}, all go to training and none to testing.")
     for one in found:
         notes += _write(one, folder / one.split)
     return [f"Imported {len(found)} field(s).", *notes]

@@ -24,8 +24,8 @@ def feed_back(patch: Patch, analysis: Analysis, rounds: int) -> Patch:
     """Each round redraws the regions, which change when a neighbour loses its box."""
     for _ in range(rounds):
         ids, regions = labelled_regions(patch, analysis)
-        boxed = (nucleus for nucleus in regions.windows if nucleus <= regions.boxed)
-        marked = [ids[n - 1] for n in boxed if regions.read(n).strength > analysis.mu]
+        readings = {n: regions.read(n) for n in regions.windows if n <= regions.boxed}
+        marked = [ids[n - 1] for n, r in readings.items() if r.outward and r.strength > analysis.mu]
         if not marked:
             break
         patch = replace(patch, abnormal=np.union1d(patch.abnormal, marked))

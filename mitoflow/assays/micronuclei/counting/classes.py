@@ -48,6 +48,7 @@ def classify(
         },
         "too large": size > settings.largest_micronucleus,
         "too bright": brightness > settings.brightest_micronucleus,
+        "unsure": ~_sure(micronuclei, settings),
     }
     reason = np.select(list(reasons.values()), list(reasons), "")
     held = np.bincount(parent[reason == ""], minlength=count + 1)[1:]
@@ -67,6 +68,14 @@ def classify(
         "relative_intensity": brightness,
         "touching": (parent > 0) & (micronuclei["gap"] < 0.5),
     }
+
+
+def _sure(micronuclei: Columns, settings: CountSettings) -> Array:
+    if "confidence" not in micronuclei:
+        return np.ones(len(micronuclei["area"]), bool)
+    if settings.least_confidence is None:
+        return micronuclei["sure"]
+    return micronuclei["confidence"] >= settings.least_confidence
 
 
 def _condensed(nuclei: Columns, settings: CountSettings) -> Array:

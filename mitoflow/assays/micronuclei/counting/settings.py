@@ -9,6 +9,7 @@ class CountSettings(Limits):
     largest_micronucleus: float = Field(1 / 3, gt=0, le=1, description="in its parent's diameters")
     brightest_micronucleus: float = Field(1.5, gt=0, description="against its parent")
     farthest_micronucleus: float = Field(1.0, ge=0, le=3, description="gap, in typical diameters")
+    least_confidence: float | None = Field(None, ge=0, le=1, description="null is the model's own")
     least_diameter: float = Field(15, ge=0, description="px, for micronuclei to show")
     # These three are against the field's median nucleus.
     condensed_brightness: float = Field(1.3, gt=1)

@@ -5,6 +5,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from mitoflow.imaging import Array
+from mitoflow.imaging.labels import on_border
 from mitoflow.imaging.matching import overlaps
 
 
@@ -48,6 +49,6 @@ def verdicts_on(true: Array, abnormal: Array, found: Array, called: Array) -> Ve
     iou = np.column_stack([np.full(len(shared.true_ids), 1e-9), shared.iou])
     was_called = np.append(False, np.isin(shared.found_ids, called))[iou.argmax(1)]
     is_abnormal = np.isin(shared.true_ids, abnormal)
-    inner = ~np.isin(shared.true_ids, np.concatenate([true[0], true[-1], true[:, 0], true[:, -1]]))
+    inner = ~np.isin(shared.true_ids, on_border(true))
     cases = 2 * ~is_abnormal[inner] + ~was_called[inner]
     return Verdicts(*np.bincount(cases, minlength=4).tolist())

@@ -1,0 +1,47 @@
+pipeline:
+  data: raw
+  assays: [micronuclei]
+  methods:
+    segment: {assay: micronuclei, method: segment}
+    clsa: {assay: micronuclei, method: clsa}
+
+compute:
+  workers: 1
+
+micronuclei:
+  data:
+    datasets: [mnfinder, bbbc039]
+    exclude:
+      # The same pixels as training-data/2022-05-26_RPE1/images/1.tif.
+      - mnfinder/test-data/2023-05-31_misc/images/1.tif
+    move_to_validation:
+      - mnfinder/training-data/2022-04-14_RPE1/images/2198.tif
+      - mnfinder/training-data/2022-10-14_U2OS/images/9.tif
+      - mnfinder/training-data/2023-05-31_misc/images/7.tif
+      - mnfinder/training-data/2023-05-31_misc/images/9.tif
+      - mnfinder/training-data/2023-05-31_misc/images/11.tif
+
+  segment:
+    prepare: {}
+    tune:
+      search: none
+    train:
+      steps: 15000
+      batch: 16
+      reports: 8
+      network: {widths: [16, 32, 48, 64], depth: 1}
+      second_look: {widths: [32, 48, 64, 96], depth: 2}
+
+  clsa:
+    prepare: {}
+    tune:
+      search: grid
+      space:
+        k: [10, 15, 20]
+        mu: [4, 6, 8, 10, 12]
+    train:
+      steps: 6000
+      batch: 16
+
+  scoring: {}
+  batch: {}

@@ -1,0 +1,164 @@
+"""Real DVC, Ray and MLflow, from raw files to a promoted model, a count, and a correction."""
+
+import json
+import re
+import subprocess
+
+import mlflow
+import pytest
+import tifffile
+import yaml
+
+from tests.drawing import draw_field, save, save_labelled
+from tests.running import run
+
+TINY = {"steps": 40, "batch": 8, "reports": 2}
+
+
+def git(lab, *arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    return subprocess.check_output(["git", *identity, *arguments], cwd=lab, text=True).strip()
+
+
+def edit_params(lab, change):
+    params = yaml.safe_load((lab / "params.yaml").read_text())
+    change(params["micronuclei"])
+    (lab / "params.yaml").write_text(yaml.safe_dump(params))
+
+
+def repro(lab, *targets, **environment):
+    """The stages that ran, apart from `resolve`."""
+    printed = run("dvc", "repro", *targets, cwd=lab, **environment)
+    return set(re.findall(r"Running stage '(.+)'", printed.replace("micronuclei-", ""))) - {
+        "resolve"
+    }
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    lab = tmp_path_factory.mktemp("my lab")
+    run("mitoflow", "init", lab)
+    for seed, split in enumerate(["train", "train", "train", "validation", "test"]):
+        save_labelled(lab / "data/micronuclei/drawn" / split, f"f{seed}", draw_field(seed))
+    save(lab / "data/batches/micronuclei/new.tif", draw_field(9).image)
+
+    def shrink(params):
+        params["data"] = {"datasets": ["drawn"]}
+        params["segment"]["train"] = TINY | {"crop": 64, "steps": 100}
+        params["segment"]["tune"] |= {"trials": 2, "override": {"steps": 6}}
+        params["clsa"]["train"] = TINY | {"crop": 64}
+        params["clsa"]["tune"]["space"] = {"mu": [4, 8]}
+
+    edit_params(lab, shrink)
+    git(lab, "add", "-A")
+    git(lab, "commit", "-m", "Start")
+    # An inherited run id must not send everything into one run.
+    assert len(repro(lab, MLFLOW_RUN_ID="0" * 32)) == 13
+    git(lab, "add", "-A")
+    git(lab, "commit", "-m", "Train")
+    return lab
+
+
+@pytest.fixture
+def client(lab):
+    mlflow.set_tracking_uri(f"sqlite:///{lab / 'mlflow.db'}")
+    yield mlflow.MlflowClient()
+    mlflow.set_tracking_uri(None)
+
+
+def aliases(client):
+    return {name: int(n) for name, n in client.get_registered_model("micronuclei").aliases.items()}
+
+
+def test_the_pipeline_learns_counts_and_reports(lab):
+    metrics = json.loads(run("dvc", "metrics", "show", "--json", cwd=lab))[""]["data"]
+    assert (
+        metrics["artifacts/micronuclei/segment/metrics.json"]["data"]["drawn"]["nuclei"]["f1"] > 0.9
+    )
+    assert set(metrics["artifacts/micronuclei/clsa/metrics.json"]["data"]["drawn"]) == {
+        "all_abnormal",
+        "yolo",
+        "yolo_clsa",
+    }
+    assert len(json.loads(run("dvc", "plots", "show", "--json", cwd=lab))["data"]) == 4
+    for method in ("segment", "clsa"):
+        assert (
+            len(
+                (lab / f"artifacts/micronuclei/{method}/results/nuclei.csv")
+                .read_text()
+                .splitlines()
+            )
+            > 10
+        )
+    assert repro(lab) == set()
+
+
+def test_runs_nest_and_lead_back_to_code_and_data(lab, client):
+    runs = client.search_runs([client.get_experiment_by_name("micronuclei").experiment_id])
+    assert {one.info.status for one in runs} == {"FINISHED"}
+    by_name = {one.info.run_name: one for one in runs}
+    search, fit = by_name["segment search"], by_name["segment train"]
+    trials = [one for one in runs if one.data.tags.get("mlflow.parentRunId") == search.info.run_id]
+    assert len(trials) == 2
+    assert fit.data.params["learning_rate"] in {one.data.params["learning_rate"] for one in trials}
+    assert fit.data.tags["mlflow.source.git.commit"] == git(
+        lab, "rev-list", "--max-parents=0", "HEAD"
+    )
+    assert fit.data.tags["dvc.data.md5"] in git(lab, "show", "HEAD:data.dvc")
+    assert len(client.get_metric_history(fit.info.run_id, "loss")) == 2
+    assert "evaluation/counts.png" in [
+        one.path for one in client.list_artifacts(fit.info.run_id, "evaluation")
+    ]
+
+
+def test_another_clone_pulls_data_patches_and_models(lab, tmp_path):
+    remote = ["remote", "add", "--local", "-d", "store", tmp_path / "remote"]
+    git(tmp_path, "clone", str(lab), "clone")
+    for folder, command in ((lab, "push"), (tmp_path / "clone", "pull")):
+        run("dvc", *remote, cwd=folder)
+        run("dvc", command, cwd=folder)
+    assert repro(tmp_path / "clone") == {"register@segment", "register@clsa"}  # its store is new
+
+
+def test_a_change_reruns_only_what_it_affects(lab):
+    save(lab / "data/micronuclei/drawn/test/images/f4.tif", draw_field(4).image + 1)
+    target = "evaluate@micronuclei-segment"
+    assert repro(lab, target) == {"validate@micronuclei", "evaluate@segment"}
+
+    save_labelled(lab / "data/micronuclei/drawn/test", "twin", draw_field(0))
+    printed = run("dvc", "repro", cwd=lab, status=255)
+    assert "test/images/twin.tif (test) = drawn/train/images/f0.tif (train)" in printed
+    edit_params(lab, lambda params: params["data"].update(exclude=["drawn/test/images/twin.tif"]))
+    assert "micronuclei.data.exclude" in run("dvc", "params", "diff", cwd=lab)
+    assert repro(lab, target) == {"validate@micronuclei"}
+
+
+def test_promotion_correction_and_rollback(lab, client):
+    assert "unchanged" in run("mitoflow", "register", "micronuclei", cwd=lab)
+    assert aliases(client) == {"candidate": 1}
+    run("mitoflow", "promote", "micronuclei", cwd=lab)
+    image = draw_field(20).image
+    assert len(mlflow.pyfunc.load_model("models:/micronuclei@production").predict(image)) == 16
+    save(lab / "plate/a.tif", image)
+    assert "version 1 (production)" in run("mitoflow", "count", "plate", "--out", "fixed", cwd=lab)
+
+    mask = tifffile.imread(lab / "fixed/masks/a_micronuclei.tif")
+    save(lab / "fixed/masks/a_micronuclei.tif", draw_field(20).micronuclei.astype(mask.dtype))
+    edit_params(
+        lab,
+        lambda params: params["segment"].update(tune={"search": "none"}, train=TINY | {"steps": 4}),
+    )
+    run("mitoflow", "data", "import", "micronuclei", "fixed", cwd=lab)
+    assert "train@segment" in repro(
+        lab, "register@micronuclei-segment", "count@micronuclei-segment"
+    )
+    model = json.loads((lab / "artifacts/micronuclei/segment/model/model.json").read_text())
+    assert {"drawn", "fixed", "mnfinder"} <= set(model["data"]["datasets"])
+    assert model["validation"]["score"] > 0.9  # four steps could not learn this from scratch
+    assert aliases(client) == {"candidate": 2, "production": 1}
+    assert "version 1" in (lab / "artifacts/micronuclei/segment/results/run.json").read_text()
+
+    run("mitoflow", "promote", "micronuclei", "2", cwd=lab)
+    assert repro(lab, "count@micronuclei-segment") == {"count@segment"}
+    run("mitoflow", "rollback", "micronuclei", cwd=lab)
+    assert re.search(r"micronuclei +1 +production", run("mitoflow", "models", cwd=lab))

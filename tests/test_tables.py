@@ -1,0 +1,80 @@
+import csv
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mitoflow.errors import MitoflowError
+from mitoflow.storage import replacing, safe_name
+from mitoflow.tables import read_table, write_table
+
+ROWS = [{"image": "a.tif", "condition": "Témoin"}, {"image": "b.tif", "condition": "1 µM"}]
+
+
+def cells(path):
+    return [row.cells for row in read_table(path, ["image"], ["condition"])]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "image,condition\na.tif,Témoin\nb.tif,1 µM\n",
+        "Image;CONDITION\r\na.tif;Témoin\r\n;\r\nb.tif;1 µM\r\n",
+        "My screen, day 2\n\nimage\tcondition\t\n a.tif \tTémoin\t\nb.tif\t1 µM\t",
+        'sep=;\n"image";"condition"\n"a.tif";"Témoin"\n"b.tif";"1 µM"\n',
+    ],
+)
+def test_a_table_reads_alike_however_it_was_saved(tmp_path, text, encoding):
+    (tmp_path / "s.csv").write_bytes(text.encode(encoding))
+    assert cells(tmp_path / "s.csv") == ROWS
+
+
+def test_a_workbook_is_searched_for_its_table(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["notes"])
+    sheet = book.create_sheet("samples")
+    for row in [["Title"], [], [None, "Image", "Condition"], [None, "a.tif", 1.0]]:
+        sheet.append(row)
+    sheet.append([None, "b.tif"])
+    sheet.merge_cells("C4:C5")
+    book.save(tmp_path / "s.xlsx")
+    assert cells(tmp_path / "s.xlsx") == [{"image": f"{n}.tif", "condition": "1"} for n in "ab"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("s.csv", "file,condition\na,b\n", "no header row has a column `image`"),
+        ("s.csv", "image,condition,Condition\na,b,c\n", "`condition` appears twice"),
+        ("s.csv", "image,dose\na.tif,0,5\n", "line 2: more cells"),
+        ("s.xlsx", "not a workbook", "cannot be read"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_name_and_the_cause(tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(MitoflowError, match=f"{name}.*{cause}"):
+        cells(tmp_path / name)
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+FBS", "-S9", "@x", "'=quoted"])
+def test_text_is_never_written_as_a_formula_and_reads_back(tmp_path, text):
+    write_table(tmp_path / "t.csv", ["image", "n"], [{"image": text, "n": -1}])
+    assert list(csv.reader((tmp_path / "t.csv").read_text().splitlines()))[1] == [f"'{text}", "-1"]
+    assert cells(tmp_path / "t.csv")[0]["image"] == text
+
+
+@given(st.text())
+def test_a_safe_name_is_one_visible_file_name(text):
+    name = safe_name(text)
+    assert name and not name.startswith(".") and not set(name) & set('/\\:\0"')
+    assert len(name.encode()) < 200
+
+
+def test_a_write_that_fails_leaves_the_old_file(tmp_path):
+    (tmp_path / "f").write_text("old")
+    with pytest.raises(OSError), replacing(tmp_path / "f") as scratch:
+        scratch.write_text("half")
+        raise OSError
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
