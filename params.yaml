@@ -45,7 +45,7 @@ micronuclei:
       search: grid
       space:
         k: [10, 15, 20]
-        mu: [3, 4, 6, 8]
+        mu: [4, 6, 8]
     train:
       preset: slim
       steps: 900

@@ -84,7 +84,7 @@ def _by_token(
     for path, own in tokens.items():
         for token in own:
             siblings[token.rest][path] = token
-    families = [family for family in siblings.values() if len(family) > 1]
+    families = [one for one in siblings.values() if len({t.text for t in one.values()}) > 1]
     known = {token.text.lower() for family in families for token in family.values()}
     from_zero = any(token.number == 0 for family in families for token in family.values())
 
@@ -105,7 +105,7 @@ def _by_token(
         if not first and not dna and len(family) > 1:
             raise MitoflowError(
                 f"{path}: each channel is a file of its own ({choices}); say which is DNA, "
-                f"as in --dna {min(token.text for token in family.values())}"
+                f"as in --dna {min(token.text for token in family.values())}, or --dna '*' for all"
             )
         if not first or (cytoskeleton and second in (None, first)):
             missing = "cytoskeleton" if first else "DNA"

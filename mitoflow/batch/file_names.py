@@ -22,7 +22,7 @@ CHANNEL_TOKENS = [
         r"(?<=_)w(\d)(?:[a-z][^_]*)?(?=_|$)",  # ImageXpress, MetaMorph
         r"(?<=f\d\d)d(\d)$",  # Cellomics, from 0
         r"^c(\d)(?=-)",  # Fiji's Split Channels
-        r"(?<=[_\d])c(\d{1,2})(?=(?:_org)?$)(?<![_ -]c\d\d)",  # ZEN; `_C03` would be a well
+        r"(?<=[_\d])c(\d{1,2})(?=(?:_org)?$)(?<![_ -]c\d\d)(?<!r\d\dc\d\d)",  # ZEN, but no well
         rf"(?<![a-z])(?:{DNA_STAINS}|{CYTOSKELETON_STAINS}|{OTHER_STAINS})()(?![a-z])",
     )
 ]
@@ -71,6 +71,8 @@ def design_in_name(path: Path) -> Design:
         design = {"well": match[1], "site": match[2], "time": match[3] or match[4]}
     elif match := IMAGEXPRESS.fullmatch(path.stem):
         design = {"plate": match[1], "well": match[2], "site": match[3]}
+    elif match := re.fullmatch(r"(?:.+_)?([A-P]\d\d)", path.stem):  # one site, one channel
+        design = {"well": match[1]}
     for folder in path.parts[-3:-1]:
         if match := re.fullmatch(r"TimePoint_(\d+)", folder):
             design["time"] = match[1]

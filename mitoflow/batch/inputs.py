@@ -127,7 +127,10 @@ def _add_sheet(plan: Plan, sheet: Path, options: ChannelOptions) -> None:
             plan.fail(sample.image, error, sample.name)
             continue
         for one in fields:
+            frame = one.design.get("time") if one.scene.times > 1 else None
             one.design |= sample.design
+            if frame and "time" in sample.design:  # a movie's frames stay apart
+                one.design["time"] += f" + {frame}"
         plan.fields += fields
 
 

@@ -8,7 +8,10 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import TypeVar
+
+import cv2
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -30,7 +33,10 @@ def in_parallel(
     work: Callable[[Item], Result], items: Iterable[Item], workers: int
 ) -> Iterator[Result]:
     """Results in the items' order. Few are started ahead, so an interrupt stops the work soon."""
-    with ThreadPoolExecutor(workers) as pool:
+    with ThreadPoolExecutor(workers) as pool, ExitStack() as afterwards:
+        if workers > 1:  # OpenCV's own threads would only compete with ours
+            afterwards.callback(cv2.setNumThreads, cv2.getNumThreads())
+            cv2.setNumThreads(1)
         started: deque[Future[Result]] = deque()
         for item in items:
             started.append(pool.submit(work, item))

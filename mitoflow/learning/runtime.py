@@ -1,6 +1,5 @@
 """Running an exported graph, without torch."""
 
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -26,7 +25,6 @@ class Hardware:
 
 def load_graph(path: Path, hardware: Hardware) -> Forward:
     """A function of a batch of images that many threads may call at once."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     provider = f"{hardware.device.upper()}ExecutionProvider"

@@ -37,7 +37,9 @@ def overlay(
     """The field with outlines. A layer is a mask and the colour of each of its ids."""
     factor = min(1.0, OVERLAY_SIDE / max(pixels.shape))
     shape = scaled_shape(pixels.shape, factor)
-    small = resize(pixels if pixels.dtype in (np.uint8, np.uint16) else pixels.astype("f4"), shape)
+    small = resize(
+        pixels if pixels.dtype in (np.uint8, np.uint16) else pixels.astype("f4", copy=False), shape
+    )
     picture = cv2.cvtColor(displayed(small, black, white), cv2.COLOR_GRAY2BGR)
     for mask, colours in layers:
         if not colours:

@@ -38,7 +38,7 @@ micronuclei:
       search: grid
       space:
         k: [10, 15, 20]
-        mu: [4, 6, 8, 10, 12]
+        mu: [4, 5, 6, 8]
     train:
       steps: 6000
       batch: 16

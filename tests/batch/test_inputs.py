@@ -87,7 +87,24 @@ def test_an_actin_image_is_never_counted_as_nuclei(tmp_path):
 
 
 def test_wells_named_like_channels_are_not_taken_for_them(tmp_path):
-    assert len(planned(files(tmp_path, "p_C01.tif", "p_C02.tif", "day_d1.tif", "day_d2.tif"))) == 4
+    assert (
+        len(
+            planned(
+                files(
+                    tmp_path,
+                    "p_C01.tif",
+                    "p_C02.tif",
+                    "day_d1.tif",
+                    "day_d2.tif",
+                    "r01c02.tif",
+                    "r01c03.tif",
+                    "x_DAPI.tif",
+                    "x_DAPI.png",
+                )
+            )
+        )
+        == 8
+    )
 
 
 def test_harmony_planes_are_projected_and_time_points_kept_apart(tmp_path):
@@ -114,6 +131,14 @@ def test_in_a_photograph_blue_is_dna_and_red_cytoskeleton(tmp_path):
     assert grey.read_cytoskeleton(grey.read_dna()) is None
     with pytest.raises(MitoflowError, match="--dna green"):
         green.read_dna()
+
+
+def test_three_planes_saved_without_axes_are_not_taken_for_a_photograph(tmp_path):
+    stack = np.arange(3, dtype=np.uint16)[:, None, None] + np.ones((8, 8), np.uint16)
+    path = save(tmp_path / "a.tif", stack, photometric="rgb", planarconfig="separate")
+    assert "--dna" in plan_fields([path], ChannelOptions()).failures[0].error
+    assert planned(path, dna="1")[0].read_dna()[0, 0] == 1
+    assert planned(path, planes="z")[0].read_dna()[0, 0] == 3
 
 
 def test_a_sheet_gives_names_and_design_with_paths_from_itself(tmp_path):

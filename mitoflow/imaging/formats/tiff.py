@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -10,6 +11,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import tifffile
+from tifffile import PHOTOMETRIC
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
@@ -72,18 +74,20 @@ def _scene(
         if not planes or len(unnamed) > 1 or AXIS_OF[planes] in axes:
             raise _unnamed_planes(series.size // (series.sizes["height"] * series.sizes["width"]))
         axes = axes.replace(unnamed[0], AXIS_OF[planes])
-    photograph = "S" in axes and series.keyframe.photometric in ("RGB", 2, "YCBCR", 6)
+    coloured = "S" in axes and series.keyframe.photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
     if "S" in axes and "C" in axes:
         raise MitoflowError("has channels that are each a colour picture; save the raw channels")
-    # tifffile stores any stack of 3 or 4 planes as planar colour, so the user's word wins there.
-    if "S" in axes and planes and not unnamed and axes.index("S") < axes.index("Y"):
-        axes, photograph = axes.replace("S", AXIS_OF[planes]), False
+    # tifffile stores any stack of 3 or 4 planes as planar colour, so that is no photograph.
+    planar = "S" in axes and axes.index("S") < axes.index("Y")
+    photograph = coloured and not planar
+    if planar and planes and not unnamed:
+        axes = axes.replace("S", AXIS_OF[planes])
     axes = axes.replace("S", "C")
     sizes = dict(zip(axes, series.shape, strict=True))
 
     count = sizes.get("C", 1)
     channels, pixel_size = _from_ome(ome) if ome is not None else _from_imagej(file, count)
-    if photograph:
+    if photograph or (coloured and count == 3):
         channels = RGB
     elif len(channels) != count:
         channels = (Channel(),) * count
@@ -104,20 +108,12 @@ def _read(path: Path, index: int, axes: str, time: int, channel: int) -> Array:
         series = file.series[index]
         wanted = {"T": [time], "C": [channel]}
         outer = len(axes) - series.keyframe.ndim  # axes that run over pages
-        places = product(
-            *(
-                wanted.get(axis, range(size))
-                for axis, size in zip(axes[:outer], series.shape, strict=False)
-            )
-        )
-        if outer and len(series) < np.prod(series.shape[:outer]):
-            stack = tifffile.memmap(path, series=index, mode="r")  # ImageJ's one-header stacks
-            pages = (np.array(stack[place]) for place in places)
-        else:
-            numbers = (np.ravel_multi_index(place, series.shape[:outer]) for place in places)
-            pages = (_page(file, series, int(number)) for number in numbers) if outer else None  # type: ignore[assignment]
-        plane = project(pages) if outer else series.asarray()
-        if series.keyframe.photometric == 0 and plane.dtype.kind == "u" and not file.is_imagej:
+        plane = project(_pages(file, index, [wanted.get(axis) for axis in axes[:outer]]))
+        if (
+            series.keyframe.photometric == PHOTOMETRIC.MINISWHITE
+            and plane.dtype.kind == "u"
+            and not file.is_imagej
+        ):
             plane = np.invert(plane)  # stored with white as zero
     for position in reversed(range(len(axes) - outer)):
         axis = axes[outer + position]
@@ -126,10 +122,19 @@ def _read(path: Path, index: int, axes: str, time: int, channel: int) -> Array:
     return plane
 
 
-def _page(file: Any, series: Any, number: int) -> Array:
-    if series[number] is None:
-        raise MitoflowError(f"plane {number + 1} is missing")
-    return file.asarray(key=number, series=series)
+def _pages(file: Any, index: int, wanted: list[list[int] | None]) -> Iterator[Array]:
+    """The pages at the wanted place on each outer axis; None takes the whole axis."""
+    series = file.series[index]
+    grid = series.shape[: len(wanted)]
+    for place in product(*(one or range(size) for one, size in zip(wanted, grid, strict=True))):
+        if not place:
+            yield series.asarray()
+        elif series.is_truncated:  # ImageJ's large stacks have a header for the first page alone
+            yield np.array(tifffile.memmap(file.filehandle.path, series=index, mode="r")[place])
+        elif series[number := int(np.ravel_multi_index(place, grid))] is None:
+            raise MitoflowError(f"plane {number + 1} is missing")
+        else:
+            yield file.asarray(key=number, series=series)
 
 
 def _ome_images(file: Any) -> list[ElementTree.Element]:

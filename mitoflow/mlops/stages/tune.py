@@ -155,7 +155,11 @@ class _NestedRuns(ray_tune.Callback):  # type: ignore[misc]
 
     def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
         last, run = trial.last_result, self.runs[trial.trial_id]
-        self.tracker.log(run, last["metrics"], last["step"])
+        logged = self.tracker.client.get_metric_history(run, "score")
+        if last["step"] not in {
+            metric.step for metric in logged
+        }:  # a stopping result skips the hook
+            self.tracker.log(run, last["metrics"], last["step"])
         self.tracker.client.set_terminated(run)
         self.ended.append((last["training_iteration"], last["score"], dict(trial.config)))
         self.progress(len(self.ended))

@@ -18,7 +18,12 @@ CONSECUTIVE_LAYERS = 3
 DIRECTIONS = 72
 ANALYSED_DIAMETER = 64  # px; small nuclei are enlarged so that the pixel grid leaves no peaks
 LEAST_AREA = 0.4  # of the nucleus; a smaller layer outlines only its texture
-SMOOTHING = np.exp(-0.5 * (2 * np.pi * np.fft.rfftfreq(SAMPLES) * 1.3) ** 2)
+HARMONICS = np.arange(SAMPLES // 2 + 1)
+# Keeps the mean and what is as narrow as a micronucleus. Waves up to the third are the shape of a
+# healthy nucleus, such as a kidney's, and the finest are the pixel grid.
+BAND = np.exp(-0.5 * (2 * np.pi * 1.3 * HARMONICS / SAMPLES) ** 2) * (
+    (HARMONICS == 0) | (HARMONICS > 3)
+)
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,7 @@ def read_nucleus(values: Array, own: Array, others: Array, bounds: Array) -> Rea
     if not layers:
         return Reading(np.empty(0, int), np.empty((0, SAMPLES, 2)), *np.empty((2, 0, SAMPLES)))
 
-    signatures = np.fft.irfft(np.fft.rfft(radii) * SMOOTHING, SAMPLES)
+    signatures = np.fft.irfft(np.fft.rfft(radii) * BAND, SAMPLES)
     signatures *= 100 / signatures.mean(1, keepdims=True)
     energies = energy(signatures)
     points = np.array(outlines)

@@ -27,6 +27,7 @@ from mitoflow.nuclei.maps import WORKING_DIAMETER, compress
 from mitoflow.nuclei.patches import chances, load_patches
 
 CONFIDENCES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+DETECTOR_MISSES, DETECTOR_CLEARS = 0.4, 0.9  # shares of abnormal and of normal nuclei
 SMALLEST_BOX = 8
 CALIBRATION_VIEWS = 100
 
@@ -102,9 +103,17 @@ task = DetectorTask
 
 
 def score(patches: Path, settings: ClsaSettings) -> dict[str, float]:
-    """k and mu need no trained detector: CLSA alone is judged, with a box on every nucleus."""
+    """k and mu need no trained detector: CLSA is run with a box on every nucleus.
+
+    In use it only sees what the detector let through, where few hits are left to gain. So the
+    score is the balanced accuracy that it would give behind a detector of the usual quality.
+    """
     total = Verdicts()
     for patch in fully_labelled(load_patches(patches / "validation")):
         everything = replace(patch, abnormal=patch.abnormal[:0])
         total += judge(patch, labelled_regions(everything, settings.analysis)[1], settings.mu)
-    return {"score": total.balanced_accuracy, "recall": total.recall}
+    missed, cleared = (
+        DETECTOR_MISSES * (1 - total.recall),
+        DETECTOR_CLEARS * (1 - total.false_alarm_rate),
+    )
+    return {"score": (1 - missed + cleared) / 2, "alone": total.balanced_accuracy}

@@ -78,6 +78,9 @@ def count_into(folder: Path, job: Job, model: Model, progress: Progress | None =
             {"name": one.name, "stem": one.stem, "design": one.design} | facts
             for one, facts in job.each(work, progress)
         ]
+        for stem in {one.stem for one in job.fields} - {one["stem"] for one in run["fields"]}:
+            for name in records.file_names(stem).values():  # from before its file went bad
+                (folder / name).unlink(missing_ok=True)
         run["errors"] = [asdict(failure) for failure in job.failures]
         if not run["fields"]:
             results.write_errors(folder, job.failures)
