@@ -7,7 +7,7 @@ import numpy as np
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.imaging.scene import Scene, project
+from mitoflow.imaging.scene import Scene, check_size, project
 from mitoflow.screens.design import Design
 
 BRIGHTEST = -1  # in place of a channel: at each pixel, the brightest of them
@@ -70,6 +70,17 @@ class Field:
         if self.cytoskeleton[0].guessed and not _a_stain_of_its_own(pixels, dna):
             return None
         return pixels
+
+
+def array_field(pixels: Array, name: str) -> Field:
+    if pixels.ndim != 2 or not pixels.size or pixels.dtype.kind not in "uif":
+        raise MitoflowError(
+            f"{name}: expected the DNA channel as numbers with axes (Y, X), "
+            f"not {pixels.dtype} of shape {pixels.shape}"
+        )
+    check_size(pixels.shape)
+    scene = Scene((pixels.shape[0], pixels.shape[1]), str(pixels.dtype), lambda *_: pixels)
+    return Field(name, [Source(None, scene)])
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ from natsort import natsorted
 
 from mitoflow.batch import channels
 from mitoflow.batch.channel_files import FileSet, file_sets
-from mitoflow.batch.fields import BRIGHTEST, Failure, Field, Source
+from mitoflow.batch.fields import BRIGHTEST, Failure, Field, Source, array_field
 from mitoflow.batch.file_names import design_in_name, home_folder, is_thumbnail
 from mitoflow.batch.results import earlier_outputs
 from mitoflow.batch.sample_sheet import read_sample_sheet
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.formats import Planes, is_image, open_scenes
-from mitoflow.imaging.scene import Scene, check_size, naming
+from mitoflow.imaging.scene import Scene, naming
 from mitoflow.storage import safe_name
 from mitoflow.tables import TABLE_SUFFIXES
 
@@ -71,7 +71,7 @@ def plan_fields(
     loose: dict[Path, None] = {}
     for number, given in enumerate(inputs, 1):
         if isinstance(given, np.ndarray):
-            plan.fields.append(_from_array(given, f"array_{number}"))
+            plan.fields.append(array_field(given, f"array_{number}"))
             continue
         path = Path(os.path.normpath(Path(given).absolute()))
         if path.is_dir():
@@ -87,17 +87,6 @@ def plan_fields(
     _add_files(plan, [path for path in loose if path not in skipped], options)
     _finish(plan.fields)
     return plan
-
-
-def _from_array(pixels: Array, name: str) -> Field:
-    if pixels.ndim != 2 or not pixels.size or pixels.dtype.kind not in "uif":
-        raise MitoflowError(
-            f"{name}: expected the DNA channel as numbers with axes (Y, X), "
-            f"not {pixels.dtype} of shape {pixels.shape}"
-        )
-    check_size(pixels.shape)
-    scene = Scene((pixels.shape[0], pixels.shape[1]), str(pixels.dtype), lambda *_: pixels)
-    return Field(name, [Source(None, scene)])
 
 
 def open_file(path: Path, options: ChannelOptions) -> list[Scene]:

@@ -6,14 +6,14 @@ import cv2
 import numpy as np
 
 from mitoflow.imaging import Array
-from mitoflow.imaging.labels import Runs
+from mitoflow.imaging.labels import Runs, on_border
 
 MAPS = ("nucleus", "core", "micronucleus")
 WORKING_DIAMETER = 30.0  # px across a nucleus, as the whole field is seen
-CLOSE_DIAMETER = 42.0  # and as candidate micronuclei are
 CLOSE_ENOUGH = 1.15  # nearer than this to the working scale, resampling would only blur
 STRIDE = 16
-LEAST_CORE = 0.02  # areas as shares of a typical nucleus
+LEAST_CORE = 0.25  # areas as shares of a typical nucleus
+LEAST_CUT_CORE = 0.02
 LEAST_NUCLEUS = 0.06
 
 
@@ -22,7 +22,7 @@ class Thresholds:
     """Probabilities that turn maps into objects; chosen on validation fields."""
 
     core: float = 0.5
-    outline: float = 0.5
+    outline: float = 0.6
     peak: float = 0.7
     sure: float = 0.0  # a micronucleus with a lower peak is shown, but does not class its parent
 
@@ -59,7 +59,10 @@ def find_nuclei(body: Array, core: Array, diameter: float, thresholds: Threshold
     blobs, cores = Runs.of(labels), Runs.of(seeds)
     blob_of = np.zeros(cores.ids.max(initial=0) + 1, int)
     blob_of[cores.ids] = labels[cores.rows, cores.starts]
-    large = np.bincount(cores.ids, cores.lengths, 1) >= LEAST_CORE * typical
+    # A small core is a lobe of its neighbour, unless the image's edge has cut it short.
+    least = np.full(len(blob_of), LEAST_CORE)
+    least[on_border(seeds)] = LEAST_CUT_CORE
+    large = np.bincount(cores.ids, cores.lengths, 1) >= least * typical
 
     kept = np.bincount(blobs.ids, blobs.lengths, count) >= LEAST_NUCLEUS * typical
     kept &= np.bincount(blob_of, minlength=count) > 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from mitoflow.imaging import Array
 from mitoflow.imaging.levels import Levelled
@@ -56,6 +57,10 @@ def predict_logits(looks: Sequence[Forward], levelled: Array, diameter: float) -
     return Logits(body, core, micronucleus, levelled.shape, diameter * max(1, factor))
 
 
+def load_looks(folder: Path, hardware: Hardware) -> list[Forward]:
+    return [load_graph(folder / name, hardware) for name in GRAPHS if (folder / name).is_file()]
+
+
 @dataclass(frozen=True)
 class Segmenter:
     looks: Sequence[Forward]
@@ -63,9 +68,9 @@ class Segmenter:
 
     @classmethod
     def load(cls, model: Model, hardware: Hardware) -> "Segmenter":
-        graphs = [name for name in GRAPHS if name in model.description["files"]]
-        looks = [load_graph(model.folder / name, hardware) for name in graphs]
-        return cls(looks, Thresholds(**model.description["thresholds"]))
+        return cls(
+            load_looks(model.folder, hardware), Thresholds(**model.description["thresholds"])
+        )
 
     def detect(self, levelled: Levelled, diameter: float) -> Detection:
         logits = predict_logits(self.looks, levelled.pixels, diameter)

@@ -5,11 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from mitoflow.imaging.labels import Runs, on_border
 from mitoflow.imaging.matching import Tally, overlaps
 from mitoflow.learning.runtime import Forward
 from mitoflow.nuclei.maps import Thresholds
-from mitoflow.nuclei.measure import nearest_nuclei
 from mitoflow.nuclei.patches import Patch
 from mitoflow.nuclei.segmenter import predict_logits
 
@@ -23,7 +21,7 @@ def choose_thresholds(
     """The thresholds with the best F1, and their scores. `quick` tries only a few."""
     default = Thresholds()
     cores = [default.core] if quick else [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8]
-    peaks = [0.6, 0.8, 0.9] if quick else [0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.96, 0.98]
+    peaks = [0.6, 0.8, 0.9] if quick else [0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.96, 0.98]
     nuclei, micronuclei = [Tally()] * len(cores), [Tally()] * len(peaks)
     for patch in patches:
         logits = predict_logits(looks, patch.pixels, patch.diameter)
@@ -45,32 +43,3 @@ def _best(tallies: list[Tally], smooth: bool) -> int:
     if smooth:
         scores = np.convolve(np.pad(scores, 1, "edge"), [1, 2, 1], "valid")
     return int(scores.argmax())
-
-
-def with_few_false_alarms(
-    looks: Sequence[Forward], patches: Sequence[Patch], thresholds: Thresholds, allowed: float
-) -> Thresholds:
-    """Set `sure` so that at most the `allowed` share of normal nuclei get a micronucleus.
-
-    The best F1 is found where half the nuclei have one. In a culture where one in a hundred does,
-    its false alarms would outnumber the real ones and hide a drug's effect.
-    """
-    alarms = []
-    for patch in (patch for patch in patches if patch.micronuclei_labelled):
-        found, confidence = predict_logits(looks, patch.pixels, patch.diameter).micronuclei(
-            thresholds
-        )
-        runs = Runs.of(found)
-        parents, gaps = nearest_nuclei(patch.nuclei, found, runs.boxes(), patch.diameter)
-        ids, areas = np.unique(runs.ids), np.bincount(patch.nuclei.ravel())
-        scorable = (gaps <= patch.diameter) & (
-            np.bincount(found.ravel())[ids] <= areas[parents] / 9
-        )
-        surest = np.zeros(len(areas))
-        np.maximum.at(surest, parents[scorable], confidence[ids[scorable]])
-        normal = np.setdiff1d(
-            np.flatnonzero(areas), np.append(patch.abnormal, on_border(patch.nuclei))
-        )
-        alarms += surest[normal[normal > 0]].tolist()
-    first_too_many = sorted(alarms, reverse=True)[int(allowed * len(alarms)) :][:1]
-    return replace(thresholds, sure=max(first_too_many, default=0.0) + 1e-6)

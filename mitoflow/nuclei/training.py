@@ -15,19 +15,21 @@ from mitoflow.imaging import Array
 from mitoflow.learning.checkpoints import load_weights, save_weights
 from mitoflow.learning.export import as_function, export_graph
 from mitoflow.learning.models import WEIGHTS, Model
-from mitoflow.learning.runtime import Hardware, load_graph
+from mitoflow.learning.runtime import Hardware
 from mitoflow.nuclei import augment
-from mitoflow.nuclei.maps import CLOSE_DIAMETER, WORKING_DIAMETER, compress
+from mitoflow.nuclei.maps import WORKING_DIAMETER, compress
 from mitoflow.nuclei.network import Looks
 from mitoflow.nuclei.patches import Patch, chances
 from mitoflow.nuclei.second_look import WINDOW
-from mitoflow.nuclei.segmenter import GRAPHS
+from mitoflow.nuclei.segmenter import GRAPHS, load_looks
 from mitoflow.nuclei.settings import NetworkSize, SegmenterSettings
-from mitoflow.nuclei.thresholds import choose_thresholds, with_few_false_alarms
+from mitoflow.nuclei.thresholds import choose_thresholds
 
 EMPTY_VIEWS = 0.02
 RIM = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 TYPICAL_MICRONUCLEUS = 0.028  # its area, in squared nuclear diameters
+# The second look validates best near the top of the range of sizes that it is trained on.
+CLOSE_TRAINING_DIAMETER = 42.0
 CALIBRATION_VIEWS = 200
 
 
@@ -54,7 +56,7 @@ class SegmenterTask:
 
     def sample(self, random: np.random.Generator) -> tuple[Array, ...]:
         """The image, targets and weights for each look in turn."""
-        looks = [(self.settings.crop, WORKING_DIAMETER), (WINDOW, CLOSE_DIAMETER)]
+        looks = [(self.settings.crop, WORKING_DIAMETER), (WINDOW, CLOSE_TRAINING_DIAMETER)]
         examples = (self._example(*look, random) for look in looks[: len(self.sizes)])
         return tuple(part for example in examples for part in example)
 
@@ -107,17 +109,11 @@ class SegmenterTask:
         assert isinstance(network, Looks)
         save_weights(network, folder / WEIGHTS)
         samples = [self.sample(np.random.default_rng(seed)) for seed in range(CALIBRATION_VIEWS)]
-        looks = []
         for index, look in enumerate(network.looks):
             examples = [sample[3 * index][None] for sample in samples]
             export_graph(look, folder / GRAPHS[index], examples, self.settings.int8)
-            looks.append(
-                load_graph(folder / GRAPHS[index], Hardware(threads=torch.get_num_threads()))
-            )
+        looks = load_looks(folder, Hardware(threads=torch.get_num_threads()))
         thresholds, scores = choose_thresholds(looks, self.validation)
-        thresholds = with_few_false_alarms(
-            looks, self.validation, thresholds, self.settings.false_alarms
-        )
         sizes = [size.model_dump() for size in self.sizes]
         return {"networks": sizes, "thresholds": asdict(thresholds), "validation": scores}
 

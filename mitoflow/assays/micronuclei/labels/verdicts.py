@@ -40,15 +40,17 @@ class Verdicts:
         return {name: getattr(self, name) for name in names}
 
 
-def verdicts_on(true: Array, abnormal: Array, found: Array, called: Array) -> Verdicts:
-    """Every labelled nucleus off the border takes the call of the found one it overlaps most.
-
-    `abnormal` and `called` are ids in `true` and `found`. A nucleus not found is not called.
-    """
+def counterparts(true: Array, found: Array) -> tuple[Array, Array]:
+    """The labelled nuclei off the border, and for each the found one it overlaps most, or 0."""
     shared = overlaps(true, found)
     iou = np.column_stack([np.full(len(shared.true_ids), 1e-9), shared.iou])
-    was_called = np.append(False, np.isin(shared.found_ids, called))[iou.argmax(1)]
-    is_abnormal = np.isin(shared.true_ids, abnormal)
     inner = ~np.isin(shared.true_ids, on_border(true))
-    cases = 2 * ~is_abnormal[inner] + ~was_called[inner]
+    return shared.true_ids[inner], np.append(0, shared.found_ids)[iou.argmax(1)][inner]
+
+
+def verdicts_on(true: Array, abnormal: Array, found: Array, called: Array) -> Verdicts:
+    """`abnormal` and `called` are ids in `true` and `found`. A nucleus not found is not called."""
+    true_ids, found_ids = counterparts(true, found)
+    was_called = np.isin(found_ids, called) & (found_ids > 0)
+    cases = 2 * ~np.isin(true_ids, abnormal) + ~was_called
     return Verdicts(*np.bincount(cases, minlength=4).tolist())
