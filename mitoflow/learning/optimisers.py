@@ -1,12 +1,12 @@
 """Optimisers and learning-rate schedules."""
 
-from typing import Any, Literal
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-OptimiserName = Literal["muon", "adamw", "sgd"]
-ScheduleName = Literal["linear", "step"]
+from mitoflow.learning.settings import OptimiserName, ScheduleName
+
 WARM_UP = 0.03
 
 

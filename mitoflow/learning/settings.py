@@ -6,12 +6,15 @@ from pydantic import Field
 
 from mitoflow.settings import Settings
 
+OptimiserName = Literal["muon", "adamw", "sgd"]
+ScheduleName = Literal["linear", "step"]
+
 
 class LoopSettings(Settings):
     steps: int = Field(1000, ge=1)
     batch: int = Field(16, ge=1, description="samples a step, over all workers")
-    optimiser: Literal["muon", "adamw", "sgd"] = "muon"
-    schedule: Literal["linear", "step"] = "linear"
+    optimiser: OptimiserName = "muon"
+    schedule: ScheduleName = "linear"
     learning_rate: float = Field(0.01, gt=0, le=1)
     weight_decay: float = Field(0.05, ge=0, le=1)
     reports: int = Field(4, ge=1, description="times to validate and write a checkpoint")

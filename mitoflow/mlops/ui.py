@@ -1,6 +1,7 @@
 """The MLflow UI, on loopback."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -39,6 +40,7 @@ def open_ui(
     options = ["--host", HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
     options += ["--default-artifact-root", (workspace.state / "mlflow").as_uri()]
     settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server goes with us
     with subprocess.Popen(
         [sys.executable, "-m", "mlflow", "server", *options], env=os.environ | settings
     ) as server:

@@ -64,10 +64,21 @@ def settle(designs: dict[str, Design], control: str | None) -> str | None:
     conditions = natsorted({design["condition"] for design in designs.values()})
     for condition in conditions:
         if comparable(condition) == comparable(control):
+            _check_one_group([one for one in designs.values() if one["condition"] == condition])
             return condition
     raise MitoflowError(
         f"the control {control!r} is none of the conditions: {', '.join(conditions)}"
     )
+
+
+def _check_one_group(controls: Sequence[Design]) -> None:
+    """The control's wells are pooled, which would mix a drug's dose 0 with its other doses."""
+    doses = [dose for design in controls if (dose := parse_dose(design.get("dose", "")))]
+    if len({dose.amount > 0 for dose in doses}) > 1:
+        raise MitoflowError(
+            f"the control {controls[0]['condition']} has both dose 0 and higher doses; "
+            "give the untreated wells a condition of their own, and name that as the control"
+        )
 
 
 def _one_spelling(designs: Sequence[Design], column: str) -> None:

@@ -33,11 +33,15 @@ def fraction(events: Array, totals: Array) -> Estimate:
     half = Z * np.sqrt(mean * (1 - mean) / size + (Z / (2 * size)) ** 2) / (1 + Z**2 / size)
     low, high = float(np.clip(centre - half, 0, mean)), float(np.clip(centre + half, mean, 1))
     if len(totals) > 1 and 0 < mean < 1:
-        from scipy.special import expit, logit, stdtrit
+        from scipy.special import stdtrit
 
-        logits = logit((events + 0.5) / (totals + 1))
-        half = stdtrit(len(totals) - 1, 0.975) * logits.std(ddof=1) / np.sqrt(len(totals))
-        low, high = min(low, expit(logit(mean) - half)), max(high, expit(logit(mean) + half))
+        # On the logit scale, one replicate with no events would stretch the interval tenfold.
+        angles = np.arcsin(np.sqrt(events / totals))
+        half = stdtrit(len(totals) - 1, 0.975) * angles.std(ddof=1) / np.sqrt(len(totals))
+        ends = (
+            np.sin(np.clip(np.arcsin(np.sqrt(mean)) + np.array([-half, half]), 0, np.pi / 2)) ** 2
+        )
+        low, high = min(low, ends[0]), max(high, ends[1])
     return Estimate(mean, low, high)
 
 

@@ -42,6 +42,7 @@ def test_spellings_are_joined_and_the_control_is_found():
     ("designs", "cause"),
     [
         ([{"condition": "a"}, {"condition": "b"}], "'DMSO' is none of the conditions: a, b"),
+        ([{"condition": "DMSO", "dose": "0"}, {"condition": "DMSO", "dose": "5"}], "both dose 0"),
         (
             [{"condition": "DMSO", "replicate": "1"}, {"condition": "b"}],
             "some fields have a replicate",

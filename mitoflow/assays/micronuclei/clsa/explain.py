@@ -53,6 +53,8 @@ def explain(
             picture.set_title(f"layer {layer}")
             if layer not in reading.layers:
                 signature.text(0.5, 0.5, "not read", ha="center", transform=signature.transAxes)
+                signature.set_xticks([])
+                energy.set_xticks([])
                 continue
             row = reading.layers.tolist().index(layer)
             picture.plot(*reading.outlines[row].T, color=PALETTE[5], linewidth=1)

@@ -68,7 +68,7 @@ def count_field(
     nuclei, micronuclei = classify(objects.nuclei, objects.micronuclei, diameter, settings)
 
     areas, whole = nuclei["area"], ~nuclei["border"]
-    if binary and outlined is not None:
+    if binary and outlined is not None and len(areas) > 1:
         notes.append(f"the mask is binary: its {outlined.max()} blobs hold {len(areas)} nuclei")
     if not shows_micronuclei:
         notes.append(
