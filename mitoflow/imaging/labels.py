@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -130,8 +131,17 @@ def pieces(ids: Array, diagonal: bool = True) -> Array:
     return label(ids, connectivity=2 if diagonal else 1).astype(np.int32)
 
 
-def median_diameter(labels: Array) -> float | None:
-    """The diameter of a disc with the median object's area."""
+def disc_diameter(area: Any) -> Any:
+    """Of the disc with this area, for a number or an array."""
+    return 2 * np.sqrt(area / np.pi)
+
+
+def object_areas(labels: Array) -> Array:
     runs = Runs.of(labels)
     areas = np.bincount(runs.ids, runs.lengths)
-    return 2 * float(np.sqrt(np.median(areas[areas > 0]) / np.pi)) if areas.any() else None
+    return areas[areas > 0]
+
+
+def median_diameter(labels: Array) -> float | None:
+    areas = object_areas(labels)
+    return float(disc_diameter(np.median(areas))) if areas.size else None

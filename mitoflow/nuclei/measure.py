@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from mitoflow.imaging import Array
-from mitoflow.imaging.labels import Runs, outline
+from mitoflow.imaging.labels import Runs, disc_diameter, outline
 from mitoflow.imaging.levels import Levelled
 from mitoflow.nuclei.detection import Detection
 
@@ -89,7 +89,7 @@ def _outlines(
             # Steps of the pixel grid take about this much from any outline, even a convex one.
             solidity[row] = min(1, (cv2.contourArea(chain) + 0.2 * len(chain)) / hull_area)
         if solidity[row] < 1:
-            notch[row] = _deepest(chain, hull) / (2 * np.sqrt(nuclei["area"][row] / np.pi))
+            notch[row] = _deepest(chain, hull) / disc_diameter(nuclei["area"][row])
 
     owner = np.repeat(np.arange(len(ids)), [len(chain) for chain in chains[1:]])
     points = np.concatenate(chains) + boxes[owner][:, 1::-1]

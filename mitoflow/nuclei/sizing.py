@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from mitoflow.imaging import Array
-from mitoflow.imaging.labels import Runs
+from mitoflow.imaging.labels import disc_diameter, object_areas
 from mitoflow.imaging.levels import level
 from mitoflow.imaging.scale import nucleus_diameters, richest_window, typical_diameter
 from mitoflow.nuclei.detection import Detector
@@ -20,20 +20,17 @@ def find_diameter(images: Iterable[Array], detector: Detector) -> float | None:
 
     A rough size from the pixels alone lets the detector find the nuclei, which are then measured.
     """
-    by_field, nuclei = [], 0
+    by_field = []
     for image in images:
         rough = nucleus_diameters(image)
         if not rough.size:
             continue
         guess = typical_diameter(rough)
         window = richest_window(image, round(WINDOW_DIAMETERS * guess))
-        runs = Runs.of(detector.detect(level(window, guess), guess).nuclei)
-        areas = np.bincount(runs.ids, runs.lengths)
-        diameters = 2 * np.sqrt(areas[areas > 0] / np.pi)
+        diameters = disc_diameter(object_areas(detector.detect(level(window, guess), guess).nuclei))
         if diameters.size:
             by_field.append(diameters)
-            nuclei += diameters.size
-        if len(by_field) >= FEWEST_FIELDS and nuclei >= ENOUGH_NUCLEI:
+        if len(by_field) >= FEWEST_FIELDS and sum(map(len, by_field)) >= ENOUGH_NUCLEI:
             break
     if not by_field:
         return None

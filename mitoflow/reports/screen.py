@@ -93,9 +93,8 @@ def _data_uri(path: Path) -> str:
 
 
 def _figures(folder: Path, summary: Summary) -> dict[str, Any]:
-    stale = [f"{measure.name}.svg" for measure in summary.measures]
-    for name in stale:
-        (folder / "figures" / name).unlink(missing_ok=True)
+    for measure in summary.measures:  # an earlier run may have drawn one that this run will not
+        (folder / "figures" / f"{measure.name}.svg").unlink(missing_ok=True)
     if len(summary.replicates) < 2:  # one bar says no more than the table, and is slow to draw
         return {"doses": []}
     from mitoflow.reports import screen_figures
@@ -176,6 +175,5 @@ def _with_pictures(folder: Path, gallery: Gallery) -> dict[str, Any]:
         "classes": list(gallery.classes.items()),
         "fields": fields,
         "items": gallery.items,
-        "side": pictures.THUMBNAIL,
         "columns": pictures.SHEET_COLUMNS,
     }

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from mitoflow.imaging import Array
+from mitoflow.imaging.labels import disc_diameter
 
 SAMPLES = 100
 WINDOW = 10
@@ -68,7 +69,7 @@ def read_nucleus(values: Array, own: Array, others: Array, bounds: Array) -> Rea
 
     A layer is passed over where it runs into `others` or out of the window.
     """
-    zoom = ANALYSED_DIAMETER / (2 * np.sqrt(own.sum() / np.pi))
+    zoom = ANALYSED_DIAMETER / disc_diameter(own.sum())
     size = round(values.shape[1] * zoom), round(values.shape[0] * zoom)
     enlarged = cv2.resize(
         values, size, interpolation=cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_AREA

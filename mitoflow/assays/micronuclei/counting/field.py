@@ -11,7 +11,7 @@ from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.batch.fields import Field
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.imaging.labels import Runs
+from mitoflow.imaging.labels import Runs, disc_diameter
 from mitoflow.imaging.layers import stained_region
 from mitoflow.imaging.levels import level
 from mitoflow.imaging.masks import read_mask
@@ -21,6 +21,7 @@ from mitoflow.nuclei.detection import Detector
 from mitoflow.nuclei.measure import Columns, Objects, measure
 from mitoflow.nuclei.scans import over_tiles, tiles_for
 
+FULL_SCALES = {2**bits - 1 for bits in range(8, 17)}
 OFF_SCALE = 1.8  # nuclei this much larger or smaller than the acquisition's get a note
 
 
@@ -75,7 +76,7 @@ def count_field(
             f"nuclei are {diameter:.0f} px across, and micronuclei do not show under "
             f"{settings.least_diameter:g} px"
         )
-    own = 2 * np.sqrt(np.median(areas[whole]) / np.pi) if whole.sum() >= 3 else diameter
+    own = disc_diameter(np.median(areas[whole])) if whole.sum() >= 3 else diameter
     if not 1 / OFF_SCALE < own / diameter < OFF_SCALE:
         notes.append(
             f"nuclei are {own:.0f} px across here and {diameter:.0f} px in like fields; "
@@ -101,11 +102,8 @@ def _saturated_share(dna: Array, ceiling: Any, shares: Array, areas: Array) -> f
     """Of the nuclei's pixels; or of the field's, if more, as when glare hides every nucleus."""
     sample = dna[::4, ::4]
     # Without noise a drawn or thresholded nucleus is flat too, so the top must be a camera's.
-    clipped = dna.dtype.kind == "u" and ceiling >= 255 and int(ceiling) | 15 in _FULL_SCALES
+    clipped = dna.dtype.kind == "u" and ceiling >= 255 and int(ceiling) | 15 in FULL_SCALES
     if not clipped:
         return 0.0
     in_nuclei = float(np.average(shares, weights=areas)) if len(areas) else 0.0
     return max(in_nuclei, float(np.mean(sample == ceiling)))
-
-
-_FULL_SCALES = {2**bits - 1 for bits in range(8, 17)}

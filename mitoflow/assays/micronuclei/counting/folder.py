@@ -117,7 +117,7 @@ def revise(
     control: str | None,
 ) -> Outcome:
     """Rebuild the tables and the report from the records; no image is read."""
-    results.read_run(folder)
+    results.read_run(folder)  # refuse a stranger's folder before putting a lock in it
     with results.locked(folder):
         run = results.read_run(folder)
         if any("key" not in one for one in run["fields"]):

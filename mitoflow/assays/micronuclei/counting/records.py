@@ -12,6 +12,7 @@ import numpy as np
 from mitoflow.assays.micronuclei.counting.classes import COLOURS, MICRONUCLEUS_COLOURS
 from mitoflow.assays.micronuclei.counting.field import FieldCount
 from mitoflow.imaging import Array
+from mitoflow.imaging.labels import disc_diameter
 from mitoflow.nuclei.measure import Columns
 from mitoflow.reports import pictures
 from mitoflow.storage import file_hash, read_json, write_bytes, write_json
@@ -71,7 +72,7 @@ def save(count: FieldCount, key: str, folder: Path, stem: str) -> None:
     shown = _shown(nuclei["class"])
     paths["sheet"].unlink(missing_ok=True)
     if shown.size:
-        own = 2 * np.sqrt(nuclei["area"][shown] / np.pi)
+        own = disc_diameter(nuclei["area"][shown])
         sides = THUMBNAIL_DIAMETERS * np.maximum(count.facts["diameter"], 0.8 * own)
         places = np.column_stack([nuclei["x"][shown], nuclei["y"][shown], sides])
         write_bytes(paths["sheet"], pictures.thumbnail_sheet(dna, black, white, places))
