@@ -20,9 +20,9 @@ lint: $(READY)
 	"$(VENV)/bin/mypy"
 	"$(VENV)/bin/lint-imports"
 
-# PEER is CellProfiler's command, with {images} and {out} in it.
+# PEER is CellProfiler's command, with {images} and {out} in it. ONLY names assays.
 bench: $(READY)
-	"$(VENV)/bin/python" benchmarks/run.py $(if $(PEER),--peer '$(PEER)')
+	"$(VENV)/bin/python" -m benchmarks.run $(if $(ONLY),--only $(ONLY)) $(if $(PEER),--peer '$(PEER)')
 
 ui: $(READY)
 	"$(VENV)/bin/mitoflow" ui

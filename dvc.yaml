@@ -7,12 +7,22 @@ stages:
     outs:
       - artifacts/resolved
 
+  simulate:
+    foreach: ${pipeline.assays}
+    do:
+      cmd: mitoflow simulate ${item}
+      deps:
+        - artifacts/resolved/${item}/simulate.json
+      outs:
+        - artifacts/${item}/simulation
+
   validate:
     foreach: ${pipeline.assays}
     do:
       cmd: mitoflow validate ${item}
       deps:
         - ${pipeline.data}/${item}
+        - artifacts/${item}/simulation
         - artifacts/resolved/${item}/validate.json
       params:
         - ${item}.data
@@ -102,6 +112,7 @@ stages:
       cmd: mitoflow batch ${item.assay} --method ${item.method}
       deps:
         - ${pipeline.data}/batches/${item.assay}
+        - artifacts/${item.assay}/simulation
         - artifacts/${item.assay}/${item.method}/model
         - artifacts/resolved/${item.assay}/${item.method}/batch.json
       params:

@@ -1,10 +1,12 @@
 # docs/parameters.md in the mitoflow repository describes every parameter.
 pipeline:
   data: data
-  assays: [micronuclei]
+  assays: [micronuclei, divisions, mitosis]
   methods:
     micronuclei-segment: {assay: micronuclei, method: segment}
     micronuclei-clsa: {assay: micronuclei, method: clsa}
+    divisions-sequence: {assay: divisions, method: sequence}
+    mitosis-graph: {assay: mitosis, method: graph}
 
 compute:
   workers: 1
@@ -56,5 +58,53 @@ micronuclei:
     farthest_micronucleus: 1.0
 
   # The images in data/batches/micronuclei are counted at the end of `dvc repro`.
+  batch:
+    input: .
+
+divisions:
+  data:
+    datasets: [simulated]
+
+  sequence:
+    prepare:
+      most_negatives: 1500
+    tune:
+      search: grid
+      override: {steps: 60, reports: 1}
+      space:
+        learning_rate: [0.003, 0.01]
+    train:
+      steps: 300
+      reports: 2
+      seed: 0
+
+  scoring:
+    longest_interval: 15.5
+
+  # Movies in data/batches/divisions; until there are any, a simulated screen.
+  batch:
+    input: .
+
+mitosis:
+  data:
+    datasets: [simulated]
+
+  graph:
+    prepare:
+      classes: 6
+    tune:
+      search: grid
+      override: {steps: 60, reports: 1}
+      space:
+        learning_rate: [0.003, 0.01]
+    train:
+      steps: 400
+      reports: 2
+      seed: 0
+
+  scoring:
+    farthest_step: 1.3
+
+  # Movies in data/batches/mitosis; until there are any, a simulated screen.
   batch:
     input: .

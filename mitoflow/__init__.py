@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mitoflow.api import count
+    from mitoflow.api import count, predict
 
 __version__ = "0.1.0"
-__all__ = ["count"]
+__all__ = ["count", "predict"]
 
 
 def __getattr__(name: str) -> Any:

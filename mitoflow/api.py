@@ -1,33 +1,27 @@
 """The functions that Python users call."""
 
+import tempfile
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mitoflow.assays.micronuclei.counting.detectors import plan
 from mitoflow.assays.micronuclei.counting.folder import count_into
 from mitoflow.assays.micronuclei.counting.frames import Counts, count_in_memory, counts_in_folder
 from mitoflow.assays.micronuclei.counting.job import CountOptions
-from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.batch.inputs import ChannelOptions, Input
+from mitoflow.batch.results import earlier_outputs
 from mitoflow.imaging.formats import Planes
 from mitoflow.learning.runtime import Device
-from mitoflow.mlops.references import find_model
-from mitoflow.mlops.workspace import Workspace
+from mitoflow.mlops.predicting import find_and_predict
+from mitoflow.mlops.references import find_model, scoring_in_force
+from mitoflow.tables import read_frame
 
 PathName = str | PathLike[str]
-
-
-def scoring_in_force(changes: Mapping[str, Any], where: str) -> CountSettings:
-    """The workspace's criteria if there is one, else the defaults, with `changes` on top."""
-    workspace = Workspace.find()
-    params = workspace.sections.get("micronuclei") if workspace else None
-    return CountSettings.parse(
-        (params.scoring.model_dump() if params else {}) | dict(changes), where
-    )
 
 
 def count(
@@ -52,11 +46,10 @@ def count(
     The options are those of `mitoflow count`. Nothing is written unless `out` is given. Inputs
     that fail are listed in the result's `errors`; if all fail, `MitoflowError` is raised.
     """
-    given = [inputs] if isinstance(inputs, str | PathLike | np.ndarray) else list(inputs)
     found = find_model("micronuclei", method, None if model is None else str(model))
     options = CountOptions(
         ChannelOptions.of(dna, cytoskeleton, planes),
-        scoring_in_force(scoring or {}, "scoring: "),
+        scoring_in_force("micronuclei", scoring or {}),
         control,
         Path(plate_map) if plate_map else None,
         Path(masks) if masks else None,
@@ -64,7 +57,34 @@ def count(
         device,
         workers,
     )
-    job = plan(given, found, options)
+    job = plan(_listed(inputs), found, options)
     if out is None:
         return count_in_memory(job, found.origin)
     return counts_in_folder(Path(out), count_into(Path(out), job, found))
+
+
+def predict(
+    assay: str,
+    inputs: Input | Iterable[Input],
+    out: PathName | None = None,
+    *,
+    method: str | None = None,
+    model: PathName | int | None = None,
+    scoring: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> dict[str, pd.DataFrame]:
+    """Run an assay on files, folders, sample sheets or arrays; return its tables by name.
+
+    The options are those of `mitoflow predict`. Nothing is kept on disk unless `out` is given.
+    Inputs that fail are in the table `errors`; if all fail, `MitoflowError` is raised.
+    """
+    reference = None if model is None else str(model)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(out or scratch)
+        find_and_predict(assay, _listed(inputs), folder, method, reference, options, scoring or {})
+        tables = sorted(path for path in earlier_outputs(folder) if path.suffix == ".csv")
+        return {path.stem: read_frame(path) for path in tables if path.parent == folder}
+
+
+def _listed(inputs: Input | Iterable[Input]) -> list[Input]:
+    return [inputs] if isinstance(inputs, str | PathLike | np.ndarray) else list(inputs)

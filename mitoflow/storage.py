@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import uuid
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,6 +56,23 @@ def read_json(path: Path) -> Any:
         return json.loads(path.read_bytes())
     except ValueError as error:
         raise MitoflowError(f"{path} is damaged: {error}") from None
+
+
+def write_arrays(path: Path, **arrays: Any) -> None:
+    """An .npz file with the same bytes each time, so that DVC sees no false change."""
+    import numpy as np
+
+    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as stream:
+                np.save(stream, array, allow_pickle=False)
+
+
+def read_arrays(path: Path) -> dict[str, Any]:
+    import numpy as np
+
+    with np.load(path) as stored:
+        return dict(stored)
 
 
 def check_format(stored: dict[str, Any], known: int, path: Path) -> None:

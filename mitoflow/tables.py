@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -28,6 +29,7 @@ ENCODINGS = (
     "gb18030",
 )
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
+NAME_COLUMNS = ("field", "condition", "dose", "replicate", "plate", "well", "time", "class")
 
 Grid = list[list[str]]
 
@@ -36,6 +38,27 @@ Grid = list[list[str]]
 class Row:
     line: int
     cells: dict[str, str]
+
+    def number(self, column: str, path: Path) -> float:
+        try:
+            return parse_number(self.cells.get(column, ""))
+        except ValueError as error:
+            raise MitoflowError(f"{path}, line {self.line}, column `{column}`: {error}") from None
+
+
+def parse_number(text: str) -> float:
+    """With a decimal point or a decimal comma."""
+    plain = unicodedata.normalize("NFKC", text).replace("−", "-")
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", plain):
+        raise ValueError(f"the comma in {text!r} could mark decimals or thousands")
+    # Thousands marks beyond doubt: spaces, or any before a decimal mark of another kind.
+    if match := re.fullmatch(r"[+-]?\d{1,3}(?:( )\d{3})+([.,]\d*)?", plain) or re.fullmatch(
+        r"[+-]?\d{1,3}([.,])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+", plain
+    ):
+        plain = plain.replace(match[1], "")
+    if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", plain):
+        raise ValueError(f"{text!r} is not a number" if text else "the cell is empty")
+    return float(plain.replace(",", "."))
 
 
 def read_grids(path: Path) -> dict[str, Grid]:
@@ -137,6 +160,18 @@ def read_table(path: Path, needs_one_of: Collection[str], known: Collection[str]
             Row(line, {name: cell for name, cell in zip(header, padded, strict=False) if name})
         )
     return rows
+
+
+def read_frame(path: Path) -> Any:
+    """A table that `write_table` wrote, as a DataFrame. Names stay text, even `01` and `NA`."""
+    import pandas as pd
+
+    table = pd.read_csv(
+        path, dtype=dict.fromkeys(NAME_COLUMNS, str), keep_default_na=False, na_values=[""]
+    )
+    for column in table.select_dtypes("str"):
+        table[column] = table[column].fillna("").map(_text)
+    return table
 
 
 def _cell(value: Any) -> Any:

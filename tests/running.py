@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import yaml
+
 SCRIPTS = Path(sys.executable).parent
 
 
@@ -22,3 +24,11 @@ def run(program, *arguments, cwd=None, status=0, **more):
     assert result.returncode == status, printed
     assert "Traceback" not in printed, printed
     return printed
+
+
+def keep_assays(lab, *assays):
+    params = yaml.safe_load((lab / "params.yaml").read_text())
+    pipeline = params["pipeline"]
+    pipeline["assays"] = list(assays)
+    pipeline["methods"] = {k: v for k, v in pipeline["methods"].items() if v["assay"] in assays}
+    (lab / "params.yaml").write_text(yaml.safe_dump(params))

@@ -3,13 +3,15 @@
     <assay>/params.py             `Params`, and `METHODS` with the default first
     <assay>/dataset.py            a `Dataset`
     <assay>/importing.py          an `Importer`
+    <assay>/simulation.py         a `Simulator`, if the starter data are drawn
     <assay>/predict.py            a `Predictor`
     <assay>/<method>/prepare.py   a `Preparer`
     <assay>/<method>/train.py     a `Trainer`
     <assay>/<method>/evaluate.py  an `Evaluator`
     <assay>/<method>/weights/     the model that ships, if there is one
 
-Each is imported only when its stage runs, and a stage reruns only when what it imports changes.
+A module that all methods share lies in the assay's folder instead. Each is imported only
+when its stage runs, and a stage reruns only when what it imports changes.
 """
 
 from dataclasses import dataclass
@@ -19,22 +21,25 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, Protocol, Se
 
 from pydantic import Field, model_validator
 
+from mitoflow.batch.options import PredictOptions
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.settings import LoopSettings
+from mitoflow.learning.settings import FitSettings
 from mitoflow.settings import Settings
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mitoflow.batch.inputs import ChannelOptions
+    from mitoflow.batch.prediction import Outcome, Request
     from mitoflow.datasets.manifest import Rule
     from mitoflow.imaging import Array
     from mitoflow.learning.loop import Task
     from mitoflow.learning.models import Model
 
 PrepareSettings = TypeVar("PrepareSettings", bound=Settings)
-TrainSettings = TypeVar("TrainSettings", bound=LoopSettings)
+TrainSettings = TypeVar("TrainSettings", bound=FitSettings)
 Share = Annotated[float, Field(ge=0, le=1)]
+# For a method that `params.yaml` need not mention.
+DEFAULTS: Any = Field({"prepare": {}, "tune": {}, "train": {}}, validate_default=True)
 
 
 class DataSettings(Settings):
@@ -96,14 +101,21 @@ class MethodParams(Settings, Generic[PrepareSettings, TrainSettings]):
         return self
 
 
-class BatchSettings(Settings):
+class BatchSettings(PredictOptions):
     """What the last stage is run on. Paths start at `data/batches/<assay>`, which DVC watches."""
 
     input: str = "."
-    control: str | None = None
-    plate_map: str | None = None
-    dna: str | int | None = None
-    cytoskeleton: str | int | None = None
+
+
+class ImportOptions(PredictOptions):
+    everything: bool = False  # from a results folder, calls that nobody changed too
+
+
+class Simulator(Protocol):
+    BATCH: dict[str, Any]  # the `BatchSettings` that suit its batch
+
+    def simulate(self, settings: Any, dataset: Path, batch: Path) -> None:
+        """Draw a labelled dataset, as an importer would leave it, and a screen to predict on."""
 
 
 class Dataset(Protocol):
@@ -114,36 +126,42 @@ class Dataset(Protocol):
 
 
 class Importer(Protocol):
-    def import_labels(
-        self, source: Path, folder: Path, channels: "ChannelOptions", everything: bool
-    ) -> list[str]:
+    def import_labels(self, source: Path, folder: Path, options: "ImportOptions") -> list[str]:
         """Copy a lab's labelled files into a dataset's folder; return what to tell the user."""
 
 
 class Preparer(Protocol):
-    def prepare(self, manifest: "pd.DataFrame", data: Path, settings: Any, out: Path) -> None: ...
+    def prepare(self, manifest: "pd.DataFrame", settings: Any, out: Path) -> None:
+        """A row's paths start at its `root`."""
 
 
 class Trainer(Protocol):
-    """May also have `score(patches, settings)`, for a search that needs no training."""
+    """May also have `score(patches, settings)`, for a search that needs no training.
+
+    A method without a network has that, and `estimate` in place of `task`.
+    """
+
+    def estimate(self, patches: Path, settings: Any, folder: Path) -> dict[str, Any]:
+        """Fit, write the model's files, and return its description, with `validation`."""
 
     def task(self, patches: Path, settings: Any, start: "Model | None") -> "Task": ...
 
 
 class Evaluator(Protocol):
     def evaluate(
-        self, model: "Model", manifest: "pd.DataFrame", data: Path, params: Any, out: Path
+        self, model: "Model", manifest: "pd.DataFrame", params: Any, out: Path
     ) -> dict[str, Any]:
         """Score on the test items, writing figures and `counts.csv`; return the metrics."""
 
 
 class Predictor(Protocol):
     COLUMNS: dict[str, str]  # of `predict_array`'s table, with their MLflow types
+    OPTIONS: set[str]  # those of `PredictOptions` that it uses, beyond what every assay does
 
     def predict_array(self, model: "Model", image: "Array") -> "pd.DataFrame": ...
 
-    def predict_batch(self, model: "Model", root: Path, params: Any, out: Path) -> int:
-        """Run on `params.batch`, whose paths start at `root`; return how many inputs failed."""
+    def predict(self, request: "Request", model: "Model") -> "Outcome":
+        """Fill a results folder."""
 
 
 @dataclass(frozen=True)
@@ -178,7 +196,11 @@ class Method:
         return Path(__file__).parent / self.assay / self.name / "weights"
 
     def module(self, name: str) -> Any:
-        return assay_module(self.assay, f"{self.name}.{name}")
+        return import_module(self.module_name(name))
+
+    def module_name(self, name: str) -> str:
+        own = (Path(__file__).parent / self.assay / self.name / f"{name}.py").is_file()
+        return f"{__package__}.{self.assay}.{f'{self.name}.' * own}{name}"
 
 
 def assay_names() -> list[str]:

@@ -22,7 +22,9 @@ class FileSet:
     fault: str = ""
 
 
-def file_sets(paths: Sequence[Path], dna: str | None, cytoskeleton: str | None) -> list[FileSet]:
+def file_sets(
+    paths: Sequence[Path], dna: str | None, cytoskeleton: str | None, option: str = "--dna"
+) -> list[FileSet]:
     """Group single-channel files. `dna` and `cytoskeleton` are patterns or channel numbers."""
     stacks: dict[tuple[str, str], list[Path]] = defaultdict(list)
     for path in paths:
@@ -30,7 +32,7 @@ def file_sets(paths: Sequence[Path], dna: str | None, cytoskeleton: str | None) 
     planes = {stack[0]: _without_projection(stack) for stack in stacks.values()}
     if dna and not dna.isdecimal() and any(_fits(path, dna) for path in planes):
         return _by_pattern(planes, dna, cytoskeleton)
-    return _by_token(planes, dna, cytoskeleton)
+    return _by_token(planes, dna, cytoskeleton, option)
 
 
 def _without_projection(stack: list[Path]) -> list[Path]:
@@ -77,8 +79,9 @@ def _by_pattern(
 
 
 def _by_token(
-    planes: dict[Path, list[Path]], dna: str | None, cytoskeleton: str | None
+    planes: dict[Path, list[Path]], dna: str | None, cytoskeleton: str | None, option: str
 ) -> list[FileSet]:
+    role = "DNA" if option == "--dna" else "wanted"
     tokens = {path: channel_tokens(path) for path in planes}
     siblings: dict[str, dict[Path, ChannelToken]] = defaultdict(dict)
     for path, own in tokens.items():
@@ -99,16 +102,16 @@ def _by_token(
             sets.append(FileSet(planes[path]))
             continue
         placed |= set(family)
-        first = _pick(family, dna, from_zero)
+        first = _pick(family, dna, from_zero) if dna or role == "DNA" else None
         second = _pick(family, cytoskeleton, from_zero) if cytoskeleton else None
         choices = ", ".join(sorted(token.text for token in family.values()))
         if not first and not dna and len(family) > 1:
             raise MitoflowError(
-                f"{path}: each channel is a file of its own ({choices}); say which is DNA, "
-                f"as in --dna {min(token.text for token in family.values())}, or --dna '*' for all"
+                f"{path}: each channel is a file of its own ({choices}); say which is {role}, "
+                f"as in {option} {min(t.text for t in family.values())}, or {option} '*' for all"
             )
         if not first or (cytoskeleton and second in (None, first)):
-            missing = "cytoskeleton" if first else "DNA"
+            missing = "cytoskeleton" if first else role
             sets.append(FileSet(planes[path], fault=f"no {missing} file among its own ({choices})"))
         else:
             sets.append(FileSet(planes[first], planes[second] if second else [], True))

@@ -8,6 +8,7 @@ from mitoflow.imaging.scene import Channel
 
 DNA_STAINS = r"dapi|hoechst\d*|h2b|dna|draq5"
 CYTOSKELETON_STAINS = r"f?actin|phalloidin|tubulin|cytoskeleton"
+TRANSMITTED = r"phase|ph\d?|pc|dic|bf|bright ?field|trans(mitted)?|tl|dia"
 
 
 def mentions(stains: str, text: str) -> bool:
@@ -46,6 +47,14 @@ def choose_dna(channels: Sequence[Channel], file_name: str) -> int:
     if mentions(CYTOSKELETON_STAINS, description) and not mentions(DNA_STAINS, description):
         raise MitoflowError("by its name this is a cytoskeleton image; if it is DNA, give --dna 1")
     return 0
+
+
+def choose_transmitted(channels: Sequence[Channel]) -> int:
+    """The phase-contrast or bright-field channel when the user has not said."""
+    named = [i for i, channel in enumerate(channels) if mentions(TRANSMITTED, channel.name)]
+    if len(channels) > 1 and len(named) != 1:
+        raise MitoflowError(f"say which channel to use with --channel; {_choices(channels)}")
+    return named[0] if named else 0
 
 
 def _choices(channels: Sequence[Channel]) -> str:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from mitoflow.batch.file_names import home_folder
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.imaging.scene import Scene, check_size, project
+from mitoflow.imaging.scene import Scene, project
 from mitoflow.screens.design import Design
 
 BRIGHTEST = -1  # in place of a channel: at each pixel, the brightest of them
@@ -57,6 +58,10 @@ class Field:
         found = [*(source.path for source in (*self.dna, *self.cytoskeleton)), self.mask]
         return list(dict.fromkeys(path for path in found if path))
 
+    @property
+    def home(self) -> Path:
+        return home_folder(self.paths[0])
+
     def read_dna(self) -> Array:
         pixels = project(source.read() for source in self.dna)
         if self.dna[0].guessed:
@@ -78,16 +83,7 @@ def array_field(pixels: Array, name: str) -> Field:
             f"{name}: expected the DNA channel as numbers with axes (Y, X), "
             f"not {pixels.dtype} of shape {pixels.shape}"
         )
-    check_size(pixels.shape)
-    scene = Scene((pixels.shape[0], pixels.shape[1]), str(pixels.dtype), lambda *_: pixels)
-    return Field(name, [Source(None, scene)])
-
-
-@dataclass(frozen=True)
-class Failure:
-    field: str
-    file: str
-    error: str
+    return Field(name, [Source(None, Scene.of(pixels[None, None]))])
 
 
 def _contrast(pixels: Array) -> float:

@@ -1,7 +1,6 @@
 """From what the user names (files, folders, sample sheets, arrays) to a list of fields."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,15 +10,15 @@ from natsort import natsorted
 
 from mitoflow.batch import channels
 from mitoflow.batch.channel_files import FileSet, file_sets
-from mitoflow.batch.fields import BRIGHTEST, Failure, Field, Source, array_field
-from mitoflow.batch.file_names import design_in_name, home_folder, is_thumbnail
+from mitoflow.batch.fields import BRIGHTEST, Field, Source, array_field
+from mitoflow.batch.file_names import design_in_name, is_thumbnail
 from mitoflow.batch.results import earlier_outputs
 from mitoflow.batch.sample_sheet import read_sample_sheet
+from mitoflow.batch.units import Failure, add_folders, make_unique
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.formats import Planes, is_image, open_scenes
 from mitoflow.imaging.scene import Scene, naming
-from mitoflow.storage import safe_name
 from mitoflow.tables import TABLE_SUFFIXES
 
 Input = str | os.PathLike[str] | Array
@@ -85,7 +84,7 @@ def plan_fields(
             loose[path] = None
     skipped = set(pass_over)
     _add_files(plan, [path for path in loose if path not in skipped], options)
-    _finish(plan.fields)
+    make_unique(plan.fields)
     return plan
 
 
@@ -101,13 +100,8 @@ def open_file(path: Path, options: ChannelOptions) -> list[Scene]:
 
 
 def _add_sheet(plan: Plan, sheet: Path, options: ChannelOptions) -> None:
-    first_line: dict[Path, int] = {}
-    for sample in read_sample_sheet(sheet):
+    for sample in read_sample_sheet(sheet, distinct=True):
         assert sample.image
-        if (line := first_line.setdefault(sample.image.resolve(), sample.line)) != sample.line:
-            raise MitoflowError(
-                f"{sheet}, line {sample.line}: {sample.image.name} is already on line {line}"
-            )
         files = FileSet([sample.image], [sample.cytoskeleton] if sample.cytoskeleton else [])
         try:
             scenes = {path: open_file(path, options) for path in (*files.dna, *files.cytoskeleton)}
@@ -153,7 +147,7 @@ def _add_files(plan: Plan, paths: list[Path], options: ChannelOptions) -> None:
             fields += _fields(files, scenes, options, path.stem)
         except MitoflowError as error:
             plan.fail(path, error)
-    _add_folders(fields)
+    add_folders(fields)
     plan.fields += fields
 
 
@@ -218,36 +212,3 @@ def _cytoskeleton_within(dna: Source, options: ChannelOptions) -> list[Source]:
     if dna.scene.photograph and dna.channel == 2:
         return [replace(dna, channel=0, guessed=True)]
     return []
-
-
-def _add_folders(fields: list[Field]) -> None:
-    """Note the sub-folder of each field, where they lie in more than one."""
-    homes = [home_folder(one.paths[0]) for one in fields]
-    if len(set(homes)) > 1:
-        one_drive = len({home.anchor for home in homes}) == 1
-        common = Path(os.path.commonpath(homes)) if one_drive else None
-        for one, home in zip(fields, homes, strict=True):
-            inner = home.relative_to(common) if common else home
-            one.design["folder"] = inner.as_posix() if inner.parts else home.name
-
-
-def _finish(fields: list[Field]) -> None:
-    """Make names unique, also as file names on a disk that ignores letter case."""
-    if {one.design.get("time") for one in fields} == {"0"}:
-        for one in fields:
-            del one.design["time"]
-    repeats = Counter(one.name.casefold() for one in fields)
-    taken: set[str] = set()
-    numbers: Counter[str] = Counter()
-    for one in fields:
-        base = one.name
-        if repeats[base.casefold()] > 1 and one.paths:
-            base = f"{one.design.get('folder') or one.paths[0].parent.name}_{base}".replace(
-                "/", "_"
-            )
-        one.name, one.stem = base, safe_name(base)
-        while one.stem.casefold() in taken:
-            numbers[base] += 1
-            ending = f"_{numbers[base] + 1}"
-            one.name, one.stem = base + ending, safe_name(base) + ending
-        taken.add(one.stem.casefold())

@@ -1,13 +1,14 @@
 """Completing each field's design from a plate map and from its folder."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from mitoflow.batch.fields import Field
+from mitoflow.batch.units import Unit
 from mitoflow.screens.design import settle
 from mitoflow.screens.plate_map import read_plate_map
 
 
-def lay_out(fields: list[Field], plate_map: Path | None, control: str | None) -> str | None:
+def lay_out(fields: Sequence[Unit], plate_map: Path | None, control: str | None) -> str | None:
     """Fill in the designs, and return the control as the conditions spell it."""
     conditions_given = plate_map or any("condition" in one.design for one in fields)
     wells = read_plate_map(plate_map) if plate_map else None

@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from mitoflow import __version__
-from mitoflow.batch.fields import Failure
+from mitoflow.batch.units import Failure
 from mitoflow.errors import MitoflowError
 from mitoflow.storage import check_format, read_json, write_json
 from mitoflow.tables import write_table
@@ -33,18 +33,23 @@ def earlier_outputs(folder: Path) -> set[Path]:
     return {folder / name for name in names if not name.anchor and ".." not in name.parts}
 
 
-def read_run(folder: Path) -> dict[str, Any]:
+def read_run(folder: Path, assay: str) -> dict[str, Any]:
     if not _stored_run(folder):
         raise MitoflowError(f"{folder} is not a results folder: it has no {RUN} from mitoflow")
     run = read_json(folder / RUN)
     check_format(run, RESULTS_FORMAT, folder / RUN)
+    if run["assay"] != assay:
+        raise MitoflowError(f"{folder} holds results of {run['assay']}, not of {assay}")
     return run
 
 
+def stamped(run: dict[str, Any]) -> dict[str, Any]:
+    return {"tool": "mitoflow", "format": RESULTS_FORMAT, "version": __version__} | run
+
+
 def write_run(folder: Path, run: dict[str, Any]) -> dict[str, Any]:
-    stamped = {"tool": "mitoflow", "format": RESULTS_FORMAT, "version": __version__} | run
-    write_json(folder / RUN, stamped)
-    return stamped
+    write_json(folder / RUN, stamped(run))
+    return stamped(run)
 
 
 def write_errors(folder: Path, failures: Iterable[Failure]) -> None:
@@ -63,8 +68,8 @@ def locked(folder: Path) -> Iterator[None]:
         raise MitoflowError(f"another mitoflow is writing to {folder}") from None
 
 
-def claim(folder: Path, names: Collection[str], inputs: Iterable[Path]) -> None:
-    """Refuse to write over a stranger's file or an input; then clear what is no longer wanted."""
+def check_free(folder: Path, names: Collection[str], inputs: Iterable[Path]) -> None:
+    """Refuse to write over a stranger's file or an input."""
     ours = earlier_outputs(folder)
     wanted = {folder / name for name in names}
     read = {path.resolve() for path in inputs}
@@ -75,7 +80,13 @@ def claim(folder: Path, names: Collection[str], inputs: Iterable[Path]) -> None:
             raise MitoflowError(f"{path} is an input and would be replaced; choose another --out")
         if path not in ours:
             raise MitoflowError(f"{path} was not written by mitoflow; choose another --out")
-    for path in ours - wanted:
+
+
+def claim(folder: Path, names: Collection[str], inputs: Iterable[Path]) -> None:
+    """Check that the names are free; then clear what is no longer wanted."""
+    check_free(folder, names, inputs)
+    wanted = {folder / name for name in names}
+    for path in earlier_outputs(folder) - wanted:
         path.unlink(missing_ok=True)
     for parent in {path.parent for path in wanted}:
         for leftover in parent.glob(".*.partial.*"):  # from a run that was killed

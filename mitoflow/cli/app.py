@@ -8,13 +8,14 @@ from typing import Annotated
 import typer
 
 from mitoflow import __version__
-from mitoflow.cli import counting, data, models, stages
+from mitoflow.cli import counting, data, models, predicting, stages
 from mitoflow.cli.options import examples
 from mitoflow.errors import MitoflowError
 
 TRAINING_PACKAGES = {
     "dvc",
     "great_expectations",
+    "huggingface_hub",
     "mlflow",
     "onnx",
     "optuna",
@@ -30,7 +31,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (counting, data, stages, models):
+for commands in (counting, predicting, data, stages, models):
     app.add_typer(commands.app)
 
 

@@ -1,14 +1,26 @@
 """Commands that count images and revise the results."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from mitoflow.cli.console import print_table, progress_bar
-from mitoflow.cli.options import Control, Dna, MethodName, Planes, PlateMap, Reference, examples
+from mitoflow.cli.console import MOST_LINES, progress_bar
+from mitoflow.cli.options import (
+    Changes,
+    Control,
+    Device,
+    Diameter,
+    Dna,
+    MethodName,
+    Planes,
+    PlateMap,
+    Reference,
+    Workers,
+    examples,
+    named_values,
+)
 from mitoflow.errors import MitoflowError
 
 if TYPE_CHECKING:
@@ -16,7 +28,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 Results = Annotated[Path, Argument(metavar="RESULTS", help="A folder that `count` wrote.")]
-MOST_LINES = 12
 
 
 @app.command(
@@ -45,28 +56,20 @@ def count(
     masks: Annotated[
         Path | None, Option(metavar="DIR", help="Take nuclei from these masks.")
     ] = None,
-    diameter: Annotated[
-        float | None, Option(metavar="PX", help="Of a typical nucleus; found if not given.")
-    ] = None,
-    device: Annotated[Literal["cpu", "cuda"], Option(help="Where the network runs.")] = "cpu",
-    workers: Annotated[
-        int | None, Option(min=1, metavar="N", help="Cores to use; all by default.")
-    ] = None,
-    changes: Annotated[
-        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a scoring criterion.")
-    ] = None,
+    diameter: Diameter = None,
+    device: Device = "cpu",
+    workers: Workers = None,
+    changes: Changes = None,
 ) -> None:
     """Count abnormal nuclei and micronuclei for each condition."""
-    from mitoflow.api import scoring_in_force
     from mitoflow.assays.micronuclei.counting.detectors import plan
     from mitoflow.assays.micronuclei.counting.folder import count_into
     from mitoflow.assays.micronuclei.counting.job import CountOptions
     from mitoflow.batch.inputs import ChannelOptions
-    from mitoflow.mlops.references import find_model
+    from mitoflow.cli.outcomes import print_errors
+    from mitoflow.mlops.references import find_model, scoring_in_force
 
-    scoring = scoring_in_force(
-        dict(change.partition("=")[::2] for change in changes or []), "--set "
-    )
+    scoring = scoring_in_force("micronuclei", named_values(changes), "--set ")
     found = find_model("micronuclei", method, model)
     print(f"Model: {found.origin}", flush=True)
     channels = ChannelOptions(dna, cytoskeleton, planes)
@@ -74,12 +77,7 @@ def count(
     with progress_bar("Counting") as progress:
         outcome = count_into(out, plan(inputs, found, options), found, progress)
     _summarise(outcome, out)
-    errors = outcome.run["errors"]
-    for failure in errors[:MOST_LINES]:
-        print(f"error: {failure['error']}", file=sys.stderr)
-    if errors:
-        print(f"{len(errors)} input(s) failed; see {out / 'errors.csv'}", file=sys.stderr)
-        raise typer.Exit(1)
+    print_errors(outcome.run["errors"], out)
 
 
 @app.command(
@@ -130,23 +128,11 @@ def explain(
 
 
 def _summarise(outcome: "Outcome", folder: Path) -> None:
-    from mitoflow.reports.wording import group_name, number, p_text, percent
+    from mitoflow.cli.outcomes import print_conditions
 
-    fields, conditions = outcome.fields, outcome.summary.conditions
+    fields = outcome.fields
     print(f"{len(fields)} field(s), {fields['nuclei'].sum():,} nuclei")
-    leading = conditions[conditions["measure"] == "micronucleated"].head(2 * MOST_LINES)
-    rows = [
-        [
-            group_name((row.time, row.condition, row.dose)),
-            number(row.nuclei),
-            percent(row.fraction, 2),
-            number(row.fold_change, 2),
-            p_text(row.p_value),
-            row.flags,
-        ]
-        for row in leading.itertuples()
-    ]
-    print_table([["condition", "scored", "micronucleated", "fold", "p", ""], *rows])
+    print_conditions(outcome.summary)
     for column, prefix in (("left_out", "left out"), ("note", "with a note")):
         for text, fields_with_it in (
             fields[column][fields[column] != ""].value_counts().head(5).items()

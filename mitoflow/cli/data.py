@@ -7,7 +7,16 @@ import typer
 from typer import Argument, Option
 
 from mitoflow.cli.console import print_table, progress_bar
-from mitoflow.cli.options import Assay, Dna, Planes, examples
+from mitoflow.cli.options import (
+    Assay,
+    Channel,
+    Diameter,
+    Dna,
+    Interval,
+    PixelSize,
+    Planes,
+    examples,
+)
 
 app = typer.Typer()
 data = typer.Typer(no_args_is_help=True, help="List, fetch and import datasets.")
@@ -65,19 +74,26 @@ def fetch(names: Annotated[list[str] | None, Argument(metavar="[NAME...]")] = No
 def import_labels(
     assay: Assay,
     path: Annotated[
-        Path, Argument(help="A results folder with corrected masks, or images with masks or boxes.")
+        Path, Argument(help="A results folder that you corrected, or images with labels.")
     ],
     name: Annotated[str | None, Option(help="For the dataset; by default the folder's.")] = None,
     dna: Dna = None,
+    channel: Channel = None,
     planes: Planes = None,
+    diameter: Diameter = None,
+    interval: Interval = None,
+    pixel_size: PixelSize = None,
     everything: Annotated[
-        bool, Option("--all", help="From results, take unchanged masks too.")
+        bool, Option("--all", help="From results, take unchanged calls too.")
     ] = False,
 ) -> None:
     """Bring your own labels in, for the next `dvc repro` to train on."""
-    from mitoflow.batch.inputs import ChannelOptions
+    given = locals()
+    from mitoflow.assays.contract import ImportOptions
     from mitoflow.mlops.workspace import Workspace
     from mitoflow.mlops.workspace_setup import import_data
 
-    channels = ChannelOptions(dna, None, planes)
-    print("\n".join(import_data(Workspace.current(), assay, path, name, channels, everything)))
+    options = ImportOptions.parse(
+        {k: given[k] for k in ImportOptions.model_fields if k in given}, ""
+    )
+    print("\n".join(import_data(Workspace.current(), assay, path, name, options)))

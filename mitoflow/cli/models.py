@@ -9,7 +9,9 @@ from mitoflow.cli.console import print_table
 from mitoflow.cli.options import examples
 
 app = typer.Typer()
-Name = Annotated[str, Argument(metavar="MODEL", help="micronuclei or micronuclei-clsa.")]
+Name = Annotated[
+    str, Argument(metavar="MODEL", help="An assay, or ASSAY-METHOD, as `mitoflow models` lists.")
+]
 
 
 @app.command(epilog=examples("models"))

@@ -5,9 +5,12 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-Assay = Annotated[str, Argument(metavar="ASSAY", help="The assay: micronuclei.")]
+Assay = Annotated[
+    str, Argument(metavar="ASSAY", help="An assay, such as micronuclei or divisions.")
+]
 MethodName = Annotated[
-    str | None, Option("--method", metavar="NAME", help="segment (the default) or clsa.")
+    str | None,
+    Option("--method", metavar="NAME", help="One of the assay's methods, if not its default."),
 ]
 Reference = Annotated[
     str | None,
@@ -35,6 +38,24 @@ Planes = Annotated[
     Literal["channels", "z", "time"] | None,
     Option(help="What the planes are, in a TIFF that does not say."),
 ]
+Channel = Annotated[
+    str | None, Option(metavar="CH", help="The phase-contrast channel, named as for --dna.")
+]
+Diameter = Annotated[
+    float | None,
+    Option(metavar="PX", help="Of a typical nucleus, or rounded cell; found if not given."),
+]
+Interval = Annotated[float | None, Option(metavar="MIN", help="Minutes between frames.")]
+PixelSize = Annotated[float | None, Option(metavar="UM", help="Microns across a pixel.")]
+Device = Annotated[Literal["cpu", "cuda"], Option(help="Where the network runs.")]
+Workers = Annotated[int | None, Option(min=1, metavar="N", help="Cores to use; all by default.")]
+Changes = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a scoring criterion.")
+]
+
+
+def named_values(changes: list[str] | None) -> dict[str, str]:
+    return dict(change.partition("=")[::2] for change in changes or [])
 
 
 def examples(*commands: str) -> str:

@@ -32,6 +32,15 @@ def resolve() -> None:
     _stage("resolve")(Workspace.current())
 
 
+@app.command(epilog=examples("simulate divisions"))
+def simulate(assay: Assay) -> None:
+    """Draw an assay's starter data."""
+    from mitoflow.assays.contract import Method
+    from mitoflow.mlops.workspace import Workspace
+
+    print(_stage("simulate")(Workspace.current(), Method.named(assay).assay))
+
+
 @app.command(epilog=examples("validate micronuclei"))
 def validate(assay: Assay, method: MethodName = None) -> None:
     """Check an assay's data with Great Expectations. Its methods share them."""

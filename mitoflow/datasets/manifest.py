@@ -38,6 +38,13 @@ def hashed_split(group: str, validation_share: float, test_share: float) -> str:
     return "validation" if place >= 1 - validation_share else "train"
 
 
+def declared_split(path: Path, top: Path) -> str:
+    """The split that a folder between `top` and `path` is named for, if any."""
+    names = {"train": "train", "training": "train", "val": "validation"} | {s: s for s in SPLITS}
+    parts = [part.lower() for part in path.relative_to(top).parts[:-1]]
+    return next((names[part] for part in parts if part in names), "")
+
+
 def assemble(
     rows: list[dict[str, Any]],
     exclude: Collection[str],

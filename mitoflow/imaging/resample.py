@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from mitoflow.imaging import Array
 
@@ -31,10 +32,26 @@ def resize_labels(labels: Array, shape: tuple[int, ...]) -> Array:
     )
 
 
+def squares(image: Array, centres: Array, side: int, fill: float = 0) -> Array:
+    """(N, side, side) in the image's type, around each (x, y), filled out past its edges."""
+    windows = np.full((len(centres), side, side), fill, image.dtype)
+    corners = np.floor(centres[:, 1::-1] - (side - 1) / 2 + 0.5).astype(int)
+    inside = ((corners >= 0) & (corners + side <= image.shape)).all(1)
+    if inside.any():
+        windows[inside] = sliding_window_view(image, (side, side))[tuple(corners[inside].T)]
+    for index in np.flatnonzero(~inside):
+        _copy_into(windows[index], image, corners[index].tolist())
+    return windows
+
+
 def square(image: Array, corner: Iterable[int], side: int, fill: float = 0) -> Array:
     """A float32 window from (top, left), filled out where it reaches past the image."""
-    top, left = corner
     window = np.full((side, side), fill, np.float32)
+    _copy_into(window, image, corner)
+    return window
+
+
+def _copy_into(window: Array, image: Array, corner: Iterable[int]) -> None:
+    (top, left), side = corner, len(window)
     part = image[max(0, top) : max(0, top + side), max(0, left) : max(0, left + side)]
     window[max(0, -top) :, max(0, -left) :][: part.shape[0], : part.shape[1]] = part
-    return window

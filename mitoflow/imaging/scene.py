@@ -1,7 +1,7 @@
 """What a file's header says of one position, and how to read its planes."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import numpy as np
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 
+Read = Callable[[int, int], Array]  # (time, channel) to (Y, X), with Z max-projected
 LARGEST_PLANE = 1_000_000_000  # pixels
 COLOURS = {
     (True, False, False): "red",
@@ -35,12 +36,29 @@ RGB = (Channel(colour="red"), Channel(colour="green"), Channel(colour="blue"))
 class Scene:
     shape: tuple[int, int]
     dtype: str
-    read: Callable[[int, int], Array]  # (time, channel) to (Y, X), with Z max-projected
+    reading: Callable[[], AbstractContextManager[Read]]  # keeps the file open for many planes
     channels: tuple[Channel, ...] = (Channel(),)
     times: int = 1
     name: str = ""
     pixel_size: float | None = None  # µm
     photograph: bool = False  # the channels are a camera's red, green and blue
+    interval: float | None = None  # minutes between time points
+
+    def read(self, time: int, channel: int) -> Array:
+        with self.reading() as read:
+            return read(time, channel)
+
+    @classmethod
+    def of(cls, planes: Array) -> "Scene":
+        """An array with the axes (T, C, Y, X)."""
+        check_size(planes.shape[2:])
+        return cls(
+            (planes.shape[2], planes.shape[3]),
+            str(planes.dtype),
+            lambda: nullcontext(lambda time, channel: planes[time, channel]),
+            (Channel(),) * planes.shape[1],
+            len(planes),
+        )
 
 
 def colour_name(red: float, green: float, blue: float) -> str:

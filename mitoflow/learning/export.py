@@ -16,7 +16,8 @@ from mitoflow.imaging import Array
 
 
 def export_graph(network: nn.Module, path: Path, examples: Sequence[Array], int8: bool) -> None:
-    """Write an ONNX graph of any batch and image size. `examples` are (1, 1, Y, X) inputs."""
+    """Write an ONNX graph of any batch size and, if `examples` are (1, C, Y, X), image size."""
+    sizes = {2: "y", 3: "x"} if examples[0].ndim == 4 else {}
     buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         # The tracing exporter takes a tenth of the time and records no source paths in the file.
@@ -25,7 +26,7 @@ def export_graph(network: nn.Module, path: Path, examples: Sequence[Array], int8
             (torch.from_numpy(examples[0]),),
             buffer,  # type: ignore[arg-type]
             input_names=["image"],
-            dynamic_axes={"image": {0: "batch", 2: "y", 3: "x"}},
+            dynamic_axes={"image": {0: "batch"} | sizes},
             dynamo=False,
             opset_version=17,
         )

@@ -10,6 +10,7 @@ from mitoflow.storage import check_format, file_hash, read_json, value_hash, wri
 MODEL_FORMAT = 1
 DESCRIPTION = "model.json"
 GRAPH = "graph.onnx"
+SIMULATED, COMPOSED = "simulated", "composed"  # data that no microscope recorded as they are
 WEIGHTS = "weights.safetensors"
 
 
@@ -27,8 +28,16 @@ class Model:
     def hash(self) -> str:
         return value_hash(self.description)
 
+    @property
+    def artificial(self) -> str:
+        """`simulated` or `composed` if it was trained on any such data."""
+        if SIMULATED in self.description["data"]["datasets"]:
+            return SIMULATED
+        return COMPOSED if self.description.get(COMPOSED) else ""
+
     def identity(self) -> dict[str, str]:
-        return {"origin": self.origin, "method": self.method, "hash": self.hash}
+        marks = {"artificial": self.artificial} if self.artificial else {}
+        return {"origin": self.origin, "method": self.method, "hash": self.hash} | marks
 
 
 def seal(folder: Path, description: dict[str, Any]) -> None:

@@ -48,6 +48,10 @@ def make_optimisers(
 ) -> list[torch.optim.Optimizer]:
     if name == "sgd":
         return [torch.optim.SGD(network.parameters(), rate, 0.9, weight_decay=weight_decay)]
+    if name == "adagrad":
+        return [torch.optim.Adagrad(network.parameters(), rate, weight_decay=weight_decay)]
+    if name == "rmsprop":  # with the constants of Keras
+        return [torch.optim.RMSprop(network.parameters(), rate, 0.9, 1e-7, weight_decay)]
     if name == "adamw":
         return [torch.optim.AdamW(network.parameters(), rate, weight_decay=weight_decay)]
     # A convolution without bias feeds a normalisation; output layers have one and stay with AdamW.
@@ -63,6 +67,8 @@ def make_optimisers(
 
 def rate_factor(schedule: ScheduleName, progress: float) -> float:
     """The share of the learning rate in force at `progress`, which runs from 0 to 1."""
+    if schedule in ("constant", "quarter"):  # the second drops to a tenth after the first quarter
+        return 0.1 if schedule == "quarter" and progress >= 0.25 else 1.0
     warmth = min(1.0, progress / WARM_UP)
     if schedule == "step":  # Darknet's policy
         return warmth * 0.1 ** ((progress >= 0.8) + (progress >= 0.9))

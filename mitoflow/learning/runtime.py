@@ -46,6 +46,11 @@ def load_graph(path: Path, hardware: Hardware) -> Forward:
     return Batcher(forward) if hardware.device == "cuda" else forward
 
 
+def in_batches(forward: Forward, items: Array, size: int = 64) -> Array:
+    """`forward` on at least one item, a few at a time, so that memory stays flat."""
+    return np.concatenate([forward(items[i : i + size]) for i in range(0, len(items), size)])
+
+
 class Batcher:
     """Joins the calls that arrive while the device is busy into one batch."""
 
@@ -64,11 +69,14 @@ class Batcher:
 
     def _run_oldest(self) -> None:
         first = self.waiting[0][0]
-        places = [i for i, (image, _) in enumerate(self.waiting) if image.shape == first.shape]
+        places = [
+            i for i, (image, _) in enumerate(self.waiting) if image.shape[1:] == first.shape[1:]
+        ]
         places = places[: max(1, PIXELS_IN_A_BATCH // first.size)]
         images, answers = zip(*(self.waiting.pop(i) for i in reversed(places)), strict=True)
         try:
-            outputs = np.split(self.forward(np.concatenate(images)), len(images))
+            ends = np.cumsum([len(image) for image in images])[:-1]
+            outputs = np.split(self.forward(np.concatenate(images)), ends)
         except Exception as error:  # each caller gets it, and none is left waiting
             for answer in answers:
                 answer.set_exception(error)

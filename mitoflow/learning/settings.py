@@ -1,16 +1,20 @@
 """Parameters of the training loop. Apart from it, so that checking them does not import torch."""
 
-from typing import Literal
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from mitoflow.settings import Settings
 
-OptimiserName = Literal["muon", "adamw", "sgd"]
-ScheduleName = Literal["linear", "step"]
+OptimiserName = Literal["muon", "adamw", "sgd", "adagrad", "rmsprop"]
+ScheduleName = Literal["linear", "step", "constant", "quarter"]
 
 
-class LoopSettings(Settings):
+class FitSettings(Settings):
+    seed: int = Field(0, ge=0)
+
+
+class LoopSettings(FitSettings):
     steps: int = Field(1000, ge=1)
     batch: int = Field(16, ge=1, description="samples a step, over all workers")
     optimiser: OptimiserName = "muon"
@@ -19,5 +23,18 @@ class LoopSettings(Settings):
     weight_decay: float = Field(0.05, ge=0, le=1)
     reports: int = Field(4, ge=1, description="times to validate and write a checkpoint")
     fine_tuning_rate: float = Field(0.1, gt=0, le=1, description="of the rate, with start_from")
-    seed: int = Field(0, ge=0)
     start_from: str | None = Field(None, description="`shipped`, or a model folder, to fine-tune")
+
+
+class PresetSettings(LoopSettings):
+    """The defaults are slim. `paper` takes the published values, except those that are set."""
+
+    PAPER: ClassVar[dict[str, Any]]
+    preset: Literal["slim", "paper"] = "slim"
+
+    @model_validator(mode="after")
+    def _fill_from_preset(self) -> Self:
+        if self.preset == "paper":
+            unset = self.PAPER.keys() - self.model_fields_set
+            self.__dict__.update({name: self.PAPER[name] for name in unset})
+        return self

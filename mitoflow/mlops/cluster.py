@@ -59,6 +59,16 @@ def ray_session(workspace: Workspace, processes: int) -> Iterator[Share]:
         ray.shutdown()
 
 
+@contextmanager
+def training_errors() -> Iterator[None]:
+    import ray.train
+
+    try:
+        yield
+    except ray.train.TrainingFailedError as error:
+        raise MitoflowError(f"training failed: {str(error).strip().splitlines()[-1]}") from None
+
+
 def _share(processes: int, wants_gpu: bool | None) -> Share:
     resources = ray.cluster_resources()
     gpus = resources.get("GPU", 0)

@@ -19,7 +19,6 @@ from ray.train.backend import Backend
 from ray.train.collective import broadcast_from_rank_zero
 from ray.train.torch import TorchConfig, TorchTrainer, get_device
 
-from mitoflow.errors import MitoflowError
 from mitoflow.learning.checkpoints import load_state
 from mitoflow.learning.loop import Task, fit
 from mitoflow.learning.settings import LoopSettings
@@ -72,9 +71,8 @@ def fit_on_ray(
     with ThreadPoolExecutor(1) as follower:
         following = follower.submit(follow)
         try:
-            result = trainer.fit()
-        except ray.train.TrainingFailedError as error:
-            raise MitoflowError(f"training failed: {str(error).strip().splitlines()[-1]}") from None
+            with cluster.training_errors():
+                result = trainer.fit()
         finally:
             finished.set()
     following.result()

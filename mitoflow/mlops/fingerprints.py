@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from mitoflow.assays.contract import Method
+from mitoflow.learning.models import DESCRIPTION
 from mitoflow.storage import value_hash
 
 PACKAGE = Path(__file__).parent.parent
@@ -14,19 +15,16 @@ FOUND_BY_NAME = {"mitoflow.imaging.formats"}  # packages that import their modul
 
 
 def stage_code(stage: str, owner: Method | str) -> str:
-    """`owner` is the assay for `validate`, and the method for the other stages."""
+    """`owner` is the assay for `simulate` and `validate`, and the method for the other stages."""
     assay = f"mitoflow.assays.{owner if isinstance(owner, str) else owner.assay}"
-    method = f"{assay}.{'' if isinstance(owner, str) else owner.name}"
-    entries = {
-        "validate": [f"{assay}.dataset"],
-        "prepare": [f"{method}.prepare"],
-        "tune": [f"{method}.train"],
-        "train": [f"{method}.train"],
-        "evaluate": [f"{method}.evaluate"],
-        "register": [],
-        "batch": [f"{assay}.predict", f"{method}.detector"],
-    }
-    files = imported_files([f"mitoflow.mlops.stages.{stage}", *entries[stage]])
+    of_the_assay = {"simulate": ["simulation"], "validate": ["dataset"], "batch": ["predict"]}
+    of_the_method = {"tune": ["train"], "evaluate": ["evaluate", "detector"], "batch": ["detector"]}
+    entries = [f"{assay}.{name}" for name in of_the_assay.get(stage, [])]
+    if isinstance(owner, Method):
+        entries += map(owner.module_name, of_the_method.get(stage, [stage]))
+    files = imported_files([f"mitoflow.mlops.stages.{stage}", *entries])
+    if PACKAGE / "assays/nucleus_model.py" in files:  # its description holds its files' hashes
+        files.add(Method.named("micronuclei").shipped / DESCRIPTION)
     if stage == "batch":
         files |= {*PACKAGE.glob("reports/templates/*"), *_folder(assay).rglob("*.html")}
     return value_hash({path.relative_to(PACKAGE).as_posix(): _text_hash(path) for path in files})

@@ -1,11 +1,21 @@
-"""From what a user calls a model to its folder."""
+"""From what a user calls a model to its folder, and the criteria that it is run with."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from mitoflow.assays.contract import Method
+from mitoflow.assays.contract import Method, assay_module
 from mitoflow.errors import MitoflowError
 from mitoflow.learning.models import Model, open_model
 from mitoflow.mlops.workspace import Workspace
+
+
+def scoring_in_force(assay: str, changes: Mapping[str, Any], where: str = "scoring: ") -> Any:
+    """The workspace's criteria if there is one, else the defaults, with `changes` on top."""
+    workspace = Workspace.find()
+    params = workspace.sections.get(assay) if workspace else None
+    kind = assay_module(assay, "params").Params.model_fields["scoring"].annotation
+    return kind.parse((params.scoring.model_dump() if params else {}) | dict(changes), where)
 
 
 def find_model(assay: str, method_name: str | None, reference: str | Path | None) -> Model:

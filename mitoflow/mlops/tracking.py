@@ -1,9 +1,10 @@
 """Runs in MLflow. Every call names its run, so an inherited MLFLOW_RUN_ID changes nothing."""
 
+import re
 import subprocess
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,6 +15,7 @@ from mlflow.entities import Metric, Param
 from mitoflow import __version__
 from mitoflow.assays.contract import Method
 from mitoflow.errors import MitoflowError
+from mitoflow.learning.models import SIMULATED
 from mitoflow.mlops.workspace import Workspace
 
 IDENTITY = "mitoflow.store"
@@ -80,7 +82,10 @@ class Tracker:
     def log(self, run: str, metrics: Mapping[str, Any], step: int = 0) -> None:
         now = int(time.time() * 1000)
         entries = [
-            Metric(name, float(value), now, step) for name, value in flattened(metrics).items()
+            Metric(
+                re.sub(r"[^\w .-]|\.(?=\.)", "_", name), float(value), now, step
+            )  # as MLflow allows
+            for name, value in flattened(metrics).items()
         ]
         self.client.log_batch(run, metrics=entries)
 
@@ -94,6 +99,10 @@ class Tracker:
             for report in record["history"]:
                 self.log(run, report["metrics"], report["step"])
         return run
+
+
+def data_tags(datasets: Sequence[str]) -> dict[str, str]:
+    return {"datasets": ", ".join(datasets), SIMULATED: str(SIMULATED in datasets).lower()}
 
 
 def lineage(workspace: Workspace) -> dict[str, str]:

@@ -7,7 +7,7 @@ from mitoflow.mlops.workspace import Workspace
 
 
 def starting_model(workspace: Workspace, method: Method) -> Model | None:
-    reference = workspace.method_params(method).train.start_from
+    reference = getattr(workspace.method_params(method).train, "start_from", None)
     if not reference:
         return None
     model = open_model(method.shipped if reference == "shipped" else workspace.root / reference)

@@ -11,7 +11,10 @@ from pydantic import Field
 
 from mitoflow.assays.contract import Method, assay_module, assay_names
 from mitoflow.errors import MitoflowError
+from mitoflow.learning.models import SIMULATED
 from mitoflow.settings import Settings
+
+PLACEHOLDER = "README.txt"  # keeps a folder of data in being, since DVC does not track an empty one
 
 
 class Entry(Settings):
@@ -86,6 +89,18 @@ class Workspace:
 
     def data(self, assay: str) -> Path:
         return self.root / self.sections["pipeline"].data / assay
+
+    def dataset(self, assay: str, name: str) -> Path:
+        return (
+            self.artifact(assay, "simulation") if name == SIMULATED else self.data(assay)
+        ) / name
+
+    def manifest(self, assay: str, part: str) -> Any:
+        """`development` or `test`, with the `root` at which each row's paths start."""
+        from mitoflow.datasets.manifest import read_manifest
+
+        table = read_manifest(self.needed(assay, f"manifest/{part}.json", "validate"))
+        return table.assign(root=[self.dataset(assay, name).parent for name in table["dataset"]])
 
     def batch(self, assay: str) -> Path:
         return self.data("batches") / assay

@@ -7,12 +7,12 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from mitoflow.assays.contract import Importer, Method, assay_module
-from mitoflow.batch.inputs import ChannelOptions
+from mitoflow.assays.contract import Importer, ImportOptions, Method, assay_module
 from mitoflow.datasets.catalogue import CATALOGUE, entry_named, fetch
 from mitoflow.errors import MitoflowError
-from mitoflow.mlops.workspace import Workspace
-from mitoflow.storage import replacing, safe_name
+from mitoflow.learning.models import SIMULATED
+from mitoflow.mlops.workspace import PLACEHOLDER, Workspace
+from mitoflow.storage import replacing, safe_name, write_bytes
 
 IGNORED = "/artifacts/\n/data/\n/.mitoflow/\n/mlflow.db*\n/dvc_plots/\n"
 
@@ -30,6 +30,7 @@ def init(folder: Path) -> None:
         shutil.copyfile(template / name, folder / name)
     with (folder / ".gitignore").open("a") as ignored:
         ignored.write(IGNORED)
+    _make_folders(Workspace(folder))
     _run(folder, "git", "init", "--quiet")
     for command in (
         "init",
@@ -38,6 +39,17 @@ def init(folder: Path) -> None:
         "add data",
     ):
         _run(folder, sys.executable, "-m", "dvc", *command.split(), "--quiet")
+
+
+def _make_folders(workspace: Workspace) -> None:
+    """An assay that starts on a simulation has no data yet, but its stages watch these folders."""
+    for assay in workspace.sections["pipeline"].assays:
+        if SIMULATED in workspace.params(assay).data.datasets:
+            for folder, text in (
+                (workspace.data(assay), f"`mitoflow data import {assay} PATH` fills this folder."),
+                (workspace.batch(assay), f"`dvc repro` runs {assay} on what you put here."),
+            ):
+                write_bytes(folder / PLACEHOLDER, f"{text}\n".encode())
 
 
 def _run(folder: Path, *command: str) -> None:
@@ -53,6 +65,9 @@ def fetch_data(
     entries = [entry_named(name) for name in names] or [
         e for e in CATALOGUE.values() if e.starter_batch
     ]
+    if not names:
+        _make_folders(workspace)
+        entries = [e for e in entries if e.assay in workspace.sections["pipeline"].assays]
     folders = [workspace.data(entry.assay) / entry.name for entry in entries]
     for entry, folder in zip(entries, folders, strict=True):
         fetch(entry, folder, progress)
@@ -71,21 +86,24 @@ def import_data(
     assay: str,
     source: Path,
     name: str | None,
-    channels: ChannelOptions,
-    everything: bool,
+    options: ImportOptions,
 ) -> list[str]:
     """Copy labels in as a dataset, and set the pipeline to fine-tune on it."""
     Method.named(assay)
     workspace.params(assay)
     name = name or re.sub(r"[^\w.-]+", "_", source.resolve().name).strip("._-") or "imported"
-    if name in CATALOGUE or name != safe_name(name) or not re.fullmatch(r"\w[\w .-]*", name):
+    if (
+        name in (*CATALOGUE, SIMULATED)
+        or name != safe_name(name)
+        or not re.fullmatch(r"\w[\w .-]*", name)
+    ):
         raise MitoflowError(f"a dataset cannot be called {name!r}; choose another --name")
     folder = workspace.data(assay) / name
     if folder.exists():
         raise MitoflowError(f"{folder} exists already; delete it, or choose another --name")
     importer: Importer = assay_module(assay, "importing")
     with replacing(folder) as scratch:
-        notes = importer.import_labels(source, scratch, channels, everything)
+        notes = importer.import_labels(source, scratch, options)
     return [*notes, *_train_on(workspace, assay, name)]
 
 
@@ -97,6 +115,8 @@ def _train_on(workspace: Workspace, assay: str, name: str) -> list[str]:
     editor.width = 200
     values = editor.load(path)
     section = values[assay]
+    if SIMULATED in section["data"]["datasets"]:
+        section["data"]["datasets"].remove(SIMULATED)
     if name not in section["data"]["datasets"]:
         section["data"]["datasets"].append(name)
     notes = [f"params.yaml: {assay} now trains on {', '.join(section['data']['datasets'])}."]

@@ -15,10 +15,11 @@ ENOUGH_NUCLEI = 60
 WINDOW_DIAMETERS = 18
 
 
-def find_diameter(images: Iterable[Array], detector: Detector) -> float | None:
+def find_diameter(images: Iterable[Array], detector: Detector, share: float = 0.5) -> float | None:
     """The median diameter in the first few images that hold nuclei; None if none does.
 
     A rough size from the pixels alone lets the detector find the nuclei, which are then measured.
+    `share` takes another quantile of each image in place of its median.
     """
     by_field = []
     for image in images:
@@ -35,5 +36,8 @@ def find_diameter(images: Iterable[Array], detector: Detector) -> float | None:
     if not by_field:
         return None
     # Each field has about one vote, but one with a speck or two does not outvote a full one.
-    sizes, votes = [np.median(one) for one in by_field], [min(len(one), 10) for one in by_field]
+    sizes, votes = (
+        [np.quantile(one, share) for one in by_field],
+        [min(len(one), 10) for one in by_field],
+    )
     return round(float(np.quantile(sizes, 0.5, weights=votes, method="inverted_cdf")), 1)

@@ -1,7 +1,7 @@
 """The look of every figure, and its way to a file."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,20 @@ STYLE: dict[Any, Any] = {
     "svg.hashsalt": "mitoflow",
     "text.parse_math": False,  # a condition with dollar signs is a name, not a formula
 }
+
+
+def group_lines(
+    axes: Any, lines: Sequence[tuple[str, Any, Any]], legend: bool = True, **style: Any
+) -> None:
+    """Draw (group, x, y), with one colour and one entry in the legend for each group."""
+    handles: dict[str, Any] = {}
+    order = {name: place for place, name in enumerate(dict.fromkeys(name for name, *_ in lines))}
+    for name, x, y in lines:
+        turn, place = divmod(order[name], len(PALETTE))
+        dashes = ("-", "--", ":")[turn % 3]
+        (handles[name],) = axes.plot(x, y, dashes, color=PALETTE[place], lw=1.2, ms=3, **style)
+    if legend and 1 < len(handles) <= 3 * len(PALETTE):
+        axes.legend(handles.values(), handles, loc="upper left", bbox_to_anchor=(1, 1))
 
 
 @contextmanager

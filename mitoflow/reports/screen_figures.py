@@ -8,7 +8,8 @@ import pandas as pd
 
 from mitoflow.reports.figures import PALETTE, figure
 from mitoflow.reports.wording import group_name, p_text
-from mitoflow.screens.summary import GROUP, Measure, Summary, dose_amount
+from mitoflow.screens.measures import Measure
+from mitoflow.screens.summary import GROUP, Summary, dose_amount
 
 MARKERS = "osD^vP"
 UPRIGHT_UP_TO = 12  # more groups than this are listed down the page
@@ -27,25 +28,26 @@ def _marker(index: int) -> dict[str, Any]:
 def by_condition(summary: Summary, measure: Measure, path: Path) -> None:
     rows = summary.conditions[summary.conditions["measure"] == measure.name]
     places = {key: place for place, key in enumerate(rows[GROUP].itertuples(False, None))}
+    scale = measure.scale
     upright = len(rows) <= UPRIGHT_UP_TO
     size = (1.9 + 0.85 * len(rows), 3.4) if upright else (7.0, 1 + 0.24 * len(rows))
     with figure(path, *size) as drawn:
         axes = drawn.subplots()
 
         def pair(along: Any, share: Any) -> tuple[Any, Any]:
-            return (along, 100 * share) if upright else (100 * share, along)
+            return (along, scale * share) if upright else (scale * share, along)
 
         along = np.arange(len(rows))
         bars, lines = (axes.bar, axes.vlines) if upright else (axes.barh, axes.hlines)
         shades = np.where(rows["condition"] == summary.control, "#e3e3e3", "#cfe1ee")
-        bars(along, 100 * rows["fraction"], 0.62, color=shades)
-        lines(along, 100 * rows["ci_low"], 100 * rows["ci_high"], color="#222", linewidth=1)
+        bars(along, scale * rows[measure.quantity], 0.62, color=shades)
+        lines(along, scale * rows["ci_low"], scale * rows["ci_high"], color="#222", linewidth=1)
         replicates = summary.replicates[summary.replicates["replicate"] != ""]
         groups = list(replicates.groupby("replicate"))
         for index, (name, own) in enumerate(groups):
             at = np.array([places[key] for key in own[GROUP].itertuples(False, None)])
             offset = 0.44 * ((index + 0.5) / len(groups) - 0.5)
-            axes.plot(*pair(at + offset, own[measure.fraction]), label=name, **_marker(index))
+            axes.plot(*pair(at + offset, own[measure.column]), label=name, **_marker(index))
         for place, row in enumerate(rows.itertuples()):
             if np.isfinite(row.p_value):
                 where: dict[str, Any] = {"ha": "center"} if upright else {"va": "center"}
@@ -59,19 +61,18 @@ def by_condition(summary: Summary, measure: Measure, path: Path) -> None:
                 )
         names = [
             group_name(key) + "†" * ("cytotoxic" in flags)
-            for key, flags in zip(places, rows["flags"], strict=True)
+            for key, flags in zip(places, rows.get("flags", [""] * len(rows)), strict=True)
         ]
-        title = f"{measure.name.capitalize()} nuclei (%)"
         (axes.set_ymargin if upright else axes.set_xmargin)(0.12)
         if upright:
             slanted = max(map(len, names)) > 11
             axes.set_xticks(
                 along, names, rotation=30 * slanted, ha="right" if slanted else "center"
             )
-            axes.set(ylabel=title, ylim=(0, None))
+            axes.set(ylabel=measure.axis, ylim=(0, None))
         else:
             axes.set_yticks(along, names)
-            axes.set(xlabel=title, xlim=(0, None), ylim=(len(rows) - 0.4, -0.6))
+            axes.set(xlabel=measure.axis, xlim=(0, None), ylim=(len(rows) - 0.4, -0.6))
         if 0 < len(groups) <= 12:
             drawn.legend(title="Replicate", loc="outside right upper", handletextpad=0)
 
@@ -94,18 +95,21 @@ def dose_curve(summary: Summary, time: str, condition: str, path: Path) -> None:
     along = np.concatenate([zeros, given])
     places = dict(zip(rows[GROUP].itertuples(False, None), along, strict=True))
 
-    with figure(path, 7.4, 2.9) as drawn:
-        shares, losses = drawn.subplots(1, 2, sharex=True)
-        shares.vlines(along, 100 * rows["ci_low"], 100 * rows["ci_high"], color="#222", linewidth=1)
-        panels = (shares, "fraction", measure.fraction), (losses, "cytotoxicity", "cytotoxicity")
-        for axes, mean, each in panels:
-            axes.plot(along, 100 * rows[mean], color="#222", marker="_", markersize=11, linewidth=1)
+    scale = measure.scale
+    panels = [(measure.quantity, measure.column)]
+    panels += [("cytotoxicity", "cytotoxicity")] * bool(summary.limits)
+    with figure(path, 3.7 * len(panels), 2.9) as drawn:
+        shares, *losses = drawn.subplots(1, len(panels), sharex=True, squeeze=False)[0]
+        shares.vlines(along, scale * rows["ci_low"], scale * rows["ci_high"], color="#222", lw=1)
+        for axes, (mean, each) in zip([shares, *losses], panels, strict=True):
+            axes.plot(along, scale * rows[mean], color="#222", marker="_", markersize=11, lw=1)
             for index, (_, one) in enumerate(own(summary.replicates).groupby("replicate")):
                 at = [places.get(key, np.nan) for key in one[GROUP].itertuples(False, None)]
-                axes.plot(at, 100 * one[each], **_marker(index))
+                axes.plot(at, scale * one[each], **_marker(index))
             axes.set_xticks(along, [dose or summary.control for dose in rows["dose"]])
             axes.tick_params("x", rotation=45 * (len(along) > 5))
             axes.set_xlabel(group_name((time, condition, "")))
-        shares.set(ylabel=f"{measure.name.capitalize()} nuclei (%)", ylim=(0, None))
-        losses.axhline(100 * summary.limits.most_loss, color="#999", linestyle=":")
-        losses.set(ylabel="Loss of nuclei (%)", ylim=(None, 100))
+        shares.set(ylabel=measure.axis, ylim=(0, None))
+        if summary.limits:
+            losses[0].axhline(100 * summary.limits.most_loss, color="#999", linestyle=":")
+            losses[0].set(ylabel="Loss of nuclei (%)", ylim=(None, 100))

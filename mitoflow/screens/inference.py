@@ -45,6 +45,23 @@ def fraction(events: Array, totals: Array) -> Estimate:
     return Estimate(mean, low, high)
 
 
+def rate(events: Array, exposures: Array) -> Estimate:
+    """The mean of the replicates' rates, with its 95% interval."""
+    from scipy.special import gammaincinv, stdtrit
+
+    if not len(exposures):
+        return Estimate()
+    mean = float(np.mean(events / exposures))
+    size = len(exposures) ** 2 / float(np.sum(1 / exposures))
+    low = gammaincinv(mean * size, 0.025) / size if mean else 0.0  # Garwood's interval
+    high = gammaincinv(mean * size + 1, 0.975) / size
+    if len(exposures) > 1:
+        roots = np.sqrt(events / exposures)
+        half = stdtrit(len(roots) - 1, 0.975) * roots.std(ddof=1) / np.sqrt(len(roots))
+        low, high = min(low, max(0, mean**0.5 - half) ** 2), max(high, (mean**0.5 + half) ** 2)
+    return Estimate(mean, float(low), float(high))
+
+
 @dataclass(frozen=True)
 class Contrasts:
     """A quasi-Poisson fit of log rate = replicate + group. Group 0 is the control."""

@@ -12,24 +12,12 @@ from mitoflow.screens import inference
 from mitoflow.screens.doses import parse_dose
 from mitoflow.screens.inference import Estimate
 from mitoflow.screens.limits import Limits
+from mitoflow.screens.measures import Measure
 
 GROUP = ["time", "condition", "dose"]
 REPLICATE = [*GROUP, "replicate"]
 WELL = [*REPLICATE, "plate", "well"]
 TREND_COLUMNS = ["time", "condition", "measure", "doses", "fold_change_per_step", "p_value"]
-
-
-@dataclass(frozen=True)
-class Measure:
-    """A share of nuclei: the columns of the fields' table that hold its two counts."""
-
-    name: str
-    events: str
-    total: str
-
-    @property
-    def fraction(self) -> str:
-        return f"{self.name}_fraction"
 
 
 @dataclass(frozen=True)
@@ -40,11 +28,11 @@ class Summary:
     trends: pd.DataFrame
     measures: Sequence[Measure]
     control: str | None
-    limits: Limits
+    limits: Limits | None
 
 
 def with_fractions(table: pd.DataFrame, measures: Sequence[Measure]) -> pd.DataFrame:
-    shares = {m.fraction: table[m.events] / table[m.total].replace(0, np.nan) for m in measures}
+    shares = {m.column: table[m.events] / table[m.total].replace(0, np.nan) for m in measures}
     return table.assign(**shares)
 
 
@@ -52,25 +40,21 @@ def summarise(
     fields: pd.DataFrame,
     measures: Sequence[Measure],
     control: str | None,
-    limits: Limits,
+    limits: Limits | None = None,
     also_sum: Sequence[str] = (),
 ) -> Summary:
-    """`fields` has the design's columns as text, each measure's counts, `left_out`, and for
-    cytotoxicity `nuclei`, `pixels` and `pixel_size`."""
-    fields = fields.assign(dose=fields["dose"].where(fields["condition"] != control, ""))
-    kept = fields[fields["left_out"] == ""]
-    # Square microns where every field has them, so that plates of different optics compare.
-    microns = kept["pixel_size"].astype(float)
-    kept = kept.assign(fields=1, area=kept["pixels"] * (microns**2 if microns.notna().all() else 1))
-    counts = [name for measure in measures for name in (measure.events, measure.total)]
-    sums = list(dict.fromkeys(["fields", "nuclei", *also_sum, *counts, "area"]))
+    """`fields` has the design's columns as text, each measure's counts and `left_out`.
 
-    wells = _pool(kept, WELL, sums)
-    wells["expected"] = _expected_nuclei(wells, control)
-    replicates = _pool(wells, REPLICATE, [*sums, "expected"])
-    for table in (wells, replicates):
-        table["cytotoxicity"] = 1 - table["nuclei"] / table.pop("expected").replace(0, np.nan)
-        del table["area"]
+    With `limits`, cytotoxicity is judged too, from `nuclei`, `pixels` and `pixel_size`.
+    """
+    fields = fields.assign(dose=fields["dose"].where(fields["condition"] != control, ""))
+    kept = fields[fields["left_out"] == ""].assign(fields=1)
+    counts = [name for measure in measures for name in (measure.events, measure.total)]
+    sums = list(dict.fromkeys(["fields", *["nuclei"] * bool(limits), *also_sum, *counts]))
+    if limits:
+        wells, replicates = _with_cytotoxicity(kept, sums, control)
+    else:
+        wells, replicates = _pool(kept, WELL, sums), _pool(kept, REPLICATE, sums)
 
     # A group whose fields were all left out still gets its row.
     groups = _in_order(fields[GROUP].drop_duplicates(), GROUP, control)
@@ -107,6 +91,21 @@ def _pool(table: pd.DataFrame, keys: list[str], sums: list[str]) -> pd.DataFrame
     return table.groupby(keys, sort=False)[sums].sum(min_count=1).reset_index()
 
 
+def _with_cytotoxicity(
+    fields: pd.DataFrame, sums: list[str], control: str | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    # Square microns where every field has them, so that plates of different optics compare.
+    microns = fields["pixel_size"].astype(float)
+    fields = fields.assign(area=fields["pixels"] * (microns**2 if microns.notna().all() else 1))
+    wells = _pool(fields, WELL, [*sums, "area"])
+    wells["expected"] = _expected_nuclei(wells, control)
+    del wells["area"]
+    replicates = _pool(wells, REPLICATE, [*sums, "expected"])
+    for table in (wells, replicates):
+        table["cytotoxicity"] = 1 - table["nuclei"] / table.pop("expected").replace(0, np.nan)
+    return wells, replicates
+
+
 def _expected_nuclei(wells: pd.DataFrame, control: str | None) -> pd.Series:
     """What each well would hold at the density of its own plate's control."""
     plate = ["time", "replicate", "plate"]
@@ -120,7 +119,7 @@ def _conclude(
     replicates: pd.DataFrame,
     measure: Measure,
     control: str | None,
-    limits: Limits,
+    limits: Limits | None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     counted = replicates[(replicates[measure.total] > 0) & replicates[measure.events].notna()]
     changes: dict[tuple[str, ...], Estimate] = {}
@@ -131,31 +130,33 @@ def _conclude(
         trends += found_trends
 
     by_group = dict(iter(counted.groupby(GROUP)))
-    losses = replicates.groupby(GROUP)["cytotoxicity"].mean().to_dict()
+    losses = replicates.groupby(GROUP)["cytotoxicity"].mean().to_dict() if limits else {}
     rows = []
     for key in groups.itertuples(index=False, name=None):
         own = by_group.get(key, counted.iloc[:0])
         events, totals = own[measure.events].to_numpy(float), own[measure.total].to_numpy(float)
-        share, change = inference.fraction(events, totals), changes.get(key, Estimate())
-        loss = losses.get(key, np.nan)
-        marks = ["cytotoxic"] * bool(loss > limits.most_loss)
-        marks += ["few nuclei"] * bool(totals.sum() < limits.fewest_nuclei)
+        share = (inference.rate if measure.per else inference.fraction)(events, totals)
+        change, judged = changes.get(key, Estimate()), {}
+        if limits:
+            loss = losses.get(key, np.nan)
+            marks = ["cytotoxic"] * bool(loss > limits.most_loss)
+            marks += ["few nuclei"] * bool(totals.sum() < limits.fewest_nuclei)
+            judged = {"cytotoxicity": loss, "flags": "; ".join(marks)}
         rows.append(
             dict(zip(GROUP, key, strict=True))
             | {
                 "measure": measure.name,
                 "replicates": int((own["replicate"] != "").sum()),
-                "nuclei": int(totals.sum()),
-                "fraction": share.value,
+                measure.counted: int((events if measure.per else totals).sum()),
+                measure.quantity: share.value,
                 "ci_low": share.low,
                 "ci_high": share.high,
                 "fold_change": 1.0 if key[1] == control and len(own) else change.value,
                 "fold_change_low": change.low,
                 "fold_change_high": change.high,
                 "p_value": change.p_value,
-                "cytotoxicity": loss,
-                "flags": "; ".join(marks),
             }
+            | judged
         )
     tables = pd.DataFrame(rows), pd.DataFrame(trends, columns=TREND_COLUMNS)
     for table in tables:

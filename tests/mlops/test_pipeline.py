@@ -10,7 +10,7 @@ import tifffile
 import yaml
 
 from tests.drawing import draw_field, save, save_labelled
-from tests.running import run
+from tests.running import keep_assays, run
 
 TINY = {"steps": 40, "batch": 8, "reports": 2}
 
@@ -50,10 +50,11 @@ def lab(tmp_path_factory):
         params["clsa"]["tune"]["space"] = {"mu": [4, 8]}
 
     edit_params(lab, shrink)
+    keep_assays(lab, "micronuclei")
     git(lab, "add", "-A")
     git(lab, "commit", "-m", "Start")
     # An inherited run id must not send everything into one run.
-    assert len(repro(lab, MLFLOW_RUN_ID="0" * 32)) == 13
+    assert len(repro(lab, MLFLOW_RUN_ID="0" * 32)) == 14
     git(lab, "add", "-A")
     git(lab, "commit", "-m", "Train")
     return lab

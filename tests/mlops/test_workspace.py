@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from mitoflow.assays.contract import assay_names
 from mitoflow.errors import MitoflowError
 from mitoflow.mlops.fingerprints import PACKAGE, imported_files
 from mitoflow.mlops.workspace import Workspace
@@ -10,12 +11,10 @@ from mitoflow.mlops.workspace import Workspace
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("folder", [ROOT, ROOT / "pipelines/micronuclei"])
-def test_the_committed_parameters_are_valid(folder):
-    assert [method.registry_name for method in Workspace(folder).methods] == [
-        "micronuclei",
-        "micronuclei-clsa",
-    ]
+def test_the_committed_parameters_are_valid():
+    assert {method.assay for method in Workspace(ROOT).methods} == set(assay_names())
+    for assay in assay_names():
+        assert Workspace(ROOT / "pipelines" / assay).methods[0].registry_name == assay
 
 
 @pytest.mark.parametrize(

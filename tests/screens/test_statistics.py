@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from mitoflow.screens import inference
 from mitoflow.screens.limits import Limits
-from mitoflow.screens.summary import Measure, summarise
+from mitoflow.screens.measures import Measure
+from mitoflow.screens.summary import summarise
 from pipelines.micronuclei.simulation import simulate
 
 BLANK = dict.fromkeys(["time", "dose", "replicate", "plate", "well", "left_out"], "")

@@ -38,7 +38,6 @@ class Comparison:
 
 def compare(
     manifest: pd.DataFrame,
-    data: Path,
     truth_of: Callable[[dict[str, Any]], Truth],
     load_detector: Callable[[Hardware], Detector],
     scoring: CountSettings,

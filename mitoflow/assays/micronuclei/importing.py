@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
+from mitoflow.assays.contract import ImportOptions
 from mitoflow.assays.micronuclei.counting import records
 from mitoflow.assays.micronuclei.labels.labelimg import BOX_SUFFIXES, read_boxes
 from mitoflow.assays.micronuclei.labels.truth import BOX_COLUMNS
@@ -16,6 +17,7 @@ from mitoflow.batch.fields import Field
 from mitoflow.batch.inputs import ChannelOptions, find_files, plan_fields
 from mitoflow.batch.mask_files import NUCLEUS_ENDINGS, MaskFiles
 from mitoflow.batch.provenance import counted_field
+from mitoflow.datasets.manifest import declared_split
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs, pieces
@@ -36,18 +38,17 @@ class Labelled:
     split: str = ""
 
 
-def import_labels(
-    source: Path, folder: Path, channels: ChannelOptions, everything: bool
-) -> list[str]:
+def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[str]:
     """From a results folder only the fields that were corrected, unless `everything`."""
     source = source.absolute()
     if not source.is_dir():
         raise MitoflowError(f"{source}: no such folder")
     notes: list[str] = []
     if results.earlier_outputs(source):
-        found = list(_from_results(source, everything))
+        found = list(_from_results(source, options.everything))
         lacking = "no mask has been changed; correct some, or give --all to take them as they are"
     else:
+        channels = ChannelOptions.of(options.dna, None, options.planes)
         found = list(_from_folder(source, channels, notes))
         lacking = (
             "no image has labels beside it, such as X_nuclei.tif, X_nuclei.zip, X.xml or X.txt"
@@ -63,7 +64,7 @@ def import_labels(
 
 
 def _from_results(source: Path, everything: bool) -> Iterator[Labelled]:
-    run = results.read_run(source)
+    run = results.read_run(source, "micronuclei")
     for entry in (entry for entry in run["fields"] if "key" in entry):
         stem, names = entry["stem"], records.file_names(entry["stem"])
         paths = [source / names[kind] for kind in records.MASKS]
@@ -102,9 +103,7 @@ def _from_folder(source: Path, channels: ChannelOptions, notes: list[str]) -> It
             raise MitoflowError(
                 f"{image}: more than one file of boxes fits: {', '.join(map(str, drawn))}"
             )
-        folders = {part.lower() for part in image.relative_to(source).parts[:-1]}
-        split = next((name for name in ("train", "validation", "test") if name in folders), "")
-        split = split or "validation" * ("val" in folders)
+        split = declared_split(image, source)
         one = Labelled(
             field, nuclei.of(field), micronuclei.of(field), next(iter(drawn), None), split
         )

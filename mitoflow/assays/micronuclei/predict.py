@@ -1,21 +1,18 @@
 """Prediction as the platform asks for it: for a registered model, and for the pipeline's batch."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
 from mitoflow.assays.micronuclei.counting.detectors import plan
 from mitoflow.assays.micronuclei.counting.folder import count_into
 from mitoflow.assays.micronuclei.counting.frames import count_in_memory
 from mitoflow.assays.micronuclei.counting.job import CountOptions
+from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.batch.inputs import ChannelOptions
+from mitoflow.batch.prediction import Outcome, Request
 from mitoflow.imaging import Array
 from mitoflow.learning.models import Model
 
-if TYPE_CHECKING:
-    from mitoflow.assays.micronuclei.params import Params
-
+OPTIONS = {"dna", "cytoskeleton", "masks", "diameter"}
 COLUMNS = {
     "nucleus": "long",
     "x": "double",
@@ -31,12 +28,18 @@ def predict_array(model: Model, image: Array) -> pd.DataFrame:
     return nuclei[list(COLUMNS)].astype({"micronuclei": float})
 
 
-def predict_batch(model: Model, root: Path, params: "Params", out: Path) -> int:
-    batch = params.batch
+def predict(request: Request, model: Model) -> Outcome:
+    given = request.options
+    assert isinstance(request.scoring, CountSettings)
     options = CountOptions(
-        ChannelOptions.of(batch.dna, batch.cytoskeleton),
-        params.scoring,
-        batch.control,
-        root / batch.plate_map if batch.plate_map else None,
+        ChannelOptions.of(given.dna, given.cytoskeleton, given.planes),
+        request.scoring,
+        given.control,
+        given.plate_map,
+        given.masks,
+        given.diameter,
+        given.device,
+        given.workers,
     )
-    return len(count_into(out, plan([root / batch.input], model, options), model).run["errors"])
+    counted = count_into(request.out, plan(request.inputs, model, options), model, request.progress)
+    return Outcome(counted.summary, counted.run["errors"])

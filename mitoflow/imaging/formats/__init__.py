@@ -1,5 +1,7 @@
 """One reader for each family of files. Axes come from the metadata, never from the shape."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -7,7 +9,7 @@ from typing import Literal
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.imaging.scene import Scene, check_size, naming
+from mitoflow.imaging.scene import Read, Scene, check_size, naming
 
 Planes = Literal["channels", "z", "time"]  # what the planes of a TIFF that does not say are
 READERS = {
@@ -21,6 +23,7 @@ READERS = {
     ".nd2": "nikon",
     ".lif": "leica",
 }
+VIDEOS = dict.fromkeys([".mp4", ".m4v", ".avi", ".mov", ".mkv"], "video")
 
 
 def is_image(path: Path) -> bool:
@@ -31,9 +34,10 @@ def open_scenes(path: Path, planes: Planes | None = None) -> list[Scene]:
     """The positions in a file, from its header alone."""
     if not path.is_file():
         raise MitoflowError(f"{path}: no such file")
-    if not is_image(path):
-        raise MitoflowError(f"{path}: not one of the image types {', '.join(READERS)}")
-    reader = import_module(f"{__name__}.{READERS[path.suffix.lower()]}")
+    readers = READERS | VIDEOS
+    if path.suffix.lower() not in readers:
+        raise MitoflowError(f"{path}: not one of the image types {', '.join(readers)}")
+    reader = import_module(f"{__name__}.{readers[path.suffix.lower()]}")
     with naming(path):
         scenes: list[Scene] = reader.scenes(path, planes)
         if not scenes:
@@ -44,8 +48,16 @@ def open_scenes(path: Path, planes: Planes | None = None) -> list[Scene]:
 
 
 def _naming_errors(scene: Scene, path: Path) -> Scene:
-    def read(time: int, channel: int) -> Array:
-        with naming(path):
-            return scene.read(time, channel)
+    @contextmanager
+    def reading() -> Iterator[Read]:
+        with ExitStack() as open_files:
+            with naming(path):
+                inner = open_files.enter_context(scene.reading())
 
-    return replace(scene, read=read)
+            def read(time: int, channel: int) -> Array:
+                with naming(path):
+                    return inner(time, channel)
+
+            yield read
+
+    return replace(scene, reading=reading)

@@ -1,5 +1,7 @@
 """Leica LIF. Each series, and each tile of a mosaic, is a scene."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -10,7 +12,7 @@ import liffile
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.formats import Planes
-from mitoflow.imaging.scene import RGB, Channel, Scene, project
+from mitoflow.imaging.scene import RGB, Channel, Read, Scene, project
 
 
 def scenes(path: Path, planes: Planes | None) -> list[Scene]:
@@ -41,25 +43,31 @@ def _scene(path: Path, index: int, image: Any, tile: int) -> Scene:
     # Dyes are listed by detector, so they name the channels only where the two lists agree.
     names = dyes if len(dyes) == len(colours) else [""] * len(colours)
     steps = image.coords.get("X", [0, 0])
+    seconds = image.coords.get("T", [0, 0])
     return Scene(
         (sizes[plane[0]], sizes[plane[1]]),
         str(image.dtype),
-        partial(_read, path, index, tile),
+        partial(_reading, path, index, tile),
         RGB if "S" in sizes else tuple(map(Channel, names, colours)),
         sizes.get("T", 1),
         f"{image.name}_{tile + 1}" if "M" in sizes else image.name,
         abs(float(steps[1] - steps[0])) * 1e6 or None,
         "S" in sizes,
+        float(seconds[1] - seconds[0]) / 60 or None,
     )
 
 
-def _read(path: Path, index: int, tile: int, time: int, channel: int) -> Array:
+@contextmanager
+def _reading(path: Path, index: int, tile: int) -> Iterator[Read]:
     with liffile.LifFile(path) as file:
-        image = file.images[index]
-        wanted = {"T": [time], "C": [channel], "M": [tile]}
-        outer = [axis for axis in image.sizes if axis not in (*_plane_axes(image), "S")]
-        if others := [axis for axis in outer if axis not in "TCMZY"]:
-            raise MitoflowError(f"{image.name} has the axis {others[0]}, which is not supported")
-        places = product(*(wanted.get(axis, range(image.sizes[axis])) for axis in outer))
-        plane = project(image.frame(**dict(zip(outer, place, strict=True))) for place in places)
-        return plane[..., channel] if "S" in image.sizes else plane
+        yield partial(_read, file.images[index], tile)
+
+
+def _read(image: Any, tile: int, time: int, channel: int) -> Array:
+    wanted = {"T": [time], "C": [channel], "M": [tile]}
+    outer = [axis for axis in image.sizes if axis not in (*_plane_axes(image), "S")]
+    if others := [axis for axis in outer if axis not in "TCMZY"]:
+        raise MitoflowError(f"{image.name} has the axis {others[0]}, which is not supported")
+    places = product(*(wanted.get(axis, range(image.sizes[axis])) for axis in outer))
+    plane = project(image.frame(**dict(zip(outer, place, strict=True))) for place in places)
+    return plane[..., channel] if "S" in image.sizes else plane

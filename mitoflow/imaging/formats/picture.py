@@ -1,14 +1,17 @@
 """PNG, JPEG and BMP."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+import cv2
 import imagecodecs
 import numpy as np
 from PIL import BmpImagePlugin, ImageFile, JpegImagePlugin, PngImagePlugin
 
 from mitoflow.imaging import Array
 from mitoflow.imaging.formats import Planes
-from mitoflow.imaging.scene import RGB, Scene
+from mitoflow.imaging.scene import RGB, Read, Scene
 
 # Opened directly, since `Image.open` refuses scans that are well within our own size limit.
 HEADERS: dict[str, type[ImageFile.ImageFile]] = {
@@ -32,10 +35,11 @@ def scenes(path: Path, planes: Planes | None) -> list[Scene]:
     with HEADERS[path.suffix.lower()](path) as picture:
         shape, mode = (picture.height, picture.width), picture.mode
 
-    def read(time: int, channel: int) -> Array:
+    @contextmanager
+    def reading() -> Iterator[Read]:
         pixels = decode(path)
-        return pixels if pixels.ndim == 2 else np.ascontiguousarray(pixels[..., channel])
+        yield lambda _, channel: cv2.extractChannel(pixels, channel) if pixels.ndim > 2 else pixels
 
     if mode in GREY_MODES:
-        return [Scene(shape, "uint16" if mode.startswith("I") else "uint8", read)]
-    return [Scene(shape, "uint8", read, RGB, photograph=True)]
+        return [Scene(shape, "uint16" if mode.startswith("I") else "uint8", reading)]
+    return [Scene(shape, "uint8", reading, RGB, photograph=True)]

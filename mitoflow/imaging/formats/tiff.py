@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -16,12 +17,13 @@ from tifffile import PHOTOMETRIC
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.formats import Planes
-from mitoflow.imaging.scene import RGB, Channel, Scene, colour_name, project
+from mitoflow.imaging.scene import RGB, Channel, Read, Scene, colour_name, project
 
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # faults are raised, with the file's name
 
 AXIS_OF = {"channels": "C", "z": "Z", "time": "T"}
 MICRONS = {"micron": 1, "microns": 1, "um": 1, "µm": 1, "\\u00b5m": 1, "nm": 1e-3, "mm": 1e3}
+SECONDS = {"ms": 1e-3, "msec": 1e-3, "s": 1, "sec": 1, "min": 60, "h": 3600, "hr": 3600}
 
 
 def scenes(path: Path, planes: Planes | None) -> list[Scene]:
@@ -56,12 +58,17 @@ def _page_stack(path: Path, series: list[tuple[int, Any]], planes: Planes) -> Sc
     if first.ndim != 2:
         raise MitoflowError(f"holds {count} stacks with no description; save it as OME-TIFF")
 
-    def read(time: int, channel: int) -> Array:
-        chosen = series if planes == "z" else [series[time + channel]]
-        return project(tifffile.imread(path, series=index) for index, _ in chosen)
+    @contextmanager
+    def reading() -> Iterator[Read]:
+        with tifffile.TiffFile(path) as file:
+            yield lambda time, channel: project(
+                file.asarray(series=index)
+                for index, _ in (series if planes == "z" else [series[time + channel]])
+            )
 
     channels = (Channel(),) * (count if planes == "channels" else 1)
-    return Scene(first.shape, str(first.dtype), read, channels, count if planes == "time" else 1)
+    times = count if planes == "time" else 1
+    return Scene(first.shape, str(first.dtype), reading, channels, times)
 
 
 def _scene(
@@ -94,27 +101,33 @@ def _scene(
     return Scene(
         (sizes["Y"], sizes["X"]),
         str(series.dtype),
-        partial(_read, path, index, axes),
+        partial(_reading, path, index, axes),
         channels,
         sizes.get("T", 1),
         ome.get("Name", "") if ome is not None else "",
         pixel_size or None,
         photograph,
+        (_ome_seconds(ome) if ome is not None else _imagej_seconds(file)) / 60 or None,
     )
 
 
-def _read(path: Path, index: int, axes: str, time: int, channel: int) -> Array:
+@contextmanager
+def _reading(path: Path, index: int, axes: str) -> Iterator[Read]:
     with tifffile.TiffFile(path) as file:
-        series = file.series[index]
-        wanted = {"T": [time], "C": [channel]}
-        outer = len(axes) - series.keyframe.ndim  # axes that run over pages
-        plane = project(_pages(file, index, [wanted.get(axis) for axis in axes[:outer]]))
-        if (
-            series.keyframe.photometric == PHOTOMETRIC.MINISWHITE
-            and plane.dtype.kind == "u"
-            and not file.is_imagej
-        ):
-            plane = np.invert(plane)  # stored with white as zero
+        yield partial(_read, file, index, axes)
+
+
+def _read(file: Any, index: int, axes: str, time: int, channel: int) -> Array:
+    series = file.series[index]
+    wanted = {"T": [time], "C": [channel]}
+    outer = len(axes) - series.keyframe.ndim  # axes that run over pages
+    plane = project(_pages(file, index, [wanted.get(axis) for axis in axes[:outer]]))
+    if (
+        series.keyframe.photometric == PHOTOMETRIC.MINISWHITE
+        and plane.dtype.kind == "u"
+        and not file.is_imagej
+    ):
+        plane = np.invert(plane)  # stored with white as zero
     for position in reversed(range(len(axes) - outer)):
         axis = axes[outer + position]
         if axis not in "YX":
@@ -154,6 +167,25 @@ def _from_ome(image: ElementTree.Element) -> tuple[tuple[Channel, ...], float | 
     )
     unit = MICRONS.get(pixels.get("PhysicalSizeXUnit", "µm"), 0)
     return channels, float(pixels.get("PhysicalSizeX", 0)) * unit
+
+
+def _ome_seconds(image: ElementTree.Element) -> float:
+    """Between time points: by the planes' own clock if they have one. 0 if unknown."""
+    pixels = image.findall("{*}Pixels")[0]
+    clock = {
+        int(plane.get("TheT", 0)): float(delta) * SECONDS.get(plane.get("DeltaTUnit", "s"), 0)
+        for plane in pixels.findall("{*}Plane")
+        if (delta := plane.get("DeltaT")) and plane.get("TheZ") == plane.get("TheC") == "0"
+    }
+    if len(clock) > 1 and (span := clock[max(clock)] - clock[min(clock)]) > 0:
+        return span / (max(clock) - min(clock))
+    unit = SECONDS.get(pixels.get("TimeIncrementUnit", "s"), 0)
+    return float(pixels.get("TimeIncrement", 0)) * unit
+
+
+def _imagej_seconds(file: Any) -> float:
+    metadata = file.imagej_metadata or {}
+    return float(metadata.get("finterval", 0)) * SECONDS.get(metadata.get("tunit", "sec"), 0)
 
 
 def _from_imagej(file: Any, count: int) -> tuple[tuple[Channel, ...], float | None]:

@@ -1,6 +1,8 @@
 """Zeiss CZI. Planes are put together from their own tiles, since scenes can lie far apart."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,7 @@ import numpy as np
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.formats import Planes
-from mitoflow.imaging.scene import RGB, Channel, Scene, colour_name
+from mitoflow.imaging.scene import RGB, Channel, Read, Scene, colour_name
 
 
 def scenes(path: Path, planes: Planes | None) -> list[Scene]:
@@ -20,6 +22,7 @@ def scenes(path: Path, planes: Planes | None) -> list[Scene]:
         metadata = ElementTree.fromstring(file.metadata())
         by_scene = _tiles(file)
     metres = metadata.findtext(".//Scaling/Items/Distance[@Id='X']/Value") or 0
+    seconds = metadata.findtext(".//Dimensions/T/Positions/Interval/Increment") or 0
     names = {
         int(scene.get("Index", -1)): scene.get("Name", "")
         for scene in metadata.findall(".//Dimensions/S/Scenes/Scene")
@@ -33,12 +36,13 @@ def scenes(path: Path, planes: Planes | None) -> list[Scene]:
             Scene(
                 _bounds(tiles)[1],
                 str(np.dtype(tiles[0].dtype).base),
-                partial(_read, path, number),
+                partial(_reading, path, number),
                 RGB if photograph else tuple(_channel(metadata, c) for c in _starts(tiles, "C")),
                 len(_starts(tiles, "T")),
                 names.get(number, ""),
                 float(metres) * 1e6 or None,
                 photograph,
+                float(seconds) / 60 or None,
             )
         )
     return found
@@ -77,18 +81,24 @@ def _bounds(tiles: list[Any]) -> tuple[Array, tuple[int, int]]:
     return corners.min(0), (int(height), int(width))
 
 
-def _read(path: Path, number: int, time: int, channel: int) -> Array:
+@contextmanager
+def _reading(path: Path, number: int) -> Iterator[Read]:
     with czifile.CziFile(path) as file:
         tiles = _tiles(file)[number]
-        origin, shape = _bounds(tiles)
-        stored, sample = (0, channel) if tiles[0].shape[-1] >= 3 else (channel, 0)
-        wanted = _starts(tiles, "T")[time], _starts(tiles, "C")[stored]
-        plane = np.zeros(shape, np.dtype(tiles[0].dtype).base)
+        (origin, shape), times, channels = _bounds(tiles), _starts(tiles, "T"), _starts(tiles, "C")
+        by_plane = defaultdict(list)
         for tile in tiles:
-            if (_start(tile, "T"), _start(tile, "C")) == wanted:
+            by_plane[_start(tile, "T"), _start(tile, "C")].append(tile)
+
+        def read(time: int, channel: int) -> Array:
+            stored, sample = (0, channel) if tiles[0].shape[-1] >= 3 else (channel, 0)
+            plane = np.zeros(shape, np.dtype(tiles[0].dtype).base)
+            for tile in by_plane[times[time], channels[stored]]:
                 pixels = tile.data_segment().data()[..., sample]
                 pixels = pixels.reshape(-1, *pixels.shape[-2:]).max(0)
                 y, x = tile.start[-3:-1] - origin
                 window = plane[y : y + pixels.shape[0], x : x + pixels.shape[1]]
                 np.maximum(window, pixels, out=window)
-    return plane
+            return plane
+
+        yield read

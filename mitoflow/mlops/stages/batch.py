@@ -1,19 +1,32 @@
 """Runs the production model on the workspace's batch; until there is one, the newest."""
 
 from mitoflow.assays.contract import Method, Predictor, assay_module
+from mitoflow.batch.options import PredictOptions
+from mitoflow.batch.prediction import Request
 from mitoflow.learning.models import open_model
 from mitoflow.mlops.registry import Registry
-from mitoflow.mlops.workspace import Workspace
+from mitoflow.mlops.workspace import PLACEHOLDER, Workspace
+from mitoflow.storage import write_json
 
 
 def batch(workspace: Workspace, method: Method) -> str:
     model = Registry(workspace).model(method, "production") or open_model(
         workspace.needed(method, "model", "train"), f"{method.registry_name} as just trained"
     )
-    predictor: Predictor = assay_module(method.assay, "predict")
+    params, root = workspace.params(method.assay), workspace.batch(method.assay)
     out = workspace.artifact(method, "results")
-    failed = predictor.predict_batch(
-        model, workspace.batch(method.assay), workspace.params(method.assay), out
-    )
+    values = params.batch.model_dump()
+    if all(path.name == PLACEHOLDER for path in root.glob("[!.]*")):
+        root = workspace.artifact(method.assay, "simulation/batch")
+        if not root.is_dir():
+            write_json(out / "empty.json", {})
+            return f"Nothing to run on: {workspace.batch(method.assay)} is empty."
+        values = assay_module(method.assay, "simulation").BATCH.copy()
+    values |= {name: root / values[name] for name in ("plate_map", "masks") if values.get(name)}
+    inputs = [root / values.pop("input")]
+
+    predictor: Predictor = assay_module(method.assay, "predict")
+    request = Request(method.assay, inputs, out, PredictOptions(**values), params.scoring)
+    failed = len(predictor.predict(request, model).errors)
     warning = f"\n{failed} input(s) failed; see {out / 'errors.csv'}" if failed else ""
     return f"Model: {model.origin}\nReport: {out / 'report.html'}{warning}"

@@ -3,7 +3,6 @@
 import shutil
 
 from mitoflow.assays.contract import Evaluator, Method
-from mitoflow.datasets.manifest import read_manifest
 from mitoflow.learning.models import open_model
 from mitoflow.mlops.tracking import Tracker, flattened
 from mitoflow.mlops.workspace import Workspace
@@ -12,11 +11,10 @@ from mitoflow.storage import fresh_folder, read_json, write_json
 
 def evaluate(workspace: Workspace, method: Method) -> str:
     model = open_model(workspace.needed(method, "model", "train"))
-    manifest = read_manifest(workspace.needed(method.assay, "manifest/test.json", "validate"))
+    manifest = workspace.manifest(method.assay, "test")
     out = fresh_folder(workspace.artifact(method, "evaluation"))
     evaluator: Evaluator = method.module("evaluate")
-    data, params = workspace.data(method.assay), workspace.params(method.assay)
-    metrics = evaluator.evaluate(model, manifest, data, params, out)
+    metrics = evaluator.evaluate(model, manifest, workspace.params(method.assay), out)
     write_json(workspace.artifact(method, "metrics.json"), metrics)
     shutil.copyfile(out / "counts.csv", workspace.artifact(method, "counts.csv"))  # for `dvc plots`
 

@@ -1,19 +1,16 @@
 """Derives the patches that a method trains and validates on."""
 
 from mitoflow.assays.contract import Method, Preparer
-from mitoflow.datasets.manifest import read_manifest
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import fresh_folder, write_json
 
 
 def prepare(workspace: Workspace, method: Method) -> str:
     settings = workspace.method_params(method).prepare
-    manifest = read_manifest(
-        workspace.needed(method.assay, "manifest/development.json", "validate")
-    )
+    manifest = workspace.manifest(method.assay, "development")
     out = fresh_folder(workspace.artifact(method, "patches"))
     preparer: Preparer = method.module("prepare")
-    preparer.prepare(manifest, workspace.data(method.assay), settings, out)
+    preparer.prepare(manifest, settings, out)
     seen = {
         "datasets": sorted(set(manifest["dataset"])),
         "items": sorted(manifest["content_hash"].str[:16]),

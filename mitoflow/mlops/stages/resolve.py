@@ -3,6 +3,7 @@
 from typing import Any
 
 from mitoflow.assays.contract import Method
+from mitoflow.learning.models import SIMULATED
 from mitoflow.mlops.fingerprints import stage_code
 from mitoflow.mlops.registry import MODEL_HASH, Registry
 from mitoflow.mlops.tracking import Tracker
@@ -15,7 +16,11 @@ def resolve(workspace: Workspace) -> None:
     folder = workspace.root / "artifacts" / "resolved"
     methods = workspace.methods
     for assay in workspace.sections["pipeline"].assays:
-        data = workspace.params(assay).data.model_dump()
+        params = workspace.params(assay)
+        data, drawn = params.data.model_dump(), {}
+        if SIMULATED in params.data.datasets:
+            drawn = {"code": stage_code("simulate", assay), **params.simulation.model_dump()}
+        write_json(folder / assay / "simulate.json", drawn)
         write_json(
             folder / assay / "validate.json", {"code": stage_code("validate", assay), "data": data}
         )

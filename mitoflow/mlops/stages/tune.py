@@ -16,10 +16,11 @@ from ray.tune.search.optuna import OptunaSearch
 from mitoflow.assays.contract import Method, Range, TuneSettings
 from mitoflow.errors import MitoflowError
 from mitoflow.learning.models import Model
-from mitoflow.mlops.tracking import Tracker, lineage
+from mitoflow.learning.settings import LoopSettings
+from mitoflow.mlops.tracking import Tracker, data_tags, lineage
 from mitoflow.mlops.training_inputs import starting_model
 from mitoflow.mlops.workspace import Workspace
-from mitoflow.storage import fresh_folder, value_hash, write_json
+from mitoflow.storage import fresh_folder, read_json, value_hash, write_json
 
 
 def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], None]) -> str:
@@ -32,6 +33,7 @@ def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], No
     patches = workspace.needed(method, "patches", "prepare")
     base = params.train.model_dump() | search.override
     tracker, tags = Tracker(workspace, method), lineage(workspace)
+    tags |= data_tags(read_json(patches / "data.json")["datasets"])
     trials = prod(map(len, search.space.values())) if search.search == "grid" else search.trials  # type: ignore[arg-type]
     storage = fresh_folder(workspace.state / "tune" / value_hash(str(patches))[:12])
     optuna.logging.set_verbosity(optuna.logging.WARNING)
@@ -83,10 +85,9 @@ def _trial(
     threads: int,
 ) -> None:
     """A trial has one worker, so it calls the loop directly and saves starting Ray Train."""
-    from mitoflow.learning.loop import fit
-
-    cluster.use_cores(threads)
     settings, trainer = type(base)(**base.model_dump() | config), method.module("train")
+    if isinstance(base, LoopSettings):
+        cluster.use_cores(threads)
     if hasattr(trainer, "score"):
         ray_tune.report(
             {
@@ -96,6 +97,8 @@ def _trial(
             }
         )
         return
+    from mitoflow.learning.loop import fit
+
     for report in fit(trainer.task(patches, settings, start), settings):
         ray_tune.report(
             {"metrics": report.metrics, "score": report.metrics["score"], "step": report.step}
@@ -120,7 +123,7 @@ def _config(search: TuneSettings, base: dict[str, Any]) -> Any:
     sampler = optuna.samplers.TPESampler(
         seed=base["seed"], n_startup_trials=max(2, search.trials // 3)
     )
-    halving = ASHAScheduler(max_t=base["reports"], reduction_factor=2)
+    halving = ASHAScheduler(max_t=base.get("reports", 1), reduction_factor=2)
     return ray_tune.TuneConfig(
         search_alg=OptunaSearch(sampler=sampler),
         scheduler=halving if search.early_stopping else None,

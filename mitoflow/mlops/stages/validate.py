@@ -3,6 +3,7 @@
 from mitoflow.assays.contract import Dataset, assay_module
 from mitoflow.datasets import manifest, suites
 from mitoflow.errors import MitoflowError
+from mitoflow.learning.models import SIMULATED
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import fresh_folder
 
@@ -12,11 +13,10 @@ def validate(workspace: Workspace, assay: str) -> str:
     dataset: Dataset = assay_module(assay, "dataset")
     rows = []
     for name in dict.fromkeys(settings.datasets):
-        folder = workspace.data(assay) / name
+        folder = workspace.dataset(assay, name)
         if not (found := dataset.scan(folder, settings)):
-            raise MitoflowError(
-                f"{folder} holds no items; run `mitoflow data fetch` or `mitoflow data import`"
-            )
+            remedy = "simulate" if name == SIMULATED else "data fetch` or `mitoflow data import"
+            raise MitoflowError(f"{folder} holds no items; run `mitoflow {remedy}`")
         rows += [row | {"dataset": name} for row in found]
     table = manifest.assemble(
         rows,

@@ -4,6 +4,7 @@ import roifile
 import tifffile
 
 import mitoflow
+from mitoflow.assays.contract import ImportOptions
 from mitoflow.assays.micronuclei import dataset
 from mitoflow.assays.micronuclei.clsa.boxes import truth_from_boxes
 from mitoflow.assays.micronuclei.clsa.regions import boxes_of
@@ -11,7 +12,6 @@ from mitoflow.assays.micronuclei.importing import import_labels
 from mitoflow.assays.micronuclei.labels.labelimg import read_boxes
 from mitoflow.assays.micronuclei.labels.settings import FieldChecks
 from mitoflow.assays.micronuclei.labels.truth import read_truth
-from mitoflow.batch.inputs import ChannelOptions
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.formats import open_scenes
 from tests.drawing import draw_field, save, save_labelled
@@ -19,7 +19,7 @@ from tests.drawing import draw_field, save, save_labelled
 
 def imported(source):
     folder = source.parent / "data/lab"
-    import_labels(source, folder, ChannelOptions(), everything=False)
+    import_labels(source, folder, ImportOptions())
     return {
         row["item"]: read_truth(row, folder.parent)
         for row in dataset.scan(folder, FieldChecks(datasets=["lab"]))

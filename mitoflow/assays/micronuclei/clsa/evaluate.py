@@ -17,14 +17,11 @@ if TYPE_CHECKING:
     from mitoflow.assays.micronuclei.params import Params
 
 
-def evaluate(
-    model: Model, manifest: pd.DataFrame, data: Path, params: "Params", out: Path
-) -> dict[str, Any]:
+def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) -> dict[str, Any]:
     def compare(signatures: bool) -> list[evaluation.Comparison]:
         return evaluation.compare(
             manifest[manifest["micronuclei_labelled"]],
-            data,
-            lambda row: truth_from_boxes(read_truth(row, data)),
+            lambda row: truth_from_boxes(read_truth(row, row["root"])),
             lambda hardware: replace(load(model, hardware), signatures=signatures),
             params.scoring,
         )

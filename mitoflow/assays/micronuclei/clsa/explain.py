@@ -77,7 +77,7 @@ def explain(
 
 def explain_counted(folder: Path, field: str, nucleus: int, model: Model, path: Path) -> str:
     """The same for a nucleus in a results folder, by its field and number."""
-    run = read_run(folder)
+    run = read_run(folder, "micronuclei")
     entry = next((one for one in run["fields"] if one["name"] == field and "key" in one), None)
     if not entry or not 1 <= nucleus <= entry["nuclei"]:
         raise MitoflowError(f"{folder} has no nucleus {nucleus} in a field {field!r}")

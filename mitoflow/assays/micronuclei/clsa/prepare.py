@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,9 @@ from mitoflow.assays.micronuclei.labels.cutting import write_patches
 from mitoflow.assays.micronuclei.labels.truth import Truth, read_truth
 
 
-def prepare(manifest: pd.DataFrame, data: Path, settings: BoxRule, out: Path) -> None:
-    def labelled(row: dict[str, str]) -> Truth:
-        truth = truth_from_boxes(read_truth(row, data))
+def prepare(manifest: pd.DataFrame, settings: BoxRule, out: Path) -> None:
+    def labelled(row: dict[str, Any]) -> Truth:
+        truth = truth_from_boxes(read_truth(row, row["root"]))
         if row["split"] != "train" or truth.boxes is not None:
             return truth
         lobed = [

@@ -1,11 +1,11 @@
 """Parameters of the detector and of the signature analysis."""
 
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from mitoflow.assays.micronuclei.labels.settings import PatchSettings
-from mitoflow.learning.settings import LoopSettings
+from mitoflow.learning.settings import PresetSettings
 from mitoflow.settings import Settings
 
 PAPER = {
@@ -33,22 +33,13 @@ class Analysis(Settings):
     background: float = Field(0.15, gt=0, lt=1, description="a typical nucleus is 1")
 
 
-class ClsaSettings(LoopSettings, Analysis):
-    preset: Literal["slim", "paper"] = "slim"
+class ClsaSettings(PresetSettings, Analysis):
+    PAPER = PAPER
     crop: int = Field(128, ge=64, le=1024, multiple_of=32)
     loss: Literal["logistic", "squared"] = "logistic"
     feedback_rounds: int = Field(1, ge=0, le=10)
     paste: float = Field(0.3, ge=0, le=1, description="share of views given drawn micronuclei")
     int8: bool = True
-
-    @model_validator(mode="before")
-    @classmethod
-    def _fill_from_preset(cls, values: Any) -> Any:
-        return (
-            PAPER | values
-            if isinstance(values, dict) and values.get("preset") == "paper"
-            else values
-        )
 
     @property
     def analysis(self) -> Analysis:

@@ -17,6 +17,7 @@ from mitoflow.batch import results
 from mitoflow.batch.corrections import corrected_designs
 from mitoflow.batch.fields import Field
 from mitoflow.batch.provenance import provenance
+from mitoflow.batch.units import require
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.scene import naming
 from mitoflow.learning.models import Model
@@ -69,7 +70,9 @@ def count_into(folder: Path, job: Job, model: Model, progress: Progress | None =
         return {"key": key, "nuclei": nuclei} | provenance(one, hashed)
 
     with results.locked(folder):
-        earlier = results.read_run(folder) if results.earlier_outputs(folder) else None
+        earlier = (
+            results.read_run(folder, "micronuclei") if results.earlier_outputs(folder) else None
+        )
         if earlier:
             run["review"] = _protect(folder, earlier, {one.stem: one for one in job.fields}, key_of)
         results.claim(folder, run["outputs"], (path for one in job.fields for path in one.paths))
@@ -84,7 +87,7 @@ def count_into(folder: Path, job: Job, model: Model, progress: Progress | None =
         run["errors"] = [asdict(failure) for failure in job.failures]
         if not run["fields"]:
             results.write_errors(folder, job.failures)
-        job.require(run["fields"])
+        require(run["fields"], job.failures)
         return Outcome(run, *write_outputs(folder, run))
 
 
@@ -117,9 +120,11 @@ def revise(
     control: str | None,
 ) -> Outcome:
     """Rebuild the tables and the report from the records; no image is read."""
-    results.read_run(folder)  # refuse a stranger's folder before putting a lock in it
+    results.read_run(
+        folder, "micronuclei"
+    )  # refuse a stranger's folder before putting a lock in it
     with results.locked(folder):
-        run = results.read_run(folder)
+        run = results.read_run(folder, "micronuclei")
         if any("key" not in one for one in run["fields"]):
             raise MitoflowError(f"{folder}: the count did not finish; run it again to resume it")
         if sheet or plate_map:

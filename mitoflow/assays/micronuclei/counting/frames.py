@@ -13,6 +13,7 @@ from mitoflow.assays.micronuclei.counting.folder import Outcome
 from mitoflow.assays.micronuclei.counting.job import Job
 from mitoflow.assays.micronuclei.counting.outputs import checked_review
 from mitoflow.batch.fields import Field
+from mitoflow.batch.units import require
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs
 from mitoflow.screens.summary import Summary
@@ -68,7 +69,7 @@ def count_in_memory(job: Job, model: str) -> Counts:
         objects.append(tables.object_rows(one.name, record, {}))
         rows.append(tables.field_row(one.name, one.design, record, objects[-1][0]))
         masks[one.name] = masks_of_one
-    job.require(rows)
+    require(rows, job.failures)
     fields, summary = tables.conclude(rows, {}, job.control, job.options.scoring)
     lazy = MasksByField(masks, lambda name: (mask.dense() for mask in masks[name]))
     return _counts(objects, fields, summary, map(asdict, job.failures), lazy, model)

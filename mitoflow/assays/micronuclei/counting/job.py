@@ -8,10 +8,11 @@ from typing import TypeVar
 from mitoflow.assays.micronuclei.counting.field import FieldCount, count_field
 from mitoflow.assays.micronuclei.counting.scales import diameters
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
-from mitoflow.batch.fields import Failure, Field
+from mitoflow.batch.fields import Field
 from mitoflow.batch.inputs import ChannelOptions, Input, find_files, plan_fields
 from mitoflow.batch.layout import lay_out
 from mitoflow.batch.mask_files import NUCLEUS_ENDINGS, MaskFiles
+from mitoflow.batch.units import Failure, require
 from mitoflow.batch.workers import in_parallel, usable_cores, worker_count
 from mitoflow.errors import MitoflowError
 from mitoflow.learning.runtime import Device, Hardware
@@ -52,7 +53,7 @@ class Job:
         self.failures, self.fields = plan.failures, plan.fields
         if masks:
             self.fields = [one for one in plan.fields if self._give_mask(one, masks)]
-        self.require(self.fields)
+        require(self.fields, self.failures)
         self.control = lay_out(self.fields, options.plate_map, options.control)
 
         cores = options.workers or usable_cores()
@@ -73,13 +74,6 @@ class Job:
         except MitoflowError as error:
             self.failures.append(Failure(one.name, one.dna[0].label, str(error)))
         return one.mask is not None
-
-    def require(self, some: Sequence[object]) -> None:
-        """Stop if there is nothing to go on with, saying why."""
-        if not some:
-            causes = [failure.error for failure in self.failures]
-            more = [f"and {len(causes) - 5} more"] if len(causes) > 5 else []
-            raise MitoflowError("\n".join(["nothing could be counted", *causes[:5], *more]))
 
     def count(self, one: Field) -> FieldCount:
         return count_field(one, self.detector, self.diameters[one.name], self.options.scoring)

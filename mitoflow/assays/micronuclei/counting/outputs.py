@@ -9,9 +9,10 @@ import pandas as pd
 from mitoflow.assays.micronuclei.counting import records, tables
 from mitoflow.assays.micronuclei.counting.classes import CLASSES, COLOURS
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
-from mitoflow.batch.fields import Failure
 from mitoflow.batch.results import RUN, write_errors, write_run
+from mitoflow.batch.units import Failure
 from mitoflow.reports import screen
+from mitoflow.reports.gallery import Gallery, with_pictures
 from mitoflow.reports.wording import group_name
 from mitoflow.screens.review import Review, apply_decisions
 from mitoflow.screens.summary import GROUP, Summary
@@ -38,7 +39,7 @@ def write_outputs(folder: Path, run: Run) -> tuple[pd.DataFrame, Summary, list[s
     """Records are read one at a time. Returns the fields, the summary and a review's changes."""
     settings = CountSettings(**run["parameters"]["scoring"])
     review = checked_review(run)
-    gallery = screen.Gallery(COLOURS)
+    gallery = Gallery(COLOURS)
     order = {name: place for place, name in enumerate(COLOURS)}
     rows, moves, cytoskeleton = [], Counter[tuple[str, str]](), False
     with (
@@ -73,9 +74,10 @@ def write_outputs(folder: Path, run: Run) -> tuple[pd.DataFrame, Summary, list[s
     screen.write_screen(
         folder,
         summary,
-        gallery,
         screen.load_template(__package__, "report.html"),
         run=run,
+        gallery=with_pictures(folder, gallery),
+        left_out=[(one["name"], one["left_out"]) for one in gallery.fields if one["left_out"]],
         changes=changes,
         settings=settings,
         fields=fields,

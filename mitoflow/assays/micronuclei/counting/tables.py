@@ -10,8 +10,9 @@ from mitoflow.assays.micronuclei.counting.classes import ABNORMAL, CLASSES, SCOR
 from mitoflow.assays.micronuclei.counting.records import Record
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.screens.design import DESIGN_COLUMNS, Design
+from mitoflow.screens.measures import Measure
 from mitoflow.screens.review import REJECTED
-from mitoflow.screens.summary import Measure, Summary, summarise, with_fractions
+from mitoflow.screens.summary import Summary, summarise, with_fractions
 
 Row = dict[str, Any]
 MEASURES = (
@@ -69,7 +70,7 @@ def field_row(name: str, design: Design, record: Record, nuclei: Sequence[Row]) 
     row = {"field": name} | {column: design.get(column, "") for column in DESIGN_COLUMNS}
     row |= counts | {fact: record[fact] for fact in facts}
     # A user's column never replaces a result of the same name.
-    taken = {*row, "left_out", *(measure.fraction for measure in MEASURES)}
+    taken = {*row, "left_out", *(measure.column for measure in MEASURES)}
     own = {key: value for key, value in design.items() if key not in DESIGN_COLUMNS}
     return row | {f"sheet_{key}" if key in taken else key: value for key, value in own.items()}
 

@@ -16,13 +16,10 @@ if TYPE_CHECKING:
     from mitoflow.assays.micronuclei.params import Params
 
 
-def evaluate(
-    model: Model, manifest: pd.DataFrame, data: Path, params: "Params", out: Path
-) -> dict[str, Any]:
+def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) -> dict[str, Any]:
     compared = evaluation.compare(
         manifest[manifest["nuclei_file"] != ""],
-        data,
-        lambda row: read_truth(row, data),
+        lambda row: read_truth(row, row["root"]),
         lambda hardware: Segmenter.load(model, hardware),
         params.scoring,
     )

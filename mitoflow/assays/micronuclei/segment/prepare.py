@@ -9,6 +9,6 @@ from mitoflow.assays.micronuclei.labels.settings import PatchSettings
 from mitoflow.assays.micronuclei.labels.truth import read_truth
 
 
-def prepare(manifest: pd.DataFrame, data: Path, settings: PatchSettings, out: Path) -> None:
+def prepare(manifest: pd.DataFrame, settings: PatchSettings, out: Path) -> None:
     outlined = manifest[manifest["nuclei_file"] != ""]
-    write_patches(outlined, lambda row: read_truth(row, data), settings, out)
+    write_patches(outlined, lambda row: read_truth(row, row["root"]), settings, out)

@@ -1,0 +1,1 @@
+"""When and where cells divide in a label-free movie."""

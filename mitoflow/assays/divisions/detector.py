@@ -1,0 +1,41 @@
+"""A trained model of any method, ready to judge candidates."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+
+import numpy as np
+
+from mitoflow.assays.divisions.windows import Surroundings, Viewer, Window
+from mitoflow.imaging import Array
+from mitoflow.learning.models import Model
+from mitoflow.learning.runtime import Hardware, in_batches
+
+Judge = Callable[[Array], Array]  # from patches to the chance that each is a division
+
+
+@dataclass(frozen=True)
+class Detector:
+    viewer: Viewer
+    judge: Judge
+    threshold: float
+    minutes: float | None  # between the frames that it was trained on, if known
+
+    @classmethod
+    def load(cls, model: Model, hardware: Hardware) -> "Detector":
+        method = import_module(f"{__package__}.{model.method}.detector")
+        described = model.description
+        judge = method.load_judge(model.folder, described["settings"], hardware)
+        return cls(method.VIEWER, judge, described["threshold"], described["minutes"])
+
+    def scores(self, around: Surroundings, places: Array, step: int) -> Array:
+        """In a movie of close frames, the better of the views at their own pace and at `step`."""
+        scores = np.zeros(len(places))
+        for apart in {1, step} if len(places) else ():
+            judged = in_batches(partial(self._judged, around.window(apart)), places, 24)
+            scores = np.maximum(scores, judged)
+        return scores
+
+    def _judged(self, window: Window, places: Array) -> Array:
+        return self.judge(self.viewer.patches(window, places))

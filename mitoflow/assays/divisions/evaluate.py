@@ -1,0 +1,76 @@
+"""Any method on the test frames: its candidates, balanced patches, and whole events."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from mitoflow.assays.divisions.clips import Clip, read_clip
+from mitoflow.assays.divisions.detector import Detector
+from mitoflow.assays.divisions.events import SAME_TIME, tally
+from mitoflow.assays.divisions.examples import FRAME, LABELLED, TARGET, Y, clip_examples
+from mitoflow.assays.divisions.scanning import scan
+from mitoflow.assays.divisions.scoring import balanced, patch_scores
+from mitoflow.batch.workers import usable_cores
+from mitoflow.imaging import Array
+from mitoflow.imaging.matching import Tally
+from mitoflow.learning.models import Model
+from mitoflow.learning.runtime import Hardware, in_batches
+from mitoflow.reports import agreement
+
+if TYPE_CHECKING:
+    from mitoflow.assays.divisions.params import Params
+
+
+def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) -> dict[str, Any]:
+    detector = Detector.load(model, Hardware())
+    detector = replace(detector, threshold=params.scoring.least_score or detector.threshold)
+    metrics, counts, curves = {}, {}, {}
+    for dataset, own in manifest.groupby("dataset"):
+        events, recalled, judged = Tally(), np.zeros(3), []
+        for row in own.to_dict("records"):
+            clip = read_clip(row)
+            found = scan(clip.movie, clip.extent, detector, usable_cores()).events
+            events += (one := tally(clip.divisions, found, clip.extent))
+            counts[row["item"]] = one.true, one.found
+            judged.append(_judged(clip, detector))
+            recalled += _recalled(clip, judged[-1])
+        rows = np.concatenate(judged)
+        counted = rows[rows[:, -2] == 1]
+        chosen, to_the_ends = counted[balanced(counted)], rows[balanced(rows)]
+        metrics[dataset] = {
+            "candidates": {
+                "recall": recalled[0] / max(1, events.true),
+                "a_frame": recalled[1] / recalled[2],
+            },
+            "patches": patch_scores(chosen[:, TARGET] == 1, chosen[:, -1]),
+            "patches_to_the_ends": patch_scores(to_the_ends[:, TARGET] == 1, to_the_ends[:, -1]),
+            "events": events.scores(),
+        }
+        if len(chosen):
+            curves[dataset] = chosen[:, TARGET] == 1, chosen[:, -1]
+    agreement.write_counts(out, counts)
+    agreement.roc_curves(out / "roc.png", curves, "Balanced test patches")
+    return metrics
+
+
+def _judged(clip: Clip, detector: Detector) -> Array:
+    """The clip's examples, with two more columns: outside the blind zone, and the score."""
+    parts = [
+        np.column_stack(
+            [rows, clip.extent.holds(rows[:, FRAME:]), in_batches(detector.judge, patches)]
+        )
+        for rows, patches in clip_examples(clip, detector.viewer)
+        if len(rows)
+    ]
+    return np.concatenate([np.zeros((0, 9)), *parts])
+
+
+def _recalled(clip: Clip, rows: Array) -> tuple[int, int, int]:
+    """Divisions that have a candidate close enough to match; candidates; frames."""
+    candidates = rows[rows[:, LABELLED] == 0, FRAME : Y + 1]
+    counted = clip.divisions[clip.extent.holds(clip.divisions)]
+    reached = np.unique(clip.extent.near(counted, candidates, SAME_TIME)[:, 0])
+    return len(reached), len(candidates), len(clip.extent.frames)

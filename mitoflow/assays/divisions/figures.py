@@ -1,0 +1,72 @@
+"""The report's figures: divisions over time, where they fell, and the wound."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from mitoflow.assays.divisions.rates import Units
+from mitoflow.assays.divisions.scanning import Scan
+from mitoflow.imaging.resample import resize, scaled_shape
+from mitoflow.reports.embedding import data_uri
+from mitoflow.reports.figures import figure, group_lines
+from mitoflow.reports.pictures import jpeg
+
+MAP_SIDE = 700
+
+
+def event_map(scan: Scan) -> bytes:
+    """The last frame, with a ring at each division: dark blue early, yellow late."""
+    factor = MAP_SIDE / max(scan.extent.shape)
+    small = resize(scan.last_frame, scaled_shape(scan.extent.shape, factor))
+    picture = cv2.cvtColor(cv2.convertScaleAbs(small, alpha=1.5), cv2.COLOR_GRAY2BGR)
+    shades = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_PLASMA).reshape(-1, 3)
+    radius = max(3, round(scan.extent.diameter * factor / 2))
+    for frame, x, y, *_ in scan.events:
+        colour = shades[int(255 * frame / len(scan.moments))].tolist()
+        cv2.circle(picture, (round(x * factor), round(y * factor)), radius, colour, 2, cv2.LINE_AA)
+    return jpeg(picture)
+
+
+def over_time(path: Path, frames: pd.DataFrame, groups: Mapping[str, str], wound: bool) -> str:
+    timed = frames["minutes"].notna().all()
+    frames = frames.assign(
+        when=frames["minutes"] / 60 if timed else frames["frame"],
+        total=frames.groupby("field")["divisions"].cumsum(),
+        closed=100 * frames["closure"],
+    )
+    panels = {"total": "Divisions so far"} | ({"closed": "Wound closure (%)"} if wound else {})
+    with figure(path, 1.4 + 3.6 * len(panels), 2.9) as drawn:
+        row = drawn.subplots(1, len(panels), squeeze=False)[0]
+        for axes, (column, title) in zip(row, panels.items(), strict=True):
+            lines = [
+                (groups[name], own["when"], own[column])
+                for name, own in frames.groupby("field", sort=False)
+            ]
+            group_lines(axes, lines, legend=axes is row[-1])
+            axes.set(xlabel="Hours" if timed else "Frame", ylabel=title)
+    return data_uri(path)
+
+
+def by_distance(path: Path, bands: pd.DataFrame, groups: Mapping[str, str], units: Units) -> str:
+    rated = bands["exposure"].notna().any()
+    bands = bands[bands["exposure"] > 0] if rated else bands
+    pooled = bands.groupby([bands["field"].map(groups), "distance_from"], sort=False)
+    sums = pooled[["divisions", "exposure"]].sum()
+    values = sums["divisions"] / sums["exposure"] if rated else sums["divisions"]
+    with figure(path, 5.2, 3.2) as drawn:
+        axes = drawn.subplots()
+        lines = [
+            (name, own.sort_index().index.get_level_values(1), own.sort_index())
+            for name, own in values.groupby(level=0, sort=False)
+        ]
+        group_lines(axes, lines, marker="o")
+        title = f"Divisions per {units.exposure}" if rated else "Divisions"
+        axes.set(
+            xlabel=f"Distance from the edge, at least ({units.length})",
+            ylabel=title,
+            ylim=(0, None),
+        )
+    return data_uri(path)

@@ -1,0 +1,1 @@
+"""The method of Shkolyar et al.: LeNet on binary patches."""

@@ -1,0 +1,1 @@
+"""The steps of Shkolyar et al. that their two classifiers share."""

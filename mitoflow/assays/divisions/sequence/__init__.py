@@ -1,0 +1,1 @@
+"""The default: a network that follows each bright spot through nine frames."""

@@ -1,0 +1,56 @@
+"""The parameters of this assay."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from mitoflow.assays.contract import DataSettings
+from mitoflow.learning.settings import FitSettings, LoopSettings, OptimiserName, ScheduleName
+from mitoflow.settings import Settings
+
+
+class ClipChecks(DataSettings):
+    validation_share: float = Field(0.2, gt=0, lt=0.5, description="of each movie's frames")
+    test_share: float = Field(0.25, gt=0, lt=0.5)
+
+
+class SimulationSettings(Settings):
+    seed: int = Field(0, ge=0)
+    frames: int = Field(150, ge=60, le=2000)
+
+
+class PatchSettings(Settings):
+    most_negatives: int = Field(4000, ge=100, description="kept for each split")
+
+
+class SequenceSettings(LoopSettings):
+    steps: int = Field(600, ge=1)
+    batch: int = Field(32, ge=2)
+    learning_rate: float = Field(0.005, gt=0, le=1)
+    width: int = Field(48, ge=8, le=512)
+
+
+class PublishedSettings(FitSettings):
+    lobes_after: int = Field(1, ge=0, le=2, description="frames from the label to the patch judged")
+    rotation: Literal[0, 45, 90] = Field(45, description="degrees between copies; 0 makes none")
+    centred: bool = True
+
+
+class LenetSettings(PublishedSettings, LoopSettings):
+    batch: int = Field(100, ge=1)
+    optimiser: OptimiserName = "sgd"
+    schedule: ScheduleName = "constant"
+    weight_decay: float = Field(0.0005, ge=0, le=1)
+    centred_in_use: bool = True
+    digits: str | None = Field(None, description="MNIST's file, to train on in place of cells")
+
+
+class SvmSettings(PublishedSettings):
+    components: int = Field(4, ge=1, le=211)
+
+
+class RateSettings(Settings):
+    least_score: float | None = Field(None, gt=0, lt=1, description="null is the model's own")
+    longest_interval: float = Field(15.5, gt=0, description="minutes; beyond it, no rate")
+    frame_step: int | None = Field(None, ge=1, le=30, description="null follows the interval")
+    distance_step: float = Field(3, gt=0, description="of the wound's bands, in cell diameters")

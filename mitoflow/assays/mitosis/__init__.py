@@ -1,0 +1,1 @@
+"""The mitotic stage of every tracked cell in every frame, and how long each mitosis takes."""

@@ -1,0 +1,73 @@
+"""A trained network of any method, run on sequences of crops."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mitoflow.imaging import Array
+from mitoflow.imaging.resample import resize
+from mitoflow.learning.models import GRAPH, Model
+from mitoflow.learning.runtime import Forward, Hardware, in_batches, load_graph
+from mitoflow.learning.scores import softmax
+
+TOGETHER = 32  # sequences
+SURELY_INTERPHASE = 0.9
+
+
+def as_input(crops: Array, side: int) -> Array:
+    return np.array([resize(crop, (side, side)) for crop in crops], np.float32) / 255
+
+
+@dataclass(frozen=True)
+class Classifier:
+    forward: Forward  # one step: a flat frame and state, to logits and the next state
+    names: Sequence[str]
+    side: int
+    memory: int  # numbers in the state; 0 for a network of single frames
+    many_views: bool
+
+    @classmethod
+    def load(cls, model: Model, hardware: Hardware) -> "Classifier":
+        facts = model.description
+        forward = load_graph(model.folder / GRAPH, hardware)
+        return cls(forward, facts["stages"], facts["side"], facts["memory"], facts["many_views"])
+
+    def probabilities(self, sequences: Sequence[Array]) -> list[Array]:
+        """For each (T, Y, X) of uint8 crops, (T, stages)."""
+        if not self.memory:
+            return [self.of_frames(one) for one in sequences]
+        groups = (sequences[i : i + TOGETHER] for i in range(0, len(sequences), TOGETHER))
+        return [one for group in groups for one in self._in_step(group)]
+
+    def of_frames(self, crops: Array) -> Array:
+        return in_batches(self._frames, crops, 32) if len(crops) else np.zeros((0, len(self.names)))
+
+    def _frames(self, crops: Array) -> Array:
+        images = as_input(crops, self.side)
+        chances = self._chances(images)
+        if self.many_views and (doubted := chances[:, 0] < SURELY_INTERPHASE).any():
+            some = images[doubted]
+            views = [
+                np.rot90(v, turns, (1, 2)) for v in (some, some[:, ::-1]) for turns in range(4)
+            ]
+            chances[doubted] = (chances[doubted] + sum(map(self._chances, views[1:]))) / len(views)
+        return chances
+
+    def _chances(self, images: Array) -> Array:
+        return softmax(self.forward(np.ascontiguousarray(images).reshape(len(images), -1)))
+
+    def _in_step(self, sequences: Sequence[Array]) -> list[Array]:
+        lengths, classes = np.array([len(one) for one in sequences]), len(self.names)
+        states = np.zeros((len(sequences), self.memory), np.float32)
+        logits = np.zeros((len(sequences), lengths.max(), classes), np.float32)
+        for time in range(lengths.max()):
+            going = np.flatnonzero(lengths > time)
+            images = as_input(
+                np.array([sequences[index][time] for index in going.tolist()]), self.side
+            )
+            output = self.forward(np.hstack([images.reshape(len(going), -1), states[going]]))
+            logits[going, time], states[going] = output[:, :classes], output[:, classes:]
+        # These networks give each stage its own sigmoid.
+        chances = softmax(-np.logaddexp(0, -logits))
+        return [own[:length] for own, length in zip(chances, lengths, strict=True)]

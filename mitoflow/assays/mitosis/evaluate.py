@@ -1,0 +1,102 @@
+"""Any method on the test sequences. Single crops are scored alone, and composed into sequences."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.decomposition import PCA
+
+from mitoflow.assays.mitosis.classifier import Classifier, as_input
+from mitoflow.assays.mitosis.examples import Examples, gather
+from mitoflow.assays.mitosis.figures import COLOURS, label_matrices
+from mitoflow.assays.mitosis.scoring import calls
+from mitoflow.assays.mitosis.train import trained_network
+from mitoflow.imaging import Array
+from mitoflow.imaging.levels import otsu
+from mitoflow.learning.models import COMPOSED, Model
+from mitoflow.learning.runtime import Hardware
+from mitoflow.learning.scores import class_scores, confusion
+from mitoflow.reports import agreement
+from mitoflow.reports.figures import figure
+
+if TYPE_CHECKING:
+    from mitoflow.assays.mitosis.params import Params
+
+COMPOSED_SEQUENCES = 200
+DRAWN = 50
+
+
+def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) -> dict[str, Any]:
+    classifier = Classifier.load(model, Hardware(threads=torch.get_num_threads()))
+    names, metrics, counts = classifier.names, dict[str, Any](), dict[str, tuple[int, int]]()
+    for dataset, own in manifest.groupby("dataset"):
+        examples = gather(own, len(names), model.description["equalising"])
+        scores = metrics[dataset] = {}
+        if len(singles := examples.singles) and not classifier.memory:
+            called = classifier.of_frames(examples.crops[singles]).argmax(1)
+            scores["crops"] = class_scores(examples.stages[singles], called, names)
+        kinds = {"sequences": examples.sequences, COMPOSED: examples.composed(COMPOSED_SEQUENCES)}
+        for kind, sequences in ((kind, some) for kind, some in kinds.items() if some):
+            found, title = (
+                calls(classifier, examples, sequences, params.scoring.transitions),
+                f"{dataset}, {kind}",
+            )
+            scores[kind], stem = found.scores(), f"{dataset}_{kind}"
+            lengths = zip(
+                found.durations(found.labelled), found.durations(found.decoded), strict=True
+            )
+            counts |= {f"{stem}/{number}": pair for number, pair in enumerate(lengths)}
+            matrix = confusion(
+                np.concatenate(found.labelled), np.concatenate(found.decoded), len(names)
+            )
+            agreement.confusion_matrix(out / f"{stem}_confusion.png", matrix, names, title)
+            panels = {
+                "Labelled": found.labelled,
+                "Network": found.undecoded,
+                "Decoded": found.decoded,
+            }
+            label_matrices(
+                out / f"{stem}_labels.png", {k: v[:DRAWN] for k, v in panels.items()}, names, title
+            )
+            scores[kind] |= _look_inside(
+                model, examples, sequences[: DRAWN // 2], out / stem, title
+            )
+    agreement.write_counts(out, counts)
+    return metrics
+
+
+def _look_inside(
+    model: Model, examples: Examples, sequences: list[Array], stem: Path, title: str
+) -> dict[str, float]:
+    """Draw the embeddings' first three components and, if there are any, the reconstructions."""
+    network, side = trained_network(model).eval(), model.description["side"]
+    with torch.no_grad():
+        inputs = [torch.from_numpy(as_input(examples.crops[one], side)) for one in sequences]
+        seen = [network(frames[None, :, None]) for frames in inputs]
+    embeddings = np.concatenate([one.embedding[0].numpy() for one in seen])
+    places = np.pad(embeddings, ((0, 3), (0, 3)), "edge")  # PCA needs three of each
+    places, labels = PCA(3).fit_transform(places)[:-3], examples.stages[np.concatenate(sequences)]
+    with figure(stem.with_name(f"{stem.name}_embeddings.png"), 8.4, 3.6) as drawn:
+        for axes, other in zip(drawn.subplots(1, 2), (1, 2), strict=True):
+            for stage, name in enumerate(examples.names):
+                own = places[labels == stage]
+                axes.scatter(own[:, 0], own[:, other], 8, COLOURS[name], label=name)
+            axes.set(xlabel="PC 1", ylabel=f"PC {other + 1}")
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+        drawn.suptitle(title)
+    if seen[0].reconstruction is None:
+        return {}
+
+    rebuilt = np.concatenate([one.reconstruction[0, :, 0].sigmoid().numpy() for one in seen])
+    masks = np.array([one > otsu(one) for one in rebuilt])
+    true = as_input(255 * examples.masks[np.concatenate(sequences)].astype(np.uint8), side) > 0.5
+    shown = np.linspace(0, len(sequences[0]) - 1, 12).astype(int)
+    rows = [inputs[0].numpy()[shown], rebuilt[shown], masks[shown]]
+    with figure(stem.with_name(f"{stem.name}_reconstructions.png"), 9, 2.7) as drawn:
+        axes = drawn.subplots()
+        axes.imshow(np.vstack([np.hstack(list(row)) for row in rows]), "gray")
+        axes.set_yticks((np.arange(3) + 0.5) * side, ["input", "rebuilt", "mask"])
+        axes.set(xticks=[], title=title)
+    return {"mask_dice": float(2 * (masks & true).sum() / max(1, masks.sum() + true.sum()))}

@@ -1,0 +1,80 @@
+"""A split's crops in one array, with the sequences that run through it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mitoflow.assays.mitosis import crops, stages
+from mitoflow.assays.mitosis.composing import compose
+from mitoflow.assays.mitosis.layouts import sequences
+from mitoflow.imaging import Array
+from mitoflow.storage import read_arrays, write_arrays
+
+
+@dataclass(frozen=True)
+class Examples:
+    crops: Array  # uint8 (M, SIDE, SIDE)
+    masks: Array  # of the centre cell; by a threshold where none was given
+    stages: Array  # (M,), as labelled
+    lengths: Array  # of the sequences, one after another
+    classes: int
+    equalised: bool
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return stages.SIX if self.classes == len(stages.SIX) else stages.THREE
+
+    @property
+    def sequences(self) -> list[Array]:
+        """The recorded ones, each as indices."""
+        parts = np.split(np.arange(len(self.stages)), np.cumsum(self.lengths)[:-1])
+        return [part for part in parts if len(part) > 1]
+
+    @property
+    def singles(self) -> Array:
+        return np.flatnonzero(np.repeat(self.lengths, self.lengths) == 1)
+
+    def by_stage(self, among: Array) -> list[Array]:
+        return [among[self.stages[among] == stage] for stage in range(self.classes)]
+
+    def composed(self, count: int, seed: int = 0) -> list[Array]:
+        if not len(self.singles):
+            return []
+        random, by_stage = np.random.default_rng(seed), self.by_stage(self.singles)
+        return [one for _ in range(count) if len(one := compose(by_stage, random))]
+
+    def write(self, path: Path) -> None:
+        write_arrays(path, **vars(self))
+
+    @classmethod
+    def read(cls, path: Path) -> "Examples":
+        stored = read_arrays(path)
+        return cls(**stored | {name: stored[name].item() for name in ("classes", "equalised")})
+
+
+def gather(manifest: pd.DataFrame, classes: int, equalising: bool) -> Examples:
+    names = stages.SIX if classes == len(stages.SIX) else stages.THREE
+    parts = []
+    for (root, dataset), own in manifest.groupby(["root", "dataset"]):
+        found = {f"{dataset}/{one.name}": one for one in sequences(root / dataset)}
+        # One size for a dataset, as for a movie: a large nucleus should look large.
+        usual = own["diameter"].astype(float).median()
+        equalised = own["equalised"].mean() > 0.5
+        for item in own["item"]:
+            one = found[item].load()
+            diameter = one.diameter or (
+                usual if usual > 0 else min(one.frames.shape[1:]) / crops.SPAN
+            )
+            cut = crops.from_stack(one.frames, diameter, equalised, equalising)
+            if one.masks is None:
+                masks = np.array([crops.centre_mask(crop) for crop in cut])
+            else:
+                masks = (
+                    crops.framed(one.masks.astype(np.uint8), None if equalised else diameter, 0)
+                    > 0.5
+                )
+            parts.append((cut, masks, stages.numbered(one.stages, names, item), [len(cut)]))
+    every, masks, labels, lengths = map(np.concatenate, zip(*parts, strict=True))
+    return Examples(every, masks, labels, lengths, classes, equalising)

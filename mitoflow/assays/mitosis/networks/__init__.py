@@ -1,0 +1,1 @@
+"""The default network, and the three of Jose et al."""

@@ -1,0 +1,57 @@
+"""The stages' names, and the ways between six classes and three."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
+
+SIX = ("interphase", "prophase", "prometaphase", "metaphase", "anaphase", "telophase")
+THREE = ("interphase", "mitosis", "post_mitosis")
+INTERPHASE, MITOSIS, POST_MITOSIS = range(3)
+AS_THREE = dict(zip(SIX, np.array(THREE)[[0, 1, 1, 1, 2, 2]].tolist(), strict=True))
+SPELLINGS = (
+    {name.replace("_", ""): name for name in (*SIX, *THREE)}
+    | {name.removesuffix("phase"): name for name in SIX}
+    | {early + ana: "anaphase" for early in ("early", "late") for ana in ("ana", "anaphase")}
+)
+
+
+def spelled(text: str) -> str | None:
+    return SPELLINGS.get(re.sub(r"[\W_\d]", "", text.casefold()))
+
+
+def stage_named(text: str, sequence: str) -> str:
+    if not (name := spelled(text)):
+        known = ", ".join(dict.fromkeys([*SIX, *THREE]))
+        raise MitoflowError(f"{sequence}: the stage {text!r} is none of {known}")
+    return name
+
+
+def numbered(stages: Sequence[str], names: Sequence[str], sequence: str) -> Array:
+    own = [AS_THREE.get(one, one) for one in stages] if len(names) == len(THREE) else stages
+    if unknown := [one for one in own if one not in names]:
+        raise MitoflowError(f"{sequence} has the stage {unknown[0]}; set prepare.classes to 3")
+    return np.array([names.index(one) for one in own], np.int8)
+
+
+def with_recovery(stages: Array, frames: int) -> Array:
+    """Of three classes: post-mitosis that has lasted so long becomes interphase, as it looks."""
+    place = np.arange(len(stages))
+    since = place - np.maximum.accumulate(np.where(stages == POST_MITOSIS, -1, place))
+    return np.where(since > frames, INTERPHASE, stages)
+
+
+def without_recovery(stages: Array) -> Array:
+    """Of three classes: interphase after a division is post-mitosis, up to the next mitosis."""
+    last = np.maximum.accumulate(np.where(stages == INTERPHASE, 0, np.arange(len(stages))))
+    return np.where(stages[last] == POST_MITOSIS, POST_MITOSIS, stages)
+
+
+def span_of_mitosis(names: Sequence[str]) -> tuple[int, int]:
+    """The stage that starts a mitosis, and the one whose start ends it."""
+    if len(names) == len(THREE):
+        return MITOSIS, POST_MITOSIS
+    return names.index("prometaphase"), names.index("anaphase")

@@ -1,0 +1,15 @@
+"""The nucleus segmenter, for the assays that cut cells out of a field."""
+
+from mitoflow.assays.contract import Method
+from mitoflow.learning.models import GRAPH, open_model
+from mitoflow.learning.runtime import Hardware, load_graph
+from mitoflow.nuclei.maps import Thresholds
+from mitoflow.nuclei.segmenter import Segmenter
+
+
+def nucleus_segmenter(hardware: Hardware) -> Segmenter:
+    """Always the shipped one, so that a promotion elsewhere never changes these assays' crops."""
+    model = open_model(Method.named("micronuclei").shipped)
+    # The second look serves only micronuclei.
+    looks = [load_graph(model.folder / GRAPH, hardware)]
+    return Segmenter(looks, Thresholds(**model.description["thresholds"]))

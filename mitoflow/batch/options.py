@@ -1,0 +1,28 @@
+"""What a user can say about the inputs of a prediction."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from mitoflow.settings import Settings
+
+
+class PredictOptions(Settings):
+    control: str | None = None
+    plate_map: Path | None = None
+    dna: str | int | None = None
+    cytoskeleton: str | int | None = None
+    channel: str | int | None = None
+    planes: Literal["channels", "z", "time"] | None = None
+    masks: Path | None = None
+    crops: bool = False
+    wound: bool = False
+    diameter: float | None = Field(None, ge=5, le=500, description="px")
+    interval: float | None = Field(None, gt=0, le=10_000, description="minutes")
+    pixel_size: float | None = Field(None, gt=0, le=1000, description="µm")
+    device: Literal["cpu", "cuda"] = "cpu"
+    workers: int | None = Field(None, ge=1)
+
+
+EVERY_ASSAY = {"control", "plate_map", "planes", "device", "workers"}

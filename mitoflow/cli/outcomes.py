@@ -1,0 +1,38 @@
+"""What a count or a prediction prints when it ends."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import typer
+
+from mitoflow.cli.console import MOST_LINES, print_table
+from mitoflow.reports.wording import group_name, measured, number, p_text
+from mitoflow.screens.summary import Summary
+
+
+def print_conditions(summary: Summary) -> None:
+    measure, conditions = summary.measures[0], summary.conditions
+    leading = conditions[conditions["measure"] == measure.name].head(2 * MOST_LINES)
+    rows = [
+        [
+            group_name((row["time"], row["condition"], row["dose"])),
+            number(row[measure.counted]),
+            measured(row[measure.quantity], measure),
+            number(row["fold_change"], 2),
+            p_text(row["p_value"]),
+            row.get("flags", ""),
+        ]
+        for row in leading.to_dict("records")
+    ]
+    names = [measure.counted, f"per {measure.per}"] if measure.per else ["scored", measure.name]
+    print_table([["condition", *names, "fold", "p", ""], *rows])
+
+
+def print_errors(errors: Sequence[Mapping[str, str]], folder: Path) -> None:
+    """With any, the exit status is 1."""
+    for failure in errors[:MOST_LINES]:
+        print(f"error: {failure['error']}", file=sys.stderr)
+    if errors:
+        print(f"{len(errors)} input(s) failed; see {folder / 'errors.csv'}", file=sys.stderr)
+        raise typer.Exit(1)
