@@ -53,6 +53,7 @@ stages:
         - ${item.assay}.${item.method}.tune
       outs:
         - artifacts/${item.assay}/${item.method}/tuned.json
+        - artifacts/${item.assay}/${item.method}/search
 
   train:
     foreach: ${pipeline.methods}

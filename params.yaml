@@ -1,12 +1,14 @@
 # docs/parameters.md in the mitoflow repository describes every parameter.
 pipeline:
   data: data
-  assays: [micronuclei, divisions, mitosis]
+  assays: [micronuclei, divisions, mitosis, cell_cycle, morphology]
   methods:
     micronuclei-segment: {assay: micronuclei, method: segment}
     micronuclei-clsa: {assay: micronuclei, method: clsa}
     divisions-sequence: {assay: divisions, method: sequence}
     mitosis-graph: {assay: mitosis, method: graph}
+    cell_cycle-slim: {assay: cell_cycle, method: slim}
+    morphology-voting: {assay: morphology, method: voting}
 
 compute:
   workers: 1
@@ -106,5 +108,56 @@ mitosis:
     farthest_step: 1.3
 
   # Movies in data/batches/mitosis; until there are any, a simulated screen.
+  batch:
+    input: .
+
+cell_cycle:
+  data:
+    datasets: [simulated]
+    # Cells of unsorted fields are labelled by this channel, which no model may then see.
+    marker: CENP-F
+    marker_classes: [G1/S, G2]
+
+  slim:
+    prepare:
+      side: 64
+    tune:
+      search: bayesian
+      trials: 3
+      override: {steps: 60, reports: 3}
+      space:
+        learning_rate: {low: 0.002, high: 0.02, log: true}
+    train:
+      steps: 400
+      reports: 2
+      seed: 0
+
+  scoring:
+    condensed_brightness: 1.7
+
+  # Fields in data/batches/cell_cycle; until there are any, a simulated screen.
+  batch:
+    input: .
+
+morphology:
+  data:
+    datasets: [simulated]
+
+  voting:
+    prepare: {}
+    tune:
+      search: grid
+      space:
+        c_l1: [0.1, 1]
+        c_l2: [0.1, 1]
+        c_svm: [1, 10]
+    train:
+      repeats: 2
+      seed: 0
+
+  scoring:
+    reviewed: 48
+
+  # Images in data/batches/morphology; until there are any, a simulated screen.
   batch:
     input: .

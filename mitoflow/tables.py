@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ ENCODINGS = (
 )
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 NAME_COLUMNS = ("field", "condition", "dose", "replicate", "plate", "well", "time", "class")
+PLAIN_NUMBER = re.compile(r"-?\d+(\.\d*)?([eE][+-]?\d+)?", re.ASCII)
 
 Grid = list[list[str]]
 
@@ -46,11 +48,13 @@ class Row:
             raise MitoflowError(f"{path}, line {self.line}, column `{column}`: {error}") from None
 
 
-def parse_number(text: str) -> float:
-    """With a decimal point or a decimal comma."""
+def parse_number(text: str, decimal_comma: bool = False) -> float:
+    """With a decimal point or a decimal comma. `1,234` needs to be known to have the comma."""
+    if PLAIN_NUMBER.fullmatch(text) and not decimal_comma:
+        return float(text)
     plain = unicodedata.normalize("NFKC", text).replace("−", "-")
-    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", plain):
-        raise ValueError(f"the comma in {text!r} could mark decimals or thousands")
+    if re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}[{'.' if decimal_comma else ','}]\d{{3}}", plain):
+        raise ValueError(f"the mark in {text!r} could mark decimals or thousands")
     # Thousands marks beyond doubt: spaces, or any before a decimal mark of another kind.
     if match := re.fullmatch(r"[+-]?\d{1,3}(?:( )\d{3})+([.,]\d*)?", plain) or re.fullmatch(
         r"[+-]?\d{1,3}([.,])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+", plain
@@ -121,10 +125,16 @@ def _text(cell: Any) -> str:
     return text[1:] if text.startswith("'") and FORMULA.match(text) else text
 
 
-def read_table(path: Path, needs_one_of: Collection[str], known: Collection[str] = ()) -> list[Row]:
+def read_table(
+    path: Path,
+    needs_one_of: Collection[str],
+    known: Collection[str] = (),
+    spelled_as: str = "",
+) -> list[Row]:
     """The rows under the header that has one of the needed columns.
 
-    Needed and `known` columns are found in any letter case and returned in lower case.
+    Needed and `known` columns are found in any letter case and returned in lower case. With
+    `spelled_as`, an example for the error, they keep the table's own spelling.
     """
     names = {*needs_one_of, *known}
     headers = [
@@ -134,7 +144,7 @@ def read_table(path: Path, needs_one_of: Collection[str], known: Collection[str]
         if any(cell.lower() in needs_one_of for cell in row)
     ]
     if not headers:
-        wanted = " or ".join(f"`{name}`" for name in needs_one_of)
+        wanted = " or ".join(f"`{name}`" for name in ([spelled_as] if spelled_as else needs_one_of))
         raise MitoflowError(f"{path}: no header row has a column {wanted}")
     worksheets = sorted({name for _, name, _, _ in headers})
     if path.suffix.lower() in WORKBOOKS and len(worksheets) > 1:
@@ -142,8 +152,8 @@ def read_table(path: Path, needs_one_of: Collection[str], known: Collection[str]
             f"{path}: the worksheets {', '.join(worksheets)} each hold such a table"
         )
     _, _, start, grid = max(headers, key=lambda found: found[0])
-    header = [cell.lower() if cell.lower() in names else cell for cell in grid[start]]
-    if twice := sorted({name for name in header if name and header.count(name) > 1}):
+    header = [c.lower() if c.lower() in names and not spelled_as else c for c in grid[start]]
+    if twice := sorted(name for name, times in Counter(header).items() if name and times > 1):
         raise MitoflowError(f"{path}: the column `{twice[0]}` appears twice")
 
     rows = []

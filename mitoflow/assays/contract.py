@@ -4,9 +4,11 @@
     <assay>/dataset.py            a `Dataset`
     <assay>/importing.py          an `Importer`
     <assay>/simulation.py         a `Simulator`, if the starter data are drawn
+    <assay>/compare.py            a `Comparer`, if it has one
     <assay>/predict.py            a `Predictor`
     <assay>/<method>/prepare.py   a `Preparer`
     <assay>/<method>/train.py     a `Trainer`
+    <assay>/<method>/search.py    `draw_search(trials, folder)`, if the search has figures
     <assay>/<method>/evaluate.py  an `Evaluator`
     <assay>/<method>/weights/     the model that ships, if there is one
 
@@ -14,8 +16,10 @@ A module that all methods share lies in the assay's folder instead. Each is impo
 when its stage runs, and a stage reruns only when what it imports changes.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, Protocol, Self, TypeVar
 
@@ -37,6 +41,7 @@ if TYPE_CHECKING:
 
 PrepareSettings = TypeVar("PrepareSettings", bound=Settings)
 TrainSettings = TypeVar("TrainSettings", bound=FitSettings)
+Spread = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
 Share = Annotated[float, Field(ge=0, le=1)]
 # For a method that `params.yaml` need not mention.
 DEFAULTS: Any = Field({"prepare": {}, "tune": {}, "train": {}}, validate_default=True)
@@ -65,6 +70,7 @@ class TuneSettings(Settings):
     early_stopping: bool = True
     space: dict[str, Annotated[list[Any], Field(min_length=1)] | Range] = {}
     override: dict[str, Any] = Field({}, description="training settings that differ in trials")
+    variants: list[dict[str, Any]] = Field([{}], min_length=1, description="each searched apart")
 
 
 class MethodParams(Settings, Generic[PrepareSettings, TrainSettings]):
@@ -85,6 +91,8 @@ class MethodParams(Settings, Generic[PrepareSettings, TrainSettings]):
         base = self.train.model_dump()
         try:
             kind.parse(base | tune.override, "tune.override.")
+            for variant in tune.variants:
+                kind.parse(base | variant, "tune.variants.")
             for name, values in tune.space.items():
                 if isinstance(values, Range):
                     if tune.search == "grid":
@@ -109,6 +117,7 @@ class BatchSettings(PredictOptions):
 
 class ImportOptions(PredictOptions):
     everything: bool = False  # from a results folder, calls that nobody changed too
+    class_column: str = "class"
 
 
 class Simulator(Protocol):
@@ -138,7 +147,8 @@ class Preparer(Protocol):
 class Trainer(Protocol):
     """May also have `score(patches, settings)`, for a search that needs no training.
 
-    A method without a network has that, and `estimate` in place of `task`.
+    It may have `too_large(patches, settings)`, to pass a trial over.
+    A method without a network has `score`, and `estimate` in place of `task`.
     """
 
     def estimate(self, patches: Path, settings: Any, folder: Path) -> dict[str, Any]:
@@ -152,6 +162,13 @@ class Evaluator(Protocol):
         self, model: "Model", manifest: "pd.DataFrame", params: Any, out: Path
     ) -> dict[str, Any]:
         """Score on the test items, writing figures and `counts.csv`; return the metrics."""
+
+
+class Comparer(Protocol):
+    def compare(
+        self, manifest: "pd.DataFrame", params: Any, out: Path, spread: Spread
+    ) -> dict[str, Any]:
+        """Write figures and return results. `spread` is `map`, over all cores or a cluster."""
 
 
 class Predictor(Protocol):
@@ -197,6 +214,9 @@ class Method:
 
     def module(self, name: str) -> Any:
         return import_module(self.module_name(name))
+
+    def has(self, name: str) -> bool:
+        return find_spec(self.module_name(name)) is not None
 
     def module_name(self, name: str) -> str:
         own = (Path(__file__).parent / self.assay / self.name / f"{name}.py").is_file()

@@ -36,13 +36,13 @@ def choose(channels: Sequence[Channel], wanted: str, option: str) -> int:
     return found[0]
 
 
-def choose_dna(channels: Sequence[Channel], file_name: str) -> int:
+def choose_dna(channels: Sequence[Channel], file_name: str, option: str = "--dna") -> int:
     """The DNA channel when the user has not said. In doubt, an error and never a guess."""
     named = [i for i, channel in enumerate(channels) if mentions(DNA_STAINS, channel.name)]
     if len(named) == 1:
         return named[0]
     if len(channels) > 1:
-        raise MitoflowError(f"say which channel is DNA with --dna; {_choices(channels)}")
+        raise MitoflowError(f"say which channel is DNA with {option}; {_choices(channels)}")
     description = f"{channels[0].name} {file_name}"
     if mentions(CYTOSKELETON_STAINS, description) and not mentions(DNA_STAINS, description):
         raise MitoflowError("by its name this is a cytoskeleton image; if it is DNA, give --dna 1")

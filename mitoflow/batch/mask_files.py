@@ -2,14 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from mitoflow.batch.fields import Field
+from mitoflow.batch.inputs import Input, find_files
+from mitoflow.batch.units import Unit
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.masks import MASK_SUFFIXES
 
 NUCLEUS_ENDINGS = r"cp_masks|masks?|labels?|nuclei|stardist|seg|rois?|roiset"
+CELL_ENDINGS = rf"{NUCLEUS_ENDINGS}|cells"
 
 
 class MaskFiles:
@@ -33,7 +35,7 @@ class MaskFiles:
     def paths(self) -> list[Path]:
         return [path for paths in self.by_name.values() for path in paths]
 
-    def of(self, field: Field) -> Path | None:
+    def of(self, field: Unit) -> Path | None:
         image = field.paths[0] if field.paths else Path(field.stem)
         found = self.by_name.get(field.stem.casefold())
         if not found and field.name.endswith(image.stem):  # not one of several scenes
@@ -43,3 +45,21 @@ class MaskFiles:
         if found and len(found) > 1:
             raise MitoflowError(f"{image}: more than one mask fits: {', '.join(map(str, found))}")
         return found[0] if found else None
+
+
+def given_masks(given: Path, inputs: Sequence[Input], endings: str) -> MaskFiles:
+    given = given.absolute()
+    if not given.exists():
+        raise MitoflowError(f"--masks {given}: no such file or folder")
+    if given.is_file():
+        masks = MaskFiles([given], endings, bare=True)
+        if len(inputs) == 1 and isinstance(inputs[0], str | Path):  # one mask for one image
+            masks.by_name = {Path(inputs[0]).stem.casefold(): [given]}
+        return masks
+    # Among the images themselves, only a name's ending tells a mask from an image.
+    places = [Path(one).absolute() for one in inputs if isinstance(one, str | Path)]
+    mixed = any(
+        given in (place, *place.parents) and (place.is_dir() or place.parent == given)
+        for place in places
+    )
+    return MaskFiles(find_files(given), endings, bare=not mixed)

@@ -17,6 +17,7 @@ class PredictOptions(Settings):
     planes: Literal["channels", "z", "time"] | None = None
     masks: Path | None = None
     crops: bool = False
+    tile: int | None = Field(None, ge=8, le=512, description="px; each input is a montage of cells")
     wound: bool = False
     diameter: float | None = Field(None, ge=5, le=500, description="px")
     interval: float | None = Field(None, gt=0, le=10_000, description="minutes")

@@ -4,11 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from mitoflow.batch import results
+from mitoflow.batch.classes import CELL_COLUMNS
 from mitoflow.batch.movies import Recording, plan_movies
 from mitoflow.batch.options import PredictOptions
 from mitoflow.batch.prediction import LABELS
 from mitoflow.errors import MitoflowError
+from mitoflow.screens.design import comparable
 from mitoflow.storage import file_hash, safe_name
+from mitoflow.tables import Row, read_table
 
 
 def corrected_run(folder: Path, assay: str, everything: bool) -> dict[str, Any]:
@@ -44,3 +47,16 @@ def recalled_movie(entry: dict[str, Any], run: dict[str, Any], of_dna: bool = Fa
     recording = found[entry["position"]]
     recording.name, recording.stem = entry["name"], safe_name(entry["name"])
     return recording
+
+
+def corrected_cells(
+    folder: Path, assay: str, everything: bool
+) -> tuple[dict[str, Any], list[tuple[dict[str, Any], list[Row]]]]:
+    """The run, and each of its fields that still has rows in `labels.csv`, with those rows."""
+    run, path = corrected_run(folder, assay, everything), folder / LABELS
+    rows: dict[str, list[Row]] = {comparable(entry["name"]): [] for entry in run["fields"]}
+    for row in read_table(path, ["class"], CELL_COLUMNS):
+        if (name := comparable(row.cells.get("field", ""))) not in rows:
+            raise MitoflowError(f"{path}, line {row.line}: no field is called {name!r}")
+        rows[name] += [row] * bool(row.cells["class"])
+    return run, [(one, own) for one in run["fields"] if (own := rows[comparable(one["name"])])]

@@ -15,6 +15,7 @@ from mitoflow.cli.options import (
     Interval,
     PixelSize,
     Planes,
+    Tile,
     examples,
 )
 
@@ -80,6 +81,7 @@ def import_labels(
     dna: Dna = None,
     channel: Channel = None,
     planes: Planes = None,
+    tile: Tile = None,
     diameter: Diameter = None,
     interval: Interval = None,
     pixel_size: PixelSize = None,

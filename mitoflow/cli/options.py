@@ -39,7 +39,11 @@ Planes = Annotated[
     Option(help="What the planes are, in a TIFF that does not say."),
 ]
 Channel = Annotated[
-    str | None, Option(metavar="CH", help="The phase-contrast channel, named as for --dna.")
+    str | None,
+    Option(
+        metavar="CH",
+        help="The channel to read, named as for --dna; for cell_cycle, several with commas.",
+    ),
 ]
 Diameter = Annotated[
     float | None,
@@ -47,6 +51,9 @@ Diameter = Annotated[
 ]
 Interval = Annotated[float | None, Option(metavar="MIN", help="Minutes between frames.")]
 PixelSize = Annotated[float | None, Option(metavar="UM", help="Microns across a pixel.")]
+Tile = Annotated[
+    int | None, Option(metavar="PX", help="Each image is a montage of cells this wide.")
+]
 Device = Annotated[Literal["cpu", "cuda"], Option(help="Where the network runs.")]
 Workers = Annotated[int | None, Option(min=1, metavar="N", help="Cores to use; all by default.")]
 Changes = Annotated[

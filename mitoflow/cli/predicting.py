@@ -21,6 +21,7 @@ from mitoflow.cli.options import (
     Planes,
     PlateMap,
     Reference,
+    Tile,
     Workers,
     examples,
     named_values,
@@ -33,6 +34,9 @@ app = typer.Typer()
     epilog=examples(
         "predict divisions frames/ --out results/ --interval 10 --pixel-size 1.3",
         "predict divisions samples.csv --out results/ --control DMSO --wound",
+        "predict mitosis h2b.tif --out results/",
+        "predict cell_cycle cells/ --out results/ --crops",
+        "predict morphology images/ --out results/ --masks masks/",
     )
 )
 def predict(
@@ -49,6 +53,7 @@ def predict(
     channel: Channel = None,
     planes: Planes = None,
     crops: Annotated[bool, Option("--crops", help="Each input is one cell, cut out.")] = False,
+    tile: Tile = None,
     masks: Annotated[
         Path | None, Option(metavar="DIR", help="Take cells from these masks.")
     ] = None,

@@ -15,9 +15,10 @@ STAGES = {
     "train": "Fit a method's model with Ray Train.",
     "evaluate": "Score the trained model on the test split.",
     "register": "Register the trained model as the candidate.",
+    "compare": "Compare an assay's models over many random splits.",
     "batch": "Run the model on the workspace's batch.",
 }
-LONG_STAGES = {"tune": "Trials", "train": "Steps"}
+LONG_STAGES = {"tune": "Trials", "train": "Steps", "compare": "Splits"}
 
 
 def _stage(name: str) -> Any:
@@ -56,7 +57,9 @@ def _add(name: str) -> None:
         name,
         help=STAGES[name],
         hidden=name == "batch",
-        epilog=examples(f"{name} micronuclei", f"{name} micronuclei --method clsa"),
+        epilog=examples("compare morphology")
+        if name == "compare"
+        else examples(f"{name} micronuclei", f"{name} micronuclei --method clsa"),
     )
     def command(assay: Assay, method: MethodName = None) -> None:
         from mitoflow.assays.contract import Method

@@ -47,6 +47,13 @@ def auc(true: Array, scores: Array) -> float:
     return float(placements(scores[true], scores[~true]).mean())
 
 
+def calibration_error(true: Array, probabilities: Array, bins: int = 10) -> float:
+    """The expected gap between how sure the calls are and how often they are right."""
+    sure, right = probabilities.max(1), probabilities.argmax(1) == true
+    places = np.minimum((sure * bins).astype(int), bins - 1)
+    return float(np.abs(np.bincount(places, sure - right)).sum() / len(true))
+
+
 def softmax(logits: Array) -> Array:
     raised = np.exp(logits - logits.max(-1, keepdims=True))
     return raised / raised.sum(-1, keepdims=True)

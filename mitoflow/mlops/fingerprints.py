@@ -12,19 +12,31 @@ from mitoflow.storage import value_hash
 
 PACKAGE = Path(__file__).parent.parent
 FOUND_BY_NAME = {"mitoflow.imaging.formats"}  # packages that import their modules on demand
+SHIPPED_MODELS = {  # by the module that runs each
+    "assays/nucleus_model.py": "assays/micronuclei/segment/weights",
+    "assays/morphology/outliner/finding.py": "assays/morphology/outliner/weights",
+}
 
 
 def stage_code(stage: str, owner: Method | str) -> str:
     """`owner` is the assay for `simulate` and `validate`, and the method for the other stages."""
     assay = f"mitoflow.assays.{owner if isinstance(owner, str) else owner.assay}"
     of_the_assay = {"simulate": ["simulation"], "validate": ["dataset"], "batch": ["predict"]}
-    of_the_method = {"tune": ["train"], "evaluate": ["evaluate", "detector"], "batch": ["detector"]}
+    of_the_method = {
+        "tune": ["train", "search"],
+        "evaluate": ["evaluate", "detector"],
+        "batch": ["detector"],
+    }
     entries = [f"{assay}.{name}" for name in of_the_assay.get(stage, [])]
     if isinstance(owner, Method):
         entries += map(owner.module_name, of_the_method.get(stage, [stage]))
     files = imported_files([f"mitoflow.mlops.stages.{stage}", *entries])
-    if PACKAGE / "assays/nucleus_model.py" in files:  # its description holds its files' hashes
-        files.add(Method.named("micronuclei").shipped / DESCRIPTION)
+    # A model's description holds the hashes of its files.
+    files |= {
+        PACKAGE / one / DESCRIPTION
+        for user, one in SHIPPED_MODELS.items()
+        if PACKAGE / user in files
+    }
     if stage == "batch":
         files |= {*PACKAGE.glob("reports/templates/*"), *_folder(assay).rglob("*.html")}
     return value_hash({path.relative_to(PACKAGE).as_posix(): _text_hash(path) for path in files})

@@ -91,7 +91,13 @@ def import_data(
     """Copy labels in as a dataset, and set the pipeline to fine-tune on it."""
     Method.named(assay)
     workspace.params(assay)
-    name = name or re.sub(r"[^\w.-]+", "_", source.resolve().name).strip("._-") or "imported"
+    name = (
+        name
+        or re.sub(
+            r"[^\w.-]+", "_", source.resolve().stem if source.is_file() else source.resolve().name
+        ).strip("._-")
+        or "imported"
+    )
     if (
         name in (*CATALOGUE, SIMULATED)
         or name != safe_name(name)
@@ -102,6 +108,8 @@ def import_data(
     if folder.exists():
         raise MitoflowError(f"{folder} exists already; delete it, or choose another --name")
     importer: Importer = assay_module(assay, "importing")
+    if column := getattr(workspace.params(assay).data, "class_column", None):
+        options = options.model_copy(update={"class_column": column})
     with replacing(folder) as scratch:
         notes = importer.import_labels(source, scratch, options)
     return [*notes, *_train_on(workspace, assay, name)]

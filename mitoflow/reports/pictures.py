@@ -57,8 +57,16 @@ def thumbnail_sheet(pixels: Array, black: float, white: float, places: Array) ->
     """A square picture for each (x, y, side) in `places`, in rows of `SHEET_COLUMNS`."""
     rows = -(-len(places) // SHEET_COLUMNS)
     sheet = np.full((rows * THUMBNAIL, SHEET_COLUMNS * THUMBNAIL), black, np.float32)
-    for index, (x, y, side) in enumerate(np.rint(places).astype(int).tolist()):
-        view = square(pixels, (y - side // 2, x - side // 2), side, black)
-        row, column = (THUMBNAIL * place for place in divmod(index, SHEET_COLUMNS))
-        sheet[row : row + THUMBNAIL, column : column + THUMBNAIL] = resize(view, (THUMBNAIL,) * 2)
+    for index, place in enumerate(places):
+        row, column = (THUMBNAIL * step for step in divmod(index, SHEET_COLUMNS))
+        sheet[row : row + THUMBNAIL, column : column + THUMBNAIL] = _view(pixels, black, *place)
     return jpeg(displayed(sheet, black, white))
+
+
+def thumbnail(pixels: Array, black: float, white: float, x: float, y: float, side: float) -> bytes:
+    return jpeg(displayed(_view(pixels, black, x, y, side), black, white))
+
+
+def _view(pixels: Array, black: float, *place: float) -> Array:
+    x, y, side = map(round, place)
+    return resize(square(pixels, (y - side // 2, x - side // 2), side, black), (THUMBNAIL,) * 2)

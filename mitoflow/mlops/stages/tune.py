@@ -1,5 +1,6 @@
 """Searches a method's settings with Ray Tune, scored on validation data."""
 
+import time
 from collections.abc import Callable
 from math import prod
 from pathlib import Path
@@ -22,11 +23,14 @@ from mitoflow.mlops.training_inputs import starting_model
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import fresh_folder, read_json, value_hash, write_json
 
+TRIALS = "trials.json"
+
 
 def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], None]) -> str:
     params = workspace.method_params(method)
     search: TuneSettings = params.tune
-    out = workspace.artifact(method, "tuned.json")
+    out, record = workspace.artifact(method, "tuned.json"), workspace.artifact(method, "search")
+    write_json(fresh_folder(record) / TRIALS, [])
     if search.search == "none":
         write_json(out, {})
         return "No search was asked for."
@@ -34,8 +38,8 @@ def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], No
     base = params.train.model_dump() | search.override
     tracker, tags = Tracker(workspace, method), lineage(workspace)
     tags |= data_tags(read_json(patches / "data.json")["datasets"])
-    trials = prod(map(len, search.space.values())) if search.search == "grid" else search.trials  # type: ignore[arg-type]
-    storage = fresh_folder(workspace.state / "tune" / value_hash(str(patches))[:12])
+    each = prod(map(len, search.space.values())) if search.search == "grid" else search.trials  # type: ignore[arg-type]
+    trials = each * len(search.variants)
     optuna.logging.set_verbosity(optuna.logging.WARNING)
 
     with (
@@ -51,29 +55,40 @@ def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], No
             threads=share.threads,
         )
         log = _NestedRuns(tracker, run, tags, lambda done: progress(done, trials))
-        results = ray_tune.Tuner(
-            ray_tune.with_resources(trial, {"cpu": share.cpus, "gpu": share.gpus}),
-            param_space={name: _domain(values, search) for name, values in search.space.items()},
-            tune_config=_config(search, base),
-            run_config=ray_tune.RunConfig(
-                name="search",
-                storage_path=str(storage),
-                callbacks=[log],
-                verbose=0,
-                failure_config=ray_tune.FailureConfig(fail_fast=True),
-            ),
-        ).fit()
-        if results.errors:
-            cause = str(results.errors[0]).strip().splitlines()[-1]
-            raise MitoflowError(f"a trial of {method.registry_name} failed: {cause}")
-        if len(log.ended) < trials:  # Tune swallows Ctrl-C and returns what it has
-            raise KeyboardInterrupt
+        space = {name: _domain(values, search) for name, values in search.space.items()}
+        for done, variant in enumerate(search.variants, 1):
+            log.variant = variant
+            storage = fresh_folder(workspace.state / "tune" / value_hash(str(patches))[:12])
+            results = ray_tune.Tuner(
+                ray_tune.with_resources(trial, {"cpu": share.cpus, "gpu": share.gpus}),
+                param_space=space | variant,
+                tune_config=_config(search, base),
+                run_config=ray_tune.RunConfig(
+                    name="search",
+                    storage_path=str(storage),
+                    callbacks=[log],
+                    verbose=0,
+                    failure_config=ray_tune.FailureConfig(fail_fast=True),
+                ),
+            ).fit()
+            if results.errors:
+                cause = str(results.errors[0]).strip().splitlines()[-1]
+                raise MitoflowError(f"a trial of {method.registry_name} failed: {cause}")
+            if len(log.ended) < each * done:  # Tune swallows Ctrl-C and returns what it has
+                raise KeyboardInterrupt
+        if not (ran := [one for one in log.ended if one["reports"]]):
+            raise MitoflowError("every trial was too large; narrow tune.space")
         # A trial that was stopped early is not compared with those that ran to the end.
-        _, score, best = max(log.ended, key=lambda ended: ended[:2])
+        best = max(ran, key=lambda one: (len(one["reports"]), one["reports"][-1]["score"]))
+        score = best["reports"][-1]["score"]
+        write_json(record / TRIALS, log.ended)
+        if method.has("search"):
+            method.module("search").draw_search(ran, record)
         tracker.log(run, {"score": score})
-        tracker.client.set_tag(run, "best", str(best))
-    write_json(out, best)
-    return f"The best of {trials} trials scores {score:.3f} on validation data: {best}"
+        tracker.client.set_tag(run, "best", str(best["settings"]))
+        tracker.client.log_artifacts(run, str(record))
+    write_json(out, best["settings"])
+    return f"The best of {trials} trials scores {score:.3f} on validation data: {best['settings']}"
 
 
 def _trial(
@@ -88,6 +103,9 @@ def _trial(
     settings, trainer = type(base)(**base.model_dump() | config), method.module("train")
     if isinstance(base, LoopSettings):
         cluster.use_cores(threads)
+    if hasattr(trainer, "too_large") and trainer.too_large(patches, settings):
+        ray_tune.report({"metrics": {}, "score": 0.0, "step": 0})
+        return
     if hasattr(trainer, "score"):
         ray_tune.report(
             {
@@ -123,7 +141,7 @@ def _config(search: TuneSettings, base: dict[str, Any]) -> Any:
     sampler = optuna.samplers.TPESampler(
         seed=base["seed"], n_startup_trials=max(2, search.trials // 3)
     )
-    halving = ASHAScheduler(max_t=base.get("reports", 1), reduction_factor=2)
+    halving = ASHAScheduler(max_t=base.get("reports", 1), reduction_factor=3)
     return ray_tune.TuneConfig(
         search_alg=OptunaSearch(sampler=sampler),
         scheduler=halving if search.early_stopping else None,
@@ -142,7 +160,10 @@ class _NestedRuns(ray_tune.Callback):  # type: ignore[misc]
         self.tracker, self.progress = tracker, progress
         self.tags = tags | {"mlflow.parentRunId": parent}
         self.runs: dict[str, str] = {}
-        self.ended: list[tuple[int, float, dict[str, Any]]] = []
+        self.reports: dict[str, list[dict[str, Any]]] = {}
+        self.ended: list[dict[str, Any]] = []
+        self.variant: dict[str, Any] = {}
+        self.began = time.monotonic()
 
     def __getstate__(self) -> dict[str, Any]:
         return {}  # Tune saves its callbacks, and a database connection cannot be saved
@@ -154,17 +175,21 @@ class _NestedRuns(ray_tune.Callback):  # type: ignore[misc]
     def on_trial_result(
         self, iteration: int, trials: Any, trial: Any, result: Any, **info: Any
     ) -> None:
-        self.tracker.log(self.runs[trial.trial_id], result["metrics"], result["step"])
+        reports = self.reports.setdefault(trial.trial_id, [])
+        if result["metrics"] and len(reports) < result["training_iteration"]:
+            seconds = round(time.monotonic() - self.began, 1)
+            reports.append(result["metrics"] | {"step": result["step"], "seconds": seconds})
+            self.tracker.log(self.runs[trial.trial_id], result["metrics"], result["step"])
 
     def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        last, run = trial.last_result, self.runs[trial.trial_id]
-        logged = self.tracker.client.get_metric_history(run, "score")
-        if last["step"] not in {
-            metric.step for metric in logged
-        }:  # a stopping result skips the hook
-            self.tracker.log(run, last["metrics"], last["step"])
+        self.on_trial_result(iteration, trials, trial, trial.last_result)  # a last one skips it
+        run, reports = self.runs[trial.trial_id], self.reports[trial.trial_id]
+        if not reports:
+            self.tracker.client.set_tag(run, "skipped", "too large")
         self.tracker.client.set_terminated(run)
-        self.ended.append((last["training_iteration"], last["score"], dict(trial.config)))
+        number = list(self.runs).index(trial.trial_id) + 1
+        facts = {"trial": number, "variant": self.variant, "settings": dict(trial.config)}
+        self.ended.append(facts | {"reports": reports})
         self.progress(len(self.ended))
 
     def on_experiment_end(self, trials: Any, **info: Any) -> None:

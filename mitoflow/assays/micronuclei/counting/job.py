@@ -9,9 +9,9 @@ from mitoflow.assays.micronuclei.counting.field import FieldCount, count_field
 from mitoflow.assays.micronuclei.counting.scales import diameters
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.batch.fields import Field
-from mitoflow.batch.inputs import ChannelOptions, Input, find_files, plan_fields
+from mitoflow.batch.inputs import ChannelOptions, Input, plan_fields
 from mitoflow.batch.layout import lay_out
-from mitoflow.batch.mask_files import NUCLEUS_ENDINGS, MaskFiles
+from mitoflow.batch.mask_files import NUCLEUS_ENDINGS, MaskFiles, given_masks
 from mitoflow.batch.units import Failure, require
 from mitoflow.batch.workers import in_parallel, usable_cores, worker_count
 from mitoflow.errors import MitoflowError
@@ -48,7 +48,7 @@ class Job:
                 f"--diameter must be from {low} to {high} px, not {options.diameter}"
             )
         self.options = options
-        masks = _mask_files(options.masks, inputs) if options.masks else None
+        masks = given_masks(options.masks, inputs, NUCLEUS_ENDINGS) if options.masks else None
         plan = plan_fields(inputs, options.channels, masks.paths if masks else ())
         self.failures, self.fields = plan.failures, plan.fields
         if masks:
@@ -97,21 +97,3 @@ class Job:
                 self.failures.append(outcome)
             else:
                 yield one, outcome
-
-
-def _mask_files(given: Path, inputs: Sequence[Input]) -> MaskFiles:
-    given = given.absolute()
-    if not given.exists():
-        raise MitoflowError(f"--masks {given}: no such file or folder")
-    if given.is_file():
-        masks = MaskFiles([given], NUCLEUS_ENDINGS, bare=True)
-        if len(inputs) == 1 and isinstance(inputs[0], str | Path):  # one mask for one image
-            masks.by_name = {Path(inputs[0]).stem.casefold(): [given]}
-        return masks
-    # Among the images themselves, only a name's ending tells a mask from an image.
-    places = [Path(one).absolute() for one in inputs if isinstance(one, str | Path)]
-    mixed = any(
-        given in (place, *place.parents) and (place.is_dir() or place.parent == given)
-        for place in places
-    )
-    return MaskFiles(find_files(given), NUCLEUS_ENDINGS, bare=not mixed)

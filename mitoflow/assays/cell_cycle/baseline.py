@@ -1,0 +1,54 @@
+"""Logistic regression on a few measured features: what a network has to beat."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from mitoflow.imaging import Array
+from mitoflow.learning.scores import class_scores
+
+
+def fitted(features: Array, labels: Array, columns: list[int]) -> dict[str, Any]:
+    """As plain numbers, to keep in a model's description."""
+    own = features[:, columns]
+    mean, deviation = own.mean(0), own.std(0).clip(1e-9)
+    model = LogisticRegression(class_weight="balanced", max_iter=1000).fit(
+        (own - mean) / deviation, labels
+    )
+    weights = model.coef_ / deviation
+    return {
+        "columns": columns,
+        "weights": weights.tolist(),
+        "bias": (model.intercept_ - weights @ mean).tolist(),
+    }
+
+
+def accuracy(model: dict[str, Any], features: Array, labels: Array) -> float:
+    """Balanced."""
+    logits = features[:, model["columns"]] @ np.transpose(model["weights"]) + model["bias"]
+    called = logits.argmax(1) if logits.shape[1] > 1 else logits[:, 0] > 0
+    return class_scores(labels, called, list(map(str, range(max(2, logits.shape[1])))))[
+        "balanced_accuracy"
+    ]
+
+
+def baselines(
+    training: tuple[Array, Array], validation: tuple[Array, Array], names: list[str]
+) -> dict[str, dict[str, Any]]:
+    """The best pair on validation data comes first; then all features, and all but each in turn."""
+    every = list(range(len(names)))
+    pairs = [fitted(*training, list(pair)) for pair in combinations(every, 2)]
+    best = max(pairs, key=lambda model: accuracy(model, *validation))
+    models = {
+        " and ".join(names[i] for i in best["columns"]): best,
+        "all features": fitted(*training, every),
+    }
+    models |= {
+        f"without {name}": fitted(*training, [i for i in every if i != n])
+        for n, name in enumerate(names)
+    }
+    return {
+        name: model | {"validation": accuracy(model, *validation)} for name, model in models.items()
+    }

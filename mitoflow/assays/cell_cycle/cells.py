@@ -1,0 +1,113 @@
+"""The labelled crops of a manifest, and labels from a marker channel."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mitoflow.assays.cell_cycle.cutting import Levels, crops_at, left_out
+from mitoflow.assays.cell_cycle.layouts import Item, items
+from mitoflow.assays.cell_cycle.settings import CallSettings, CutSettings
+from mitoflow.assays.nucleus_model import nucleus_segmenter
+from mitoflow.batch.workers import in_parallel, usable_cores
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
+from mitoflow.learning.runtime import Hardware
+from mitoflow.nuclei.locating import locate
+from mitoflow.nuclei.sizing import find_diameter
+from mitoflow.storage import read_arrays, write_arrays
+
+
+@dataclass(frozen=True)
+class Cells:
+    crops: Array  # (N, C, Y, X), without the marker; those from fields are standardised
+    labels: Array  # text; empty where the marker is to decide
+    marker: Array  # the log of its level; NaN without one
+    levels: Array  # (N, 2, C): the offset and scale that its field had; NaN for a crop
+
+    def write(self, path: Path) -> None:
+        write_arrays(path, **vars(self))
+
+    @classmethod
+    def read(cls, path: Path) -> "Cells":
+        return cls(**read_arrays(path))
+
+    def numbered(self, facts: dict[str, Any]) -> Array:
+        """Each cell's place among `facts["classes"]`."""
+        labels = self.labels.astype(object)
+        if marker := facts["marker"]:
+            by_level = np.array(marker["classes"])[
+                np.searchsorted(marker["thresholds"], np.nan_to_num(self.marker))
+            ]
+            labels = np.where(labels == "", by_level, labels)
+        if unknown := set(labels) - set(facts["classes"]):
+            raise MitoflowError(f"the class {unknown.pop()!r} has no cell among the training data")
+        return np.array([facts["classes"].index(label) for label in labels])
+
+
+def input_channels(manifest: pd.DataFrame) -> list[str]:
+    markers = set(manifest["marker"].dropna())
+    return [name for name in manifest["channels"].iloc[0] if name not in markers]
+
+
+def gather(manifest: pd.DataFrame, channels: list[str], settings: CutSettings) -> Cells:
+    segmenter = cache(lambda: nucleus_segmenter(Hardware()))
+
+    def cut(job: tuple[dict[str, Any], Item, float | None]) -> Cells:
+        row, item, diameter = job
+        pixels = dict(zip(row["channels"], item.load(), strict=True))
+        if missing := [name for name in channels if name not in pixels]:
+            raise MitoflowError(f"{row['item']} has no channel {missing[0]}")
+        field, marker = np.stack([pixels[name] for name in channels]), pixels.get(row["marker"])
+        if not item.whole:
+            level = (
+                np.nan
+                if marker is None
+                else np.log(max(1e-3, marker.mean() - np.percentile(marker, 25)))
+            )
+            return Cells(
+                field[None].astype(np.float32),
+                np.array([row["label"]]),
+                np.array([level]),
+                np.full((1, 2, len(field)), np.nan),
+            )
+        levels = Levels.of(field, settings.standardise)
+        if row["points"]:
+            centres = np.array([point[:2] for point in row["points"]])
+            labels, means = [point[2] for point in row["points"]], np.full(len(centres), np.nan)
+        else:
+            found = locate(pixels[row["dna"]], diameter or 30, segmenter())
+            kept = np.array(left_out(found, CallSettings().condensed_brightness)) == ""
+            centres, labels, means = (
+                found.centres[kept],
+                [row["label"]] * kept.sum(),
+                np.full(kept.sum(), np.nan),
+            )
+            if marker is not None:  # never standardised by field, which would undo an arrest
+                where, ids = found.mask.pixels()
+                above = marker.ravel()[where] - np.percentile(marker[::3, ::3], 25)
+                means = np.log((np.bincount(ids, above, 1)[1:] / found.area)[kept].clip(1e-3))
+        each = np.broadcast_to([levels.offset, levels.scale], (len(centres), 2, len(field)))
+        return Cells(
+            levels(crops_at(field, centres, settings.side)), np.array(labels, str), means, each
+        )
+
+    def jobs() -> Iterator[tuple[dict[str, Any], Item, float | None]]:
+        for (root, dataset), own in manifest.groupby(["root", "dataset"]):
+            by_name = {f"{dataset}/{one.name}": one for one in items(root / dataset)}
+            pairs = [(row, by_name[row["item"]]) for row in own.to_dict("records")]
+            fields = [(row, one) for row, one in pairs if one.whole and not one.points]
+            dna = (one.load()[row["channels"].index(row["dna"])] for row, one in fields)
+            diameter = find_diameter(dna, segmenter()) if fields else None
+            yield from ((row, one, diameter) for row, one in pairs)
+
+    parts = list(in_parallel(cut, jobs(), usable_cores()))
+    if len(sizes := {part.crops.shape[2:] for part in parts}) > 1:
+        raise MitoflowError(
+            f"crops are of mixed sizes, {sorted(sizes)}; prepare.side must match them"
+        )
+    return Cells(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))

@@ -1,0 +1,74 @@
+"""A trained model, run on crops."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+
+from mitoflow.assays.cell_cycle.features import filled
+from mitoflow.imaging import Array
+from mitoflow.learning.models import GRAPH, Model
+from mitoflow.learning.runtime import Forward, Hardware, in_batches, load_graph
+from mitoflow.learning.scores import softmax
+
+GRAD_CAM = "grad_cam.onnx"
+SURE = 1.2  # a lead in logits beyond which more views hardly ever change the call
+
+
+def centred(crops: Array, facts: Mapping[str, Any]) -> Array:
+    """On the training cells' scale. Never on a crop's own, which would discard its brightness."""
+    offset, scale = (
+        np.array(facts[name], np.float32)[:, None, None] for name in ("offset", "scale")
+    )
+    return (crops.astype(np.float32, copy=False) - offset) / scale
+
+
+def as_input(crops: Array, facts: Mapping[str, Any]) -> Array:
+    images = centred(crops, facts)
+    return filled(images, facts["thresholds"]) if facts["filled"] else images
+
+
+@dataclass(frozen=True)
+class Classifier:
+    forward: Forward
+    facts: Mapping[str, Any]
+
+    @classmethod
+    def load(cls, model: Model, hardware: Hardware) -> "Classifier":
+        return cls(load_graph(model.folder / GRAPH, hardware), model.description)
+
+    def probabilities(self, crops: Array) -> Array:
+        if not len(crops):
+            return np.zeros((0, len(self.facts["classes"])))
+        return softmax(self.logits(crops) / self.facts["temperature"])
+
+    def logits(self, crops: Array) -> Array:
+        return in_batches(self._logits, crops, 16)
+
+    def _logits(self, crops: Array) -> Array:
+        images = as_input(crops, self.facts)
+        logits = self.forward(images)[:, :-1].astype(float)
+        doubted = np.diff(np.sort(logits)[:, -2:])[:, 0] < SURE
+        if self.facts["many_views"] and doubted.any():
+            some = images[doubted]
+            views = np.concatenate([some[..., ::-1, :], some[..., ::-1], some[..., ::-1, ::-1]])
+            more = self.forward(np.ascontiguousarray(views))[:, :-1].reshape(3, len(some), -1)
+            logits[doubted] = (logits[doubted] + more.sum(0)) / 4
+        return logits
+
+
+def grad_cam(model: Model, crops: Array) -> Array:
+    """(N, classes, Y, X)."""
+    explain = load_graph(model.folder / GRAD_CAM, Hardware())
+    return enlarged(in_batches(explain, as_input(crops, model.description), 16), crops.shape[2:])
+
+
+def enlarged(maps: Array, shape: tuple[int, ...]) -> Array:
+    return np.array(
+        [
+            [cv2.resize(one, shape[::-1], interpolation=cv2.INTER_CUBIC) for one in own]
+            for own in maps
+        ]
+    ).clip(0)

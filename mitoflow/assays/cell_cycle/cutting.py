@@ -1,0 +1,73 @@
+"""From a field to crops centred on its nuclei, and from a montage to its tiles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mitoflow.assays.cell_cycle.settings import Standardising
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
+from mitoflow.imaging.levels import otsu
+from mitoflow.imaging.resample import resize, squares
+from mitoflow.nuclei.locating import Located
+
+BORDER, CONDENSED = "border", "condensed"
+FEWEST_TO_COMPARE = 5
+
+
+@dataclass(frozen=True)
+class Levels:
+    """What a field's raw values are less, and then divided by; one for each channel."""
+
+    offset: Array
+    scale: Array
+
+    @classmethod
+    def of(cls, field: Array, kind: Standardising) -> "Levels":
+        pixels = field[:, ::3, ::3].reshape(len(field), -1).astype(np.float32)
+        if kind == "none":
+            return cls(np.zeros(len(field)), np.ones(len(field)))
+        if kind == "field":
+            return cls(pixels.mean(1), pixels.std(1).clip(1e-9))
+        # Unlike a field's deviation, a stain's own brightness does not follow the number of cells.
+        tops = [otsu(one) for one in pixels]
+        dark = np.array([np.median(one[one <= top]) for one, top in zip(pixels, tops, strict=True)])
+        lit = [np.median(one[one >= top]) for one, top in zip(pixels, tops, strict=True)]
+        return cls(dark, (lit - dark).clip(1e-9))
+
+    def __call__(self, crops: Array) -> Array:
+        return ((crops - self.offset[:, None, None]) / self.scale[:, None, None]).astype(np.float32)
+
+
+def crops_at(field: Array, centres: Array, side: int, zoom: float = 1.0) -> Array:
+    """float32 (N, C, side, side). `zoom` enlarges a field whose pixels are coarser than wanted."""
+    width = round(side / zoom)
+    windows = np.stack([squares(one, centres, width, np.median(one[::9, ::9])) for one in field], 1)
+    flat = [
+        resize(one, (side, side)) for one in windows.reshape(-1, width, width).astype(np.float32)
+    ]
+    return np.array(flat, np.float32).reshape(len(centres), len(field), side, side)
+
+
+def left_out(found: Located, condensed_brightness: float) -> list[str]:
+    """For each nucleus why it is not scored, or the empty text."""
+    brightness, condensed = found.total / found.area, np.zeros(len(found.area), bool)
+    if len(brightness) >= FEWEST_TO_COMPARE:
+        # The lower quartile is still an interphase nucleus when half of the field is arrested.
+        usual = min(np.median(brightness), 1.15 * np.percentile(brightness, 25))
+        condensed = (brightness > condensed_brightness * usual) & (
+            found.area < np.percentile(found.area, 75)
+        )
+    return np.select([found.border, condensed], [BORDER, CONDENSED], "").tolist()
+
+
+def tiles(montage: Array, side: int, label: str) -> tuple[Array, Array]:
+    """(N, C, side, side), column by column and without the blank ones, and their centres."""
+    channels, height, width = montage.shape
+    if height % side or width % side:
+        raise MitoflowError(f"{label}: {width} x {height} px is no whole number of {side} px tiles")
+    grid = montage.reshape(channels, height // side, side, width // side, side)
+    every = grid.transpose(3, 1, 0, 2, 4).reshape(-1, channels, side, side)
+    centres = np.mgrid[0:width:side, 0:height:side].reshape(2, -1).T + (side - 1) / 2
+    filled = np.ptp(every, axis=(2, 3)).any(1)
+    return every[filled], centres[filled]

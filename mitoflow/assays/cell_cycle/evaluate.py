@@ -1,0 +1,89 @@
+"""A model on the test cells, beside logistic regression, with a page on what explains its calls."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from mitoflow.assays.cell_cycle import analysis, baseline, features, figures
+from mitoflow.assays.cell_cycle.cells import gather
+from mitoflow.assays.cell_cycle.classifier import Classifier, centred
+from mitoflow.assays.cell_cycle.settings import CutSettings
+from mitoflow.batch.workers import usable_cores
+from mitoflow.learning.models import Model
+from mitoflow.learning.runtime import Hardware
+from mitoflow.learning.scores import calibration_error, class_scores, confusion
+from mitoflow.reports import agreement
+from mitoflow.reports.embedding import Album, data_uri
+from mitoflow.reports.screen import load_template
+from mitoflow.storage import write_bytes
+from mitoflow.tables import write_table
+
+if TYPE_CHECKING:
+    from mitoflow.assays.cell_cycle.params import Params
+
+
+def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) -> dict[str, Any]:
+    facts, classifier = model.description, Classifier.load(model, Hardware(threads=usable_cores()))
+    classes, names = facts["classes"], features.feature_names(facts["channels"])
+    cutting = CutSettings(side=facts["side"], standardise=facts["standardise"])
+    metrics, counts, sections, album = (
+        dict[str, Any](),
+        dict[str, tuple[int, int]](),
+        [],
+        Album(out),
+    )
+    for dataset, own in manifest.groupby("dataset"):
+        cells = gather(own, facts["channels"], cutting)
+        labels, chances = cells.numbered(facts), classifier.probabilities(cells.crops)
+        called, sure = chances.argmax(1), chances.max(1)
+        measured = features.measured(centred(cells.crops, facts), facts["thresholds"])
+        logistic = {
+            name: baseline.accuracy(one, measured, labels)
+            for name, one in facts["baselines"].items()
+        }
+        metrics[dataset] = class_scores(labels, called, classes) | {
+            "calibration_error": calibration_error(labels, chances),
+            "two_features": next(iter(logistic.values())),
+            "all_features": logistic["all features"],
+        }
+        matrix = confusion(labels, called, len(classes))
+        counts |= {
+            f"{dataset}/{name}": (matrix[n].sum(), matrix[:, n].sum())
+            for n, name in enumerate(classes)
+        }
+        paths = [out / f"{dataset}_{name}.png" for name in ("confusion", "pairs", "structure")]
+        agreement.confusion_matrix(paths[0], matrix, classes, dataset)
+        # The best pair; then, as in the paper, the first channel's mean against each area.
+        pairs = [
+            next(iter(facts["baselines"].values()))["columns"],
+            *([n, 1] for n in range(0, len(names), 3)),
+        ]
+        analysis.draw_pairs(paths[1], measured, labels, sure, pairs[:4], names, classes)
+        analysis.draw_structure(paths[2], measured, labels, names, classes)
+        tests = analysis.rank_tests(measured, labels, names, classes)
+        write_table(out / f"{dataset}_tests.csv", list(tests[0]) if tests else [], tests)
+        rows = [
+            dict(zip(names, row, strict=True))
+            | {"class": classes[n], "called": classes[c], "probability": p}
+            for row, n, c, p in zip(measured, labels, called, sure, strict=True)
+        ]
+        write_table(out / f"{dataset}_features.csv", list(rows[0]), rows)
+        right = [
+            cells.crops[(labels == n) & (called == n)][: figures.SHOWN] for n in range(len(classes))
+        ]
+        galleries = {
+            name: album.source(figures.gallery(model, one))
+            for name, one in zip(classes, right, strict=True)
+            if len(one)
+        }
+        sections.append(
+            (dataset, metrics[dataset], logistic, tests, list(map(data_uri, paths)), galleries)
+        )
+    agreement.write_counts(out, counts)
+    histogram = facts["marker"] and figures.marker_histogram(out / "marker.png", facts["marker"])
+    page = load_template(__package__, "evaluation.html").render(
+        facts=facts, sections=sections, histogram=histogram
+    )
+    write_bytes(out / "report.html", page.encode(errors="replace"))
+    return metrics

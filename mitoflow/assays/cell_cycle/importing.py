@@ -1,0 +1,58 @@
+"""A lab's labelled cells or marked fields, copied into our own layout."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from mitoflow.assays.cell_cycle.cutting import tiles
+from mitoflow.assays.cell_cycle.layouts import Item, item_of, items, point_in, write_items
+from mitoflow.assays.contract import ImportOptions
+from mitoflow.batch import results
+from mitoflow.batch.prediction import LABELS
+from mitoflow.batch.recalling import corrected_cells, unchanged_inputs
+from mitoflow.batch.stained import plan_stained
+from mitoflow.errors import MitoflowError
+
+
+def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[str]:
+    source = source.absolute()
+    if not source.is_dir():
+        raise MitoflowError(f"{source}: no such folder")
+    if results.earlier_outputs(source):
+        found = list(_from_results(source, options))
+    else:
+        found = items(source, options.tile, options.planes)
+    if not found:
+        raise MitoflowError(f"{source}: there is no image in this folder")
+    sizes = {one.load().shape[1:]: one.name for one in found if not one.whole}
+    if len(sizes) > 1:
+        some = [f"{name} is {x} x {y} px" for (y, x), name in list(sizes.items())[:2]]
+        raise MitoflowError(f"{source}: crops are of mixed sizes; {' and '.join(some)}")
+    write_items(folder, found)
+    labels = Counter(point[2] for one in found for point in one.points or [(0, 0, one.label)])
+    notes = [f"Imported {len(found)} crop(s) or field(s) of {', '.join(found[0].channels)}."]
+    if labels.pop("", 0):
+        notes.append("Some have no class: set data.marker to the channel that labels them.")
+    return notes + [f"{count} of the class {name}." for name, count in labels.items()]
+
+
+def _from_results(source: Path, options: ImportOptions) -> Iterator[Item]:
+    run, cells = corrected_cells(source, "cell_cycle", options.everything)
+    given = run["parameters"]
+    for entry, rows in cells:
+        one = plan_stained(unchanged_inputs(entry), given["planes"])[0][entry["place"]]
+        if given["tile"]:
+            crops, _ = tiles(one.read(range(len(one.channels))), given["tile"], one.label)
+            for row in rows:
+                number = int(row.number("cell", source / LABELS))
+                load = partial(np.asarray, crops[number - 1])
+                yield Item(f"{entry['name']}/{number}", load, one.names, row.cells["class"])
+        elif given["crops"]:
+            yield item_of(one, entry["name"], rows[0].cells["class"], "")
+        else:
+            yield item_of(
+                one, entry["name"], "", "", "", [point_in(r, source / LABELS) for r in rows]
+            )

@@ -1,0 +1,64 @@
+"""The parameters of this assay."""
+
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from mitoflow.assays.contract import DataSettings
+from mitoflow.learning.settings import LoopSettings, OptimiserName, ScheduleName
+from mitoflow.settings import Settings
+
+Standardising = Literal["foreground", "field", "none"]
+
+
+class CellData(DataSettings):
+    channels: list[str] = Field([], description="names for channels that have none, in order")
+    dna: str | None = Field(None, description="null finds it by its name")
+    marker: str | None = Field(None, description="the channel that the labels come from")
+    marker_classes: list[str] = Field(["G1/S", "G2"], min_length=2, max_length=4)
+    classes: dict[str, list[str]] = Field({}, description="a class, and the labels that it joins")
+
+
+class SimulationSettings(Settings):
+    seed: int = Field(0, ge=0)
+    fields: int = Field(14, ge=4, le=500)
+
+
+class CutSettings(Settings):
+    side: int = Field(130, ge=16, le=512, description="of the crops cut from fields")
+    standardise: Standardising = "foreground"
+
+
+class PublishedCutSettings(CutSettings):
+    standardise: Standardising = "field"
+
+
+class CellSettings(LoopSettings):
+    NETWORK: ClassVar[str]
+    batch: int = Field(32, ge=2)
+    channels: list[str] | None = Field(None, min_length=1, description="null is all but the marker")
+    filled: bool = Field(False, description="the control: each nucleus is its mean intensity")
+    shift: float = Field(0.05, ge=0, le=0.5, description="of the crop's side")
+
+
+class SlimSettings(CellSettings):
+    NETWORK = "slim"
+    steps: int = Field(1500, ge=1)
+    width: int = Field(16, ge=4, le=256)
+    marker_weight: float = Field(5, ge=0, description="of learning the marker's level too")
+
+
+class CnnSettings(CellSettings):
+    NETWORK = "cnn"
+    optimiser: OptimiserName = "rmsprop"
+    schedule: ScheduleName = "constant"
+    learning_rate: float = Field(0.001, gt=0, le=1)
+    weight_decay: float = Field(0, ge=0, le=1)
+    depth: int = Field(2, ge=0, le=6)
+    kernels: int = Field(28, ge=2, le=50)
+    dropout: float = Field(0.3, ge=0, le=0.9)
+    most_megabytes: int = Field(4000, ge=1, description="a trial that needs more is skipped")
+
+
+class CallSettings(Settings):
+    condensed_brightness: float = Field(1.7, gt=1, description="times the field's median nucleus")

@@ -1,0 +1,1 @@
+"""Phenotypes from the size, shape and intensity of cells in phase contrast."""

@@ -1,0 +1,76 @@
+"""The manifest of labelled cells, with a row for each image's worth of them."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mitoflow.assays.morphology.layouts import CLASS, METADATA, groups
+from mitoflow.assays.morphology.settings import CellData, Outlining
+from mitoflow.datasets.manifest import Rule
+from mitoflow.screens.design import comparable
+from mitoflow.storage import value_hash
+
+MOST_MISSING = 0.5
+
+
+def scan(folder: Path, settings: CellData) -> list[dict[str, Any]]:
+    found = (
+        [one for one in groups(folder, settings, settings.class_column) if len(one.cells)]
+        if folder.is_dir()
+        else []
+    )
+    spellings: dict[str, str] = {}
+    for label in (label for one in found for label in one.cells[CLASS]):
+        spellings.setdefault(comparable(label), label)
+    usual = Counter(frozenset(_features(one.cells)) for one in found).most_common(1)
+    outlining = {name: getattr(settings, name) for name in Outlining.model_fields}
+    rows = []
+    for one in found:
+        features, labels = (
+            one.cells[_features(one.cells)],
+            one.cells[CLASS].map(lambda label: spellings[comparable(label)]),
+        )
+        content = value_hash(features.to_numpy().tolist())
+        rows.append(
+            {
+                "item": f"{folder.name}/{one.name}",
+                "group": one.name,
+                "split": one.split,
+                "fault": "",
+            }
+            | {"content_hash": content, "files_hash": value_hash(content, list(labels))}
+            | {"other_columns": ", ".join(sorted(usual[0][0] ^ set(features)))}
+            | {"missing": round(float(features.isna().to_numpy().mean()), 3)}
+            | {
+                "outlining": outlining,
+                "class_column": settings.class_column,
+                "spellings": spellings,
+            }
+            | {f"count_{name}": int((labels == name).sum()) for name in spellings.values()}
+        )
+    return rows
+
+
+def _features(cells: pd.DataFrame) -> list[str]:
+    return sorted(name for name in cells if name != CLASS and not name.startswith(METADATA))
+
+
+def rules(settings: CellData) -> list[Rule]:
+    return [
+        Rule("other_columns", "these columns are not in every table", allowed=[""]),
+        Rule("missing", "most values are missing", high=MOST_MISSING),
+    ]
+
+
+def labelled_cells(manifest: pd.DataFrame) -> pd.DataFrame:
+    """Every cell of a manifest, with its `item`."""
+    parts = []
+    for (root, dataset), own in manifest.groupby(["root", "dataset"]):
+        first, wanted = own.iloc[0], set(own["item"])
+        for one in groups(root / dataset, Outlining(**first["outlining"]), first["class_column"]):
+            if (item := f"{dataset}/{one.name}") in wanted:
+                labels = one.cells[CLASS].map(comparable).map(first["spellings"])
+                parts.append(one.cells.assign(item=item, **{CLASS: labels}))
+    return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)

@@ -1,0 +1,59 @@
+"""A model on the test cells."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from mitoflow.assays.morphology.classifier import Classifier
+from mitoflow.assays.morphology.dataset import labelled_cells
+from mitoflow.assays.morphology.delong import delong
+from mitoflow.assays.morphology.figures import draw_weights
+from mitoflow.assays.morphology.folds import mean_auc
+from mitoflow.assays.morphology.layouts import CLASS
+from mitoflow.errors import MitoflowError
+from mitoflow.learning.models import Model
+from mitoflow.learning.scores import class_scores, confusion
+from mitoflow.reports import agreement
+
+if TYPE_CHECKING:
+    from mitoflow.assays.morphology.params import Params
+
+
+def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) -> dict[str, Any]:
+    classifier, metrics, counts = (
+        Classifier.load(model),
+        dict[str, Any](),
+        dict[str, tuple[int, int]](),
+    )
+    classes = list(classifier.classes)
+    for dataset, own in manifest.groupby("dataset"):
+        cells = labelled_cells(own)
+        if unknown := set(cells[CLASS]) - set(classes) or set(classifier.features) - set(cells):
+            raise MitoflowError(
+                f"{dataset}: `{unknown.pop()}` is not in both the training and the test cells"
+            )
+        labels = cells[CLASS].map(classes.index).to_numpy()
+        chances = classifier.probabilities(cells[list(classifier.features)].to_numpy(float))
+        present = np.unique(labels).tolist()[-1 if len(classes) == 2 else 0 :] * (
+            len(set(labels)) > 1
+        )
+        curves = {classes[n]: (labels == n, chances[:, n]) for n in present}
+        tests = {name: p for name, curve in curves.items() if np.isfinite(p := delong(*curve))}
+        metrics[dataset] = class_scores(labels, chances.argmax(1), classes)
+        metrics[dataset] |= {"auc": mean_auc(labels, chances), "delong_p": tests} if curves else {}
+        matrix = confusion(labels, chances.argmax(1), len(classes))
+        counts |= {
+            f"{dataset}/{name}": (matrix[n].sum(), matrix[:, n].sum())
+            for n, name in enumerate(classes)
+        }
+        agreement.confusion_matrix(out / f"{dataset}_confusion.png", matrix, classes, dataset)
+        agreement.roc_curves(out / f"{dataset}_roc.png", curves, dataset)
+    agreement.write_counts(out, counts)
+    draw_weights(
+        out / "weights.png",
+        model.description["weights"],
+        ", ".join(model.description["data"]["datasets"]),
+    )
+    return metrics

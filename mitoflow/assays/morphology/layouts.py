@@ -1,0 +1,126 @@
+"""Labelled cells on disk: tables of features, and images in class folders or with points."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mitoflow.assays.morphology.features import FEATURES
+from mitoflow.assays.morphology.outlining import find_cells, read_grey
+from mitoflow.assays.morphology.settings import Outlining
+from mitoflow.assays.morphology.tables import IMAGE_COLUMNS, CellTable
+from mitoflow.batch.inputs import find_files
+from mitoflow.batch.mask_files import CELL_ENDINGS, MaskFiles
+from mitoflow.batch.stained import Stained, plan_stained
+from mitoflow.datasets.manifest import SPLITS, declared_split
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging.formats import is_image
+from mitoflow.screens.design import comparable
+from mitoflow.storage import check_format, read_json
+from mitoflow.tables import TABLE_SUFFIXES
+
+DATASET_FORMAT = 1
+DESCRIPTION = "dataset.json"
+CLASS, METADATA = "class", "Metadata_"
+FEWEST_GROUPS = 10
+
+
+@dataclass(frozen=True)
+class Group:
+    """Cells that must share a split: a `class` column, features, and any metadata."""
+
+    name: str
+    split: str
+    cells: pd.DataFrame
+
+
+def groups(folder: Path, outlining: Outlining, class_column: str) -> Iterator[Group]:
+    described = {"format": DATASET_FORMAT, "channel": None}
+    if (folder / DESCRIPTION).is_file():
+        check_format(
+            described := read_json(folder / DESCRIPTION), DATASET_FORMAT, folder / DESCRIPTION
+        )
+    files, points = list(find_files(folder)), defaultdict(list)
+    for path in (one for one in files if is_table(one)):
+        table = CellTable.read(path, [class_column])
+        labels = table.texts(class_column)
+        if features := table.features([class_column]):
+            yield from _from_table(table, features, labels, folder)
+            continue
+        places = zip(
+            table.texts("image"), table.numbers("x"), table.numbers("y"), labels, strict=True
+        )
+        for image, *point in places:
+            points[path.parent / image.replace("\\", "/")].append(point)
+
+    masks = MaskFiles(files, CELL_ENDINGS, bare=False)
+    images = sorted({path for path in files if is_image(path)} - set(masks.paths))
+    found, failures = plan_stained(images, None)
+    if failures or (unknown := points.keys() - set(images)):
+        raise MitoflowError(failures[0].error if failures else f"{unknown.pop()}: no such image")
+    for one in found:
+        own = [point for path in one.paths for point in points.get(path, [])]
+        if own or not points:
+            cells = _from_image(one, masks.of(one), own, described["channel"], outlining, folder)
+            name = (one.paths[0].parent / one.name).relative_to(folder).as_posix()
+            yield Group(name, declared_split(one.paths[0], folder), cells)
+
+
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in TABLE_SUFFIXES and not path.stem.lower().startswith(
+        ("readme", "license")
+    )
+
+
+def _from_table(
+    table: CellTable, features: list[str], labels: list[str], top: Path
+) -> Iterator[Group]:
+    cells = pd.DataFrame({CLASS: labels} | {name: table.numbers(name) for name in features})
+    metadata = pd.DataFrame(
+        {METADATA + name[len(METADATA) :]: table.texts(name) for name in table.metadata()},
+        cells.index,
+    )
+    # One image has one value of each piece of metadata, so their combination never parts it.
+    together = metadata.agg(", ".join, axis=1) if metadata.shape[1] else pd.Series(dtype=str)
+    by_line = [f"line {row.line}" for row in table.rows]
+    names = table.first_of(*IMAGE_COLUMNS, "group") or (
+        list(together) if together.nunique() >= FEWEST_GROUPS else by_line
+    )
+    splits = table.first_of("split") or [declared_split(table.path, top)] * len(cells)
+    cells = cells.join(metadata.apply(pd.to_numeric, errors="coerce").dropna(axis=1, how="all"))
+    labelled = (cells[CLASS] != "").to_numpy()
+    stem = table.path.relative_to(top).with_suffix("").as_posix()
+    for (name, split), own in cells[labelled].groupby(
+        [np.array(names)[labelled], np.array(splits)[labelled]], sort=False
+    ):
+        yield Group(f"{stem}/{name}", comparable(split), own)
+
+
+def _from_image(
+    one: Stained,
+    mask: Path | None,
+    points: list[Any],
+    channel: str | int | None,
+    outlining: Outlining,
+    top: Path,
+) -> pd.DataFrame:
+    """Cells take the class of a point that lies on them, or else that of their image's folder."""
+    found, folder = find_cells(read_grey(one, channel), mask, outlining), one.paths[0].parent
+    if not points and (folder == top or folder.name.lower() in SPLITS):
+        raise MitoflowError(
+            f"{one.label}: it has no class; put it in a class folder, or label its cells"
+        )
+    labels, ids = (
+        np.full(len(found.centres) + 1, "" if points else folder.name, object),
+        found.mask.dense(),
+    )
+    for x, y, label in points:
+        if not (0 <= x < ids.shape[1] and 0 <= y < ids.shape[0]):
+            raise MitoflowError(f"{one.label}: the point at x {x:g}, y {y:g} lies outside it")
+        labels[ids[int(y), int(x)]] = label
+    cells = pd.DataFrame(found.features, columns=FEATURES).assign(**{CLASS: labels[1:]})
+    return cells[(cells[CLASS] != "") & (np.array(found.left_out, str) == "")]

@@ -1,0 +1,1 @@
+"""The default way to outline cells: a small U-Net that ships with the package."""

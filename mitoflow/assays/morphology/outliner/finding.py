@@ -1,0 +1,40 @@
+"""From a phase-contrast image to its cells."""
+
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mitoflow.imaging import Array
+from mitoflow.imaging.resample import resize, scaled_shape
+from mitoflow.learning.models import GRAPH, open_model
+from mitoflow.learning.runtime import Forward, Hardware, load_graph
+from mitoflow.nuclei.maps import Thresholds, find_nuclei, padded
+
+WEIGHTS_FOLDER = Path(__file__).parent / "weights"
+SHRINK = 0.5
+CORE_DIAMETER = 14  # px; a smaller core is a lobe of its neighbour
+
+
+def as_input(image: Array) -> Array:
+    """At half size, with the lighting removed and the contrast set by the strongest detail."""
+    small = resize(image.astype(np.float32), scaled_shape(image.shape, SHRINK))
+    small = small - cv2.blur(cv2.blur(small, (61, 61)), (61, 61))
+    return np.arcsinh(small * (3 / max(float(np.percentile(np.abs(small[::2, ::2]), 99)), 1e-9)))
+
+
+@cache
+def shipped() -> Forward:
+    return load_graph(open_model(WEIGHTS_FOLDER).folder / GRAPH, Hardware())
+
+
+def outline_cells(image: Array, smallest: int, forward: Forward | None = None) -> Array:
+    """A label image, in which cells that touch are told apart."""
+    if image.min() == image.max():
+        return np.zeros(image.shape, np.int32)
+    small = as_input(image)
+    maps = (forward or shipped())(padded(small))[0, :2, : small.shape[0], : small.shape[1]]
+    body, core = (resize(np.ascontiguousarray(one), image.shape) for one in maps)
+    labels = find_nuclei(body, core, CORE_DIAMETER, Thresholds(core=0.4))
+    return np.where((np.bincount(labels.ravel()) >= smallest)[labels], labels, 0)

@@ -1,0 +1,97 @@
+"""From an image, with or without its mask, to measured cells."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mitoflow.assays.morphology import foreground
+from mitoflow.assays.morphology.features import FEATURES, measure_cell
+from mitoflow.assays.morphology.outliner.finding import outline_cells
+from mitoflow.assays.morphology.settings import Outlining
+from mitoflow.batch import channels
+from mitoflow.batch.stained import Stained
+from mitoflow.imaging import Array
+from mitoflow.imaging.labels import Runs, pieces
+from mitoflow.imaging.masks import read_mask
+from mitoflow.imaging.scene import naming
+
+BORDER, OVERLAPPING = "border", "overlapping"
+CORE = 0.7  # of the greatest depth; a clump has two such bodies with a neck between
+NECK = 0.3
+MOST_SHARED = 0.25
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Row i is the cell with id i + 1 in `mask`."""
+
+    mask: Runs
+    centres: Array
+    features: Array
+    left_out: list[str]
+
+
+def read_grey(one: Stained, channel: str | int | None) -> Array:
+    """Whole numbers run from 0 to 1 over their type's range, as in CellProfiler."""
+    with naming(one.label):
+        if channel is None and one.scene.photograph:
+            colours = one.read(range(3))
+            return np.tensordot([0.2125, 0.7154, 0.0721], colours, 1).astype(np.float32) / _full(
+                colours
+            )
+        place = (
+            channels.choose_transmitted(one.channels)
+            if channel is None
+            else channels.choose(one.channels, str(channel), "--channel")
+        )
+        (pixels,) = one.read([place])
+        return pixels.astype(np.float32) / _full(pixels)
+
+
+def _full(pixels: Array) -> int:
+    return 1 if pixels.dtype.kind == "f" else int(np.iinfo(pixels.dtype).max)
+
+
+def find_cells(image: Array, mask_file: Path | None, settings: Outlining) -> Measured:
+    if mask_file:
+        ids = read_mask(mask_file, image.shape)
+        # In a mask of one value each piece is a cell; with ids, a cell may lie in pieces.
+        return measure(image, ids if len(np.unique(ids[ids > 0])) > 1 else pieces(ids), False)
+    if settings.foreground == "network":
+        return measure(image, outline_cells(image, settings.smallest_cell), True)
+    found = foreground.as_published(image, settings.smallest_cell)
+    return measure(image, cv2.connectedComponents(found.view(np.uint8))[1], True)
+
+
+def measure(image: Array, labels: Array, may_be_clumps: bool) -> Measured:
+    runs = Runs.of(labels)
+    ids, order = np.unique(runs.ids, return_inverse=True)
+    runs, rows, reasons = Runs(runs.shape, runs.rows, runs.starts, runs.lengths, order + 1), [], []
+    rimmed = [
+        cv2.copyMakeBorder(one, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+        for one in (labels.astype(np.int32), image)
+    ]
+    for number, (top, left, bottom, right) in zip(ids, runs.boxes().tolist(), strict=True):
+        around, pixels = (one[top : bottom + 2, left : right + 2] for one in rimmed)
+        reaching = (around == number).view(np.uint8)  # past the image's border too
+        mask = cv2.copyMakeBorder(reaching[1:-1, 1:-1], 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
+        x, y, values = measure_cell(mask, reaching, pixels)
+        rows.append([x + left - 1, y + top - 1, *values])
+        at_border = not top or not left or bottom == image.shape[0] or right == image.shape[1]
+        reasons.append(
+            BORDER if at_border else OVERLAPPING * (may_be_clumps and _overlaps(mask, around))
+        )
+    table = np.array(rows, float).reshape(-1, 2 + len(FEATURES))
+    return Measured(runs, table[:, :2], table[:, 2:], reasons)
+
+
+def _overlaps(mask: Array, around: Array) -> bool:
+    """Much of its outline is a neighbour's too, or it is two bodies that were not told apart."""
+    beside = around[cv2.dilate(mask, foreground.CROSS) > mask]
+    if np.mean(beside > 0) > MOST_SHARED:
+        return True
+    depth = cv2.distanceTransform(mask, cv2.DIST_L2, 5)
+    bodies = cv2.connectedComponents((depth > NECK * depth.max()).view(np.uint8))[1]
+    return len(np.unique(bodies[depth > CORE * depth.max()])) > 1

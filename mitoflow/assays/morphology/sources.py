@@ -1,0 +1,99 @@
+"""What a prediction is given: images with or without masks, and tables of measured cells."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from mitoflow.assays.morphology.tables import IMAGE_COLUMNS, CellTable
+from mitoflow.batch.inputs import Input
+from mitoflow.batch.units import Failure
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
+from mitoflow.screens.design import DESIGN_COLUMNS, Design, from_row
+from mitoflow.tables import TABLE_SUFFIXES, Row
+
+PLACES = (
+    ("location_center_x", "location_center_y"),
+    ("areashape_center_x", "areashape_center_y"),
+    ("x", "y"),
+)
+ALSO_CALLED = {"condition": ["metadata_treatment"], "time": ["metadata_day"]}
+
+
+@dataclass
+class Listed:
+    """The cells of one image in a table."""
+
+    name: str
+    path: Path
+    numbers: list[str]
+    centres: Array
+    features: dict[str, Array]
+    design: Design = field(default_factory=dict)
+    stem: str = ""
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.path]
+
+    @property
+    def home(self) -> Path:
+        return self.path.parent
+
+
+def sort_inputs(
+    inputs: Sequence[Input], features: Sequence[str]
+) -> tuple[list[Input], list[Listed], list[Failure]]:
+    """A table that names images and has no measurement is a sample sheet, and goes with them."""
+    images, listed, failures = [], [], []
+    for given in inputs:
+        if isinstance(given, np.ndarray) or Path(given).suffix.lower() not in TABLE_SUFFIXES:
+            images.append(given)
+            continue
+        path = Path(given).absolute()
+        try:
+            table = CellTable.read(path, [*features, "image"])
+            if table.has("image") and not any(map(table.has, [*features, "ObjectNumber"])):
+                images.append(path)
+            else:
+                listed += _by_image(table, features)
+        except MitoflowError as error:
+            failures.append(Failure(path.stem, str(path), str(error)))
+    return images, listed, failures
+
+
+def _by_image(table: CellTable, features: Sequence[str]) -> list[Listed]:
+    values = {name: table.numbers(name) for name in features}
+    count = len(table.rows)
+    pair = next((pair for pair in PLACES if all(map(table.has, pair))), None)
+    centres = (
+        np.column_stack([table.numbers(name) for name in pair])
+        if pair
+        else np.full((count, 2), np.nan)
+    )
+    numbers = table.first_of("objectnumber", "cell") or [str(n + 1) for n in range(count)]
+    names = table.first_of(*IMAGE_COLUMNS) or [table.path.stem] * count
+    columns = {
+        name: own
+        for name in DESIGN_COLUMNS
+        if (own := table.first_of(name, f"metadata_{name}", *ALSO_CALLED.get(name, [])))
+    }
+    members = defaultdict(list)
+    for index, name in enumerate(names):
+        members[name, *(own[index] for own in columns.values())].append(index)
+    return [
+        Listed(
+            name,
+            table.path,
+            [numbers[index] for index in rows],
+            centres[rows],
+            {feature: own[rows] for feature, own in values.items()},
+            from_row(
+                Row(table.rows[rows[0]].line, dict(zip(columns, design, strict=True))), table.path
+            ),
+        )
+        for (name, *design), rows in members.items()
+    ]

@@ -1,0 +1,96 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mitoflow
+from mitoflow.assays.cell_cycle import train
+from mitoflow.assays.cell_cycle.cutting import crops_at
+from mitoflow.assays.cell_cycle.importing import import_labels
+from mitoflow.assays.cell_cycle.layouts import items
+from mitoflow.assays.cell_cycle.predict import predict_array
+from mitoflow.assays.cell_cycle.settings import CnnSettings
+from mitoflow.assays.cell_cycle.simulation import draw_field, write_field
+from mitoflow.assays.contract import ImportOptions, Method
+from mitoflow.errors import MitoflowError
+from tests.stages import trained, workspace_with
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    small = {"prepare": {"side": 48}, "tune": {}, "train": {}}
+    data = {"datasets": ["simulated"], "marker": "CENP-F"}
+    folder = tmp_path_factory.mktemp("cell_cycle")
+    return workspace_with(
+        folder, "cell_cycle", data=data, simulation={"fields": 10}, slim=small, cnn=small
+    )
+
+
+@pytest.fixture(scope="module")
+def slim(workspace):
+    return trained(workspace, "cell_cycle", steps=200, reports=1)
+
+
+@pytest.fixture(scope="module")
+def drawn():
+    return draw_field(np.random.default_rng(50))
+
+
+def truth(drawn, cells):
+    apart = np.linalg.norm(cells[["x", "y"]].to_numpy()[:, None] - drawn.centres, axis=2)
+    return np.array(drawn.phases)[apart.argmin(1)]
+
+
+def test_it_learns_from_a_marker_that_it_never_sees(workspace, slim):
+    model, scores = slim
+    assert model.description["channels"] == ["Hoechst", "Golgi", "EB1"]
+    assert scores["simulated"]["balanced_accuracy"] > 0.85
+    assert scores["simulated"]["two_features"] > 0.75
+    page = workspace.artifact(Method.named("cell_cycle"), "evaluation/report.html").read_text()
+    assert "the marker's threshold" in page and "the best pair" in page
+
+
+def test_the_papers_network_learns_from_filled_nuclei_and_not_from_eb1(workspace):
+    def accuracy(**changes):
+        _, scores = trained(
+            workspace, "cell_cycle", "cnn", steps=150, reports=1, kernels=4, **changes
+        )
+        return scores["simulated"]["balanced_accuracy"]
+
+    assert accuracy(channels=["Hoechst"], filled=True) > 0.75
+    assert accuracy(channels=["EB1"]) < 0.65
+    patches = workspace.artifact(Method.named("cell_cycle", "cnn"), "patches")
+    assert train.too_large(patches, CnnSettings(depth=6, kernels=50, most_megabytes=500))
+    assert not train.too_large(patches, CnnSettings(most_megabytes=500))
+
+
+def test_a_field_and_its_corrections(slim, drawn):
+    write_field(Path("a.tif"), drawn)
+    tables = mitoflow.predict("cell_cycle", "a.tif", "out", model=slim[0].folder)
+    cells = tables["cells"]
+    expected = np.where(truth(drawn, cells) == "mitotic", "condensed", truth(drawn, cells))
+    assert len(cells) == 49 and np.mean(cells["class"] == expected) > 0.8
+    assert ((cells["class"] == "condensed") == (expected == "condensed")).all()
+    assert tables["conditions"]["fraction"].sum() == pytest.approx(1)
+    assert Path("out/report.html").read_text().count('alt="Grad-CAM gallery"') == 2
+    assert (
+        predict_array(slim[0], drawn.stack.max(0)[:3])["class"].tolist() == cells["class"].tolist()
+    )
+
+    import_labels(Path("out"), Path("set"), ImportOptions(everything=True))
+    (field,) = items(Path("set"))
+    assert [point[2] for point in field.points] == [c for c in cells["class"] if c != "condensed"]
+
+
+def test_crops(slim, drawn):
+    crops = crops_at(drawn.stack.max(0), drawn.centres, 48)
+    cells = mitoflow.predict("cell_cycle", list(crops), model=slim[0].folder, crops=True)["cells"]
+    assert np.mean(cells["class"] == drawn.phases) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("shape", "message"), [((2, 48, 48), "needs the channel Hoechst"), ((3, 40, 48), "48 x 48 px")]
+)
+def test_a_missing_channel_or_another_size_is_named(slim, shape, message):
+    with pytest.raises(MitoflowError, match=message):
+        mitoflow.predict("cell_cycle", np.ones(shape), model=slim[0].folder, crops=True)

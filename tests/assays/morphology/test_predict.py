@@ -1,0 +1,138 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from sklearn.ensemble import RandomForestClassifier
+
+import mitoflow
+from mitoflow.assays.contract import ImportOptions
+from mitoflow.assays.morphology.importing import import_labels
+from mitoflow.assays.morphology.predict import predict_array
+from mitoflow.assays.morphology.simulation import draw_image, write_image
+from mitoflow.errors import MitoflowError
+from mitoflow.learning.estimators import ESTIMATOR, load_estimator, save_estimator
+from tests.drawing import save
+from tests.stages import trained, workspace_with
+
+QUICK = {"trees": 10, "repeats": 1}
+
+
+@pytest.fixture(scope="module")
+def voting(tmp_path_factory):
+    workspace = workspace_with(
+        tmp_path_factory.mktemp("morphology"), "morphology", simulation={"images": 12}
+    )
+    return trained(workspace, "morphology", **QUICK)
+
+
+@pytest.fixture(scope="module")
+def drawn():
+    return draw_image(np.random.default_rng(99))
+
+
+@pytest.fixture
+def measured(voting, drawn):
+    """As CellProfiler would export these cells."""
+    cells = mitoflow.predict("morphology", drawn.image, model=voting[0].folder)["cells"]
+    table = cells.filter(regex="^(AreaShape|Intensity)_").rename(
+        columns=lambda c: c + "_Phase" * ("Intensity_" in c)
+    )
+    return cells, table.assign(ImageNumber=1, ObjectNumber=cells["cell"], Metadata_Condition="DMSO")
+
+
+def test_it_learns(voting):
+    assert voting[1]["simulated"]["auc"] > 0.9
+    assert voting[1]["simulated"]["delong_p"]["spread"] < 0.001
+
+
+def test_images_with_and_without_masks_and_their_corrections(voting, drawn):
+    write_image(Path("in/a.png"), drawn)
+    save(Path("masks/a_cp_masks.tif"), drawn.labels)
+    for options in ({"masks": "masks"}, {}):
+        cells = mitoflow.predict("morphology", "in", "out", model=voting[0].folder, **options)[
+            "cells"
+        ]
+        true = [
+            drawn.cells[drawn.labels[round(y), round(x)] - 1]["class"]
+            for x, y in zip(cells["x"], cells["y"], strict=True)
+        ]
+        assert len(cells) == 16 and np.mean(cells["class"] == true) >= 0.7
+    assert predict_array(voting[0], drawn.image)["class"].tolist() == cells["class"].tolist()
+    assert Path("out/overlays/a.jpg").is_file()
+    assert Path("out/report.html").read_text().count('alt="cell"') == 16
+    Path("out/labels.csv").write_text("field,cell,class\na,1,odd\na,2,odd\n")
+    assert import_labels(Path("out"), Path("set"), ImportOptions()) == [
+        "Imported 2 cell(s) of the class odd."
+    ]
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda table: table.to_csv("t.csv", index=False),
+        lambda table: table.to_csv(
+            "t.csv", index=False, sep=";", decimal=",", encoding="utf-8-sig"
+        ),
+        lambda table: Path("t.csv").write_text(
+            "Image,Cells\n" + table.iloc[:, ::-1].to_csv(index=False).upper()
+        ),
+        lambda table: table.to_excel("t.xlsx", index=False, startrow=2),
+    ],
+)
+def test_a_table_as_people_save_it(voting, measured, write):
+    write(measured[1])
+    tables = mitoflow.predict("morphology", next(Path().glob("t.*")), model=voting[0].folder)
+    assert tables["cells"]["probability"].tolist() == pytest.approx(
+        measured[0]["probability"], abs=0.002
+    )
+    assert set(tables["conditions"]["condition"]) == {"DMSO"}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda table, name: table.drop(columns=name), "no column `{}`"),
+        (lambda table, name: table.assign(**{name: "big"}), "line 2, column `{}`: 'big'"),
+        (lambda table, name: table.assign(**{name: np.nan}), "`{}` has no value"),
+        (lambda table, name: table.assign(**{name: table[name] * 1000}), "`{}` is about"),
+    ],
+)
+def test_a_bad_column_is_named(voting, measured, change, message):
+    name = voting[0].description["features"][0]
+    change(measured[1], name).to_csv("t.csv", index=False)
+    with pytest.raises(MitoflowError, match=message.format(name)):
+        mitoflow.predict("morphology", "t.csv", model=voting[0].folder)
+
+
+def test_three_classes_with_gaps_from_a_table(tmp_path):
+    random, labels = np.random.default_rng(0), np.arange(150) % 3
+    table = pd.DataFrame(
+        {"length": random.normal(4 * labels), "flat": 1, "noise": random.random(150)}
+    )
+    table.loc[::10, "noise"] = np.nan
+    table.assign(Class=np.array(["x", "y", "z"])[labels], image=np.arange(150) // 3).to_csv(
+        "mine.csv", index=False
+    )
+    import_labels(Path("mine.csv"), tmp_path / "data/morphology/mine", ImportOptions())
+    workspace = workspace_with(tmp_path, "morphology", data={"datasets": ["mine"]})
+    for method in ("voting", "svm", "mlp", "knn"):
+        model, scores = trained(workspace, "morphology", method, features="all", **QUICK)
+        assert scores["mine"]["accuracy"] > 0.8
+    cells = mitoflow.predict("morphology", "mine.csv", model=model.folder)["cells"]
+    assert (len(cells), cells["missing"].sum()) == (150, 15)
+
+
+def test_an_estimator_that_holds_a_function_is_not_loaded(tmp_path):
+    skops.io.dump({"call": print}, tmp_path / ESTIMATOR)
+    with pytest.raises(MitoflowError, match="not safe to load"):
+        load_estimator(tmp_path)
+
+
+def test_a_tree_that_points_outside_itself_is_not_loaded(tmp_path):
+    forest = RandomForestClassifier(2, bootstrap=False).fit([[0], [1]], [0, 1])
+    forest.estimators_[1].tree_.children_left[0] = 99
+    save_estimator(forest, tmp_path)
+    with pytest.raises(MitoflowError, match="points outside itself"):
+        load_estimator(tmp_path)
