@@ -124,6 +124,15 @@ def on_border(labels: Array) -> Array:
     return np.unique(np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]]))
 
 
+def without_small(mask: Array, least: float, connectivity: int = 8) -> Array:
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(
+        mask.view(np.uint8), connectivity=connectivity
+    )
+    large = stats[:, cv2.CC_STAT_AREA] >= least
+    large[0] = False
+    return large[labels]
+
+
 def pieces(ids: Array, diagonal: bool = True) -> Array:
     """Number the connected regions of each id, so that no id stands for two objects."""
     from skimage.measure import label

@@ -59,7 +59,8 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) 
             next(iter(facts["baselines"].values()))["columns"],
             *([n, 1] for n in range(0, len(names), 3)),
         ]
-        analysis.draw_pairs(paths[1], measured, labels, sure, pairs[:4], names, classes)
+        distinct = [pair for n, pair in enumerate(pairs) if pair not in pairs[:n]]
+        analysis.draw_pairs(paths[1], measured, labels, sure, distinct[:4], names, classes)
         analysis.draw_structure(paths[2], measured, labels, names, classes)
         tests = analysis.rank_tests(measured, labels, names, classes)
         write_table(out / f"{dataset}_tests.csv", list(tests[0]) if tests else [], tests)

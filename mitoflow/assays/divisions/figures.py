@@ -23,7 +23,7 @@ def event_map(scan: Scan) -> bytes:
     small = resize(scan.last_frame, scaled_shape(scan.extent.shape, factor))
     picture = cv2.cvtColor(cv2.convertScaleAbs(small, alpha=1.5), cv2.COLOR_GRAY2BGR)
     shades = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_PLASMA).reshape(-1, 3)
-    radius = max(3, round(scan.extent.diameter * factor / 2))
+    radius = max(6, round(scan.extent.diameter * factor * 0.7))
     for frame, x, y, *_ in scan.events:
         colour = shades[int(255 * frame / len(scan.moments))].tolist()
         cv2.circle(picture, (round(x * factor), round(y * factor)), radius, colour, 2, cv2.LINE_AA)
@@ -52,7 +52,7 @@ def over_time(path: Path, frames: pd.DataFrame, groups: Mapping[str, str], wound
 
 def by_distance(path: Path, bands: pd.DataFrame, groups: Mapping[str, str], units: Units) -> str:
     rated = bands["exposure"].notna().any()
-    bands = bands[bands["exposure"] > 0] if rated else bands
+    bands = bands[bands["exposure"] > 0] if rated else bands.dropna(subset="distance_to")
     pooled = bands.groupby([bands["field"].map(groups), "distance_from"], sort=False)
     sums = pooled[["divisions", "exposure"]].sum()
     values = sums["divisions"] / sums["exposure"] if rated else sums["divisions"]

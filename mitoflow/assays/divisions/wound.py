@@ -7,10 +7,12 @@ import numpy as np
 
 from mitoflow.assays.divisions.contrast import BLOCK, WORKING_DIAMETER
 from mitoflow.imaging import Array
+from mitoflow.imaging.labels import without_small
 
 CELL = round(WORKING_DIAMETER / BLOCK)  # all lengths here are in blocks
 SHEET = 0.3  # the covered share from which ground belongs to the cell sheet, not to strays
 SMALLEST_WOUND = 0.03  # of the frame
+STRAYS = 0.02  # of the frame; a smaller island is no part of the sheet
 NEARLY_CLOSED = 0.9  # past this, edges meet and their speed means nothing
 
 
@@ -22,7 +24,8 @@ class Wound:
 
 
 def _open_ground(covered: Array) -> Array:
-    bare = cv2.blur(covered.astype(np.float32), (2 * CELL + 1,) * 2) < SHEET
+    crowded = cv2.blur(covered.astype(np.float32), (2 * CELL + 1,) * 2) >= SHEET
+    bare = ~without_small(crowded, STRAYS * covered.size)
     gap = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * CELL + 1,) * 2)
     return cv2.morphologyEx(bare.view(np.uint8), cv2.MORPH_OPEN, gap)
 
@@ -31,29 +34,36 @@ def _outlines(mask: Array) -> list[Array]:
     return list(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
 
 
+def _wide_part(ground: Array, within: Array | None = None) -> Array:
+    """The open ground that is widest, or those stretches that reach `within`.
+
+    Gaps in a loose sheet join the scratch by narrow necks, which this cuts.
+    """
+    depth = cv2.distanceTransform(ground, cv2.DIST_L2, 5).clip(0, max(ground.shape))
+    radius = float((depth if within is None else depth * within).max()) / 3
+    count, cores = cv2.connectedComponents((depth > radius).view(np.uint8))
+    sizes = np.bincount(cores.ravel() if within is None else cores[within > 0], minlength=count)
+    sizes[0] = 0
+    kept = sizes >= max(1, sizes.max() * (within is None))
+    if not kept.any():
+        return np.zeros_like(ground)
+    away = cv2.distanceTransform((~kept[cores]).view(np.uint8), cv2.DIST_L2, 5)
+    return ground & (away <= radius + 2 * CELL)
+
+
 def find_scratch(covered: Array) -> Array | None:
     """The largest stretch of open ground in a first frame; None if there is none to speak of."""
-    ground = _open_ground(covered)
-    # Gaps in a loose sheet join the scratch by narrow necks, which this cuts.
-    depth = cv2.distanceTransform(ground, cv2.DIST_L2, 5)
-    radius = float(min(depth.max(), max(covered.shape))) / 3
-    core = (depth > radius).view(np.uint8)
-    scratch = np.zeros_like(ground)
-    if outlines := _outlines(core):
-        cv2.drawContours(scratch, [max(outlines, key=cv2.contourArea)], -1, 1, cv2.FILLED)
-        reach = cv2.distanceTransform(1 - scratch, cv2.DIST_L2, 5) <= radius + 2 * CELL
-        scratch = reach.view(np.uint8)
-    share = np.mean(scratch & ground)
-    return scratch if share >= SMALLEST_WOUND and covered.mean() >= SMALLEST_WOUND else None
+    scratch = _wide_part(_open_ground(covered))
+    return scratch if min(scratch.mean(), covered.mean()) >= SMALLEST_WOUND else None
 
 
 def measure_wound(covered: Array, scratch: Array) -> Wound:
-    """What is still open of the scratch. Stray cells inside it do not close it."""
-    ground = _open_ground(covered) & scratch
+    """What is still open, even if the stage has moved. Stray cells inside do not close it."""
+    middle = cv2.distanceTransform(scratch, cv2.DIST_L2, 5)
+    ground = _wide_part(_open_ground(covered), (middle > middle.max() / 2).view(np.uint8))
     outlines = _outlines(ground)
     if not outlines:
         return Wound(0, 0.0, None)
-    cv2.drawContours(ground, outlines, -1, 1, cv2.FILLED)
     hull = cv2.convexHull(np.concatenate(outlines))[:, 0]
     following = np.roll(hull, 1, 0)
     last = np.array(ground.shape[::-1]) - 1

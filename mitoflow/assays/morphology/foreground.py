@@ -4,18 +4,10 @@ import cv2
 import numpy as np
 
 from mitoflow.imaging import Array
+from mitoflow.imaging.labels import without_small
 
 CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 LARGEST_HOLE = 8  # times the smallest cell
-
-
-def without_small(mask: Array, least: float, connectivity: int = 8) -> Array:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(
-        mask.view(np.uint8), connectivity=connectivity
-    )
-    large = stats[:, cv2.CC_STAT_AREA] >= least
-    large[0] = False
-    return large[labels]
 
 
 def holes_filled(mask: Array, largest: float) -> Array:

@@ -19,6 +19,8 @@ from mitoflow.imaging.stacks import write_stack
 from mitoflow.learning.models import open_model
 from tests.running import run
 
+LENIENT = 0.4  # drawn cells are not what the shipped model was trained on
+
 
 @pytest.fixture(scope="module")
 def drawn():
@@ -40,7 +42,14 @@ def test_real_divisions_are_found(public):
 
 
 def test_the_rate_and_the_wound_in_real_units(drawn):
-    tables = mitoflow.predict("divisions", drawn.frames, wound=True, interval=12, pixel_size=2)
+    tables = mitoflow.predict(
+        "divisions",
+        drawn.frames,
+        wound=True,
+        interval=12,
+        pixel_size=2,
+        scoring={"least_score": LENIENT},
+    )
     (movie,) = tables["fields"].to_dict("records")
     assert movie["divisions"] == tables["divisions"]["counted"].sum() > 5
     sheet = (512 - 50 - 2 * drawn.half_gap[3:-3]).sum() * (384 - 50)  # px, over the judged frames
@@ -90,6 +99,7 @@ def test_a_screen_its_failures_and_its_corrections(tmp_path, drawn):
     Path("cut/4.png").write_bytes(Path("cut/4.png").read_bytes()[:5000])
     Path("sheet.csv").write_text("\n".join([*rows, "cut,DMSO,0"]))
     command = "mitoflow", "predict", "divisions", "sheet.csv", "--out", "out", "--control", "dmso"
+    command += "--set", f"least_score={LENIENT}"
     assert "4.png: cannot be read" in run(*command, status=1)
     assert 0 < pd.read_csv("out/conditions.csv")["p_value"][1] <= 1
     page = Path("out/report.html").read_text()
@@ -111,3 +121,11 @@ def test_a_screen_its_failures_and_its_corrections(tmp_path, drawn):
 def test_an_option_of_another_assay_is_refused(drawn):
     with pytest.raises(MitoflowError, match="no use for --crops"):
         mitoflow.predict("divisions", drawn.frames, crops=True)
+
+
+def test_a_drifting_stage_does_not_close_the_wound():
+    still = culture(np.random.default_rng(4), 6, speed=0).frames
+    drifting = np.stack([frame[:, 12 * n : 12 * n + 430] for n, frame in enumerate(still)])
+    assert (
+        abs(mitoflow.predict("divisions", drifting, wound=True)["frames"]["closure"]).max() < 0.06
+    )
