@@ -6,6 +6,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from matplotlib.ticker import LogLocator
 
 from mitoflow.assays.cell_cycle.classifier import centred, grad_cam
 from mitoflow.imaging import Array
@@ -48,4 +49,7 @@ def marker_histogram(path: Path, marker: Mapping[str, Any]) -> str:
             ylabel="Training cells",
             title=title,
         )
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter("")
     return data_uri(path)

@@ -68,5 +68,8 @@ def _fitted(levels: Array, classes: int) -> dict[str, Any]:
         raise MitoflowError("too few training cells show the marker to fit its threshold")
     held = levels.clip(*np.percentile(levels, [1, 99]))
     counts, edges = np.histogram(held, 40)
-    thresholds = threshold_multiotsu(held, classes).tolist()
+    sides = np.searchsorted(threshold_multiotsu(held, classes), held)
+    # Midway between the classes: the same split, but not at one end of an empty gap.
+    means = np.bincount(sides, held, classes) / np.bincount(sides, minlength=classes).clip(1)
+    thresholds = ((means[1:] + means[:-1]) / 2).tolist()
     return {"thresholds": thresholds, "counts": counts.tolist(), "edges": edges.round(4).tolist()}

@@ -27,7 +27,12 @@ class Drawn:
     phases: list[str]
 
 
-def draw_field(random: np.random.Generator, g2_share: float = 0.38, across: int = 7) -> Drawn:
+def draw_field(
+    random: np.random.Generator,
+    g2_share: float = 0.38,
+    across: int = 7,
+    exposure: float | None = None,
+) -> Drawn:
     side, centres, phases = across * PITCH, [], []
     light = np.zeros((len(CHANNELS), side, side), np.float32)
     for place in np.ndindex(across, across):
@@ -61,11 +66,11 @@ def draw_field(random: np.random.Generator, g2_share: float = 0.38, across: int 
     light[0] *= 1 + 0.5 * cv2.GaussianBlur(
         random.standard_normal((side, side), np.float32), (0, 0), 1.5
     )
-    exposure = 2000 * random.uniform(0.8, 1.25, (len(CHANNELS), 1, 1)).astype(np.float32)
+    gain = 2000 * (exposure or random.uniform(0.8, 1.25, (len(CHANNELS), 1, 1)))
     planes = np.array(
         [[cv2.GaussianBlur(one, (0, 0), blur) for one in light] for blur in (2.0, 0.8)]
     )
-    stack = 400 + exposure * planes + 45 * random.standard_normal(planes.shape, np.float32)
+    stack = 400 + gain * planes + 45 * random.standard_normal(planes.shape, np.float32)
     return Drawn(stack.astype(np.uint16), np.array(centres), phases)
 
 
@@ -81,11 +86,11 @@ def simulate(settings: SimulationSettings, dataset: Path, batch: Path) -> None:
         split = ("test", "validation", "train", "train", "train")[number % 5]
         write_field(dataset / split / f"field{number}.ome.tif", draw_field(random))
     rows = []
-    for replicate in "123":
+    for replicate, exposure in zip("123", (0.8, 1.0, 1.3), strict=True):
         for condition, share in (("control", 0.3), ("arrest", 0.7)):
             write_field(
                 batch / (name := f"simulated_{condition}_{replicate}.tif"),
-                draw_field(random, share),
+                draw_field(random, share, exposure=exposure),
             )
             rows.append({"image": name, "condition": condition, "replicate": replicate})
     write_table(batch / "samples.csv", list(rows[0]), rows)

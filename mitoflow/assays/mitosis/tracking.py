@@ -14,6 +14,7 @@ FRAME, X, Y, DNA, BORDER = range(5)  # the columns of a table of nuclei, which i
 DNA_WEIGHT = 0.35  # diameters for a doubling of the summed intensity
 DAUGHTER_SHARE = 0.2, 0.8  # of her mother's
 LEAST_EVIDENCE = 0.3
+STRETCH = 50  # frames linked at once
 
 
 @dataclass
@@ -46,10 +47,19 @@ def link(nuclei: Array, diameter: float, settings: TrackSettings) -> list[Track]
         no_splitting_cost=reach,
         no_merging_cost=reach,
     )
-    graph = tracker.predict(np.split(places, starts[1:-1]), split_merge_validation=False)
-    following = defaultdict(list)
-    for (frame, index), (later, successor) in graph.edges:
-        following[starts[frame] + index].append(starts[later] + successor)
+    frames, following = np.split(places, starts[1:-1]), defaultdict(list)
+    margin = settings.longest_gap + 3
+    for first in range(0, len(frames), STRETCH):  # its graph of a whole movie would fill the memory
+        begin = max(0, first - margin)
+        stretch = frames[begin : first + STRETCH + margin]
+        edges = (
+            tracker.predict(stretch, split_merge_validation=False).edges
+            if any(map(len, stretch))
+            else []
+        )
+        for (frame, index), (later, successor) in edges:
+            if first <= begin + later < first + STRETCH:
+                following[starts[begin + frame] + index].append(starts[begin + later] + successor)
     return _tracks(len(nuclei), following)
 
 

@@ -94,3 +94,18 @@ def test_crops(slim, drawn):
 def test_a_missing_channel_or_another_size_is_named(slim, shape, message):
     with pytest.raises(MitoflowError, match=message):
         mitoflow.predict("cell_cycle", np.ones(shape), model=slim[0].folder, crops=True)
+
+
+def test_an_arrest_is_not_scaled_away(slim):
+    random, true = np.random.default_rng(8), {}
+    for condition, share in (("control", 0.35), ("arrest", 0.85)):
+        fields = [draw_field(random, share, exposure=1.2) for _ in range(3)]
+        for number, field in enumerate(fields):
+            write_field(Path(f"in/{condition}/{number}.tif"), field)
+        phases = np.concatenate([field.phases for field in fields])
+        true[condition] = np.mean(phases[phases != "mitotic"] == "G2")
+    found = mitoflow.predict("cell_cycle", "in", model=slim[0].folder, control="control")[
+        "conditions"
+    ]
+    shares = found[found["measure"] == "G2"].set_index("condition")["fraction"]
+    assert shares.to_dict() == pytest.approx(true, abs=0.1)
