@@ -91,13 +91,10 @@ def import_data(
     """Copy labels in as a dataset, and set the pipeline to fine-tune on it."""
     Method.named(assay)
     workspace.params(assay)
-    name = (
-        name
-        or re.sub(
-            r"[^\w.-]+", "_", source.resolve().stem if source.is_file() else source.resolve().name
-        ).strip("._-")
-        or "imported"
-    )
+    if not name:
+        own = source.resolve().stem if source.is_file() else source.resolve().name
+        name = re.sub(r"[^\w.-]+", "_", own).strip("._-") or "imported"
+        name += "-imported" * (name in (*CATALOGUE, SIMULATED))
     if (
         name in (*CATALOGUE, SIMULATED)
         or name != safe_name(name)

@@ -52,7 +52,7 @@ def main() -> None:
         with torch.no_grad():
             scores.append(
                 dice(
-                    outline_cells(image, Outlining().smallest_cell, as_function(network)) > 0,
+                    outline_cells(image, Outlining().smallest_cell, 1, as_function(network)) > 0,
                     cells > 0,
                 )
             )

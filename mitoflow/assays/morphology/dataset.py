@@ -26,6 +26,7 @@ def scan(folder: Path, settings: CellData) -> list[dict[str, Any]]:
         spellings.setdefault(comparable(label), label)
     usual = Counter(frozenset(_features(one.cells)) for one in found).most_common(1)
     outlining = {name: getattr(settings, name) for name in Outlining.model_fields}
+    outlining["zoom"] = next((one.zoom for one in found if one.zoom), settings.zoom)
     rows = []
     for one in found:
         features, labels = (

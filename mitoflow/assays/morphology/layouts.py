@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mitoflow.assays.morphology.features import FEATURES
-from mitoflow.assays.morphology.outlining import find_cells, read_grey
+from mitoflow.assays.morphology.outlining import find_cells, read_grey, with_zoom
 from mitoflow.assays.morphology.settings import Outlining
 from mitoflow.assays.morphology.tables import IMAGE_COLUMNS, CellTable
 from mitoflow.batch.inputs import find_files
@@ -36,6 +36,7 @@ class Group:
     name: str
     split: str
     cells: pd.DataFrame
+    zoom: float | None = None  # at which they were outlined
 
 
 def groups(folder: Path, outlining: Outlining, class_column: str) -> Iterator[Group]:
@@ -62,12 +63,15 @@ def groups(folder: Path, outlining: Outlining, class_column: str) -> Iterator[Gr
     found, failures = plan_stained(images, None)
     if failures or (unknown := points.keys() - set(images)):
         raise MitoflowError(failures[0].error if failures else f"{unknown.pop()}: no such image")
+    outlining = with_zoom(
+        outlining, [one for one in found if not masks.of(one)], described["channel"]
+    )
     for one in found:
         own = [point for path in one.paths for point in points.get(path, [])]
         if own or not points:
             cells = _from_image(one, masks.of(one), own, described["channel"], outlining, folder)
             name = (one.paths[0].parent / one.name).relative_to(folder).as_posix()
-            yield Group(name, declared_split(one.paths[0], folder), cells)
+            yield Group(name, declared_split(one.paths[0], folder), cells, outlining.zoom)
 
 
 def is_table(path: Path) -> bool:

@@ -1,5 +1,7 @@
 """From an image, with or without its mask, to measured cells."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +10,11 @@ import numpy as np
 
 from mitoflow.assays.morphology import foreground
 from mitoflow.assays.morphology.features import FEATURES, measure_cell
-from mitoflow.assays.morphology.outliner.finding import outline_cells
+from mitoflow.assays.morphology.outliner.finding import SIZING_IMAGES, best_zoom, outline_cells
 from mitoflow.assays.morphology.settings import Outlining
 from mitoflow.batch import channels
 from mitoflow.batch.stained import Stained
+from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs, pieces
 from mitoflow.imaging.masks import read_mask
@@ -54,13 +57,29 @@ def _full(pixels: Array) -> int:
     return 1 if pixels.dtype.kind == "f" else int(np.iinfo(pixels.dtype).max)
 
 
+def with_zoom(
+    settings: Outlining, images: Sequence[Stained], channel: str | int | None
+) -> Outlining:
+    """One zoom for all images, so that their cells are outlined alike."""
+
+    def readable() -> Iterator[Array]:
+        for one in images[:: max(1, len(images) // SIZING_IMAGES)]:
+            with suppress(MitoflowError):  # it is reported when its own turn comes
+                yield read_grey(one, channel)
+
+    if settings.zoom or settings.foreground != "network":
+        return settings
+    return settings.model_copy(update={"zoom": best_zoom(readable())})
+
+
 def find_cells(image: Array, mask_file: Path | None, settings: Outlining) -> Measured:
     if mask_file:
         ids = read_mask(mask_file, image.shape)
         # In a mask of one value each piece is a cell; with ids, a cell may lie in pieces.
         return measure(image, ids if len(np.unique(ids[ids > 0])) > 1 else pieces(ids), False)
     if settings.foreground == "network":
-        return measure(image, outline_cells(image, settings.smallest_cell), True)
+        zoom = settings.zoom or best_zoom([image]) or 1
+        return measure(image, outline_cells(image, settings.smallest_cell, zoom), True)
     found = foreground.as_published(image, settings.smallest_cell)
     return measure(image, cv2.connectedComponents(found.view(np.uint8))[1], True)
 

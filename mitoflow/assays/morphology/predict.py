@@ -10,7 +10,7 @@ import pandas as pd
 from mitoflow.assays.morphology.classifier import Classifier
 from mitoflow.assays.morphology.features import FEATURES
 from mitoflow.assays.morphology.layouts import METADATA
-from mitoflow.assays.morphology.outlining import find_cells, read_grey
+from mitoflow.assays.morphology.outlining import find_cells, read_grey, with_zoom
 from mitoflow.assays.morphology.settings import CallSettings, Outlining
 from mitoflow.assays.morphology.sources import Listed, sort_inputs
 from mitoflow.batch.classes import CELL_COLUMNS, class_counts, class_measures
@@ -120,6 +120,7 @@ def predict(request: Request, model: Model) -> Outcome:
     images, unreadable = plan_stained(named, options.planes, masks.paths if masks else ())
     units: list[Stained | Listed] = [*images, *listed]
     make_unique(units)
+    outlining = with_zoom(outlining, [] if masks else images, options.channel)
 
     def work(one: Stained | Listed) -> Called:
         if isinstance(one, Listed):

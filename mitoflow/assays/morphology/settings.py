@@ -25,6 +25,7 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
 
 class Outlining(Settings):
     foreground: Literal["network", "paper"] = "network"
+    zoom: float | None = Field(None, ge=0.1, le=4, description="for the network; null finds it")
     smallest_cell: int = Field(100, ge=4, description="px")
 
 

@@ -10,7 +10,7 @@ from scipy.stats import norm
 from mitoflow.assays.morphology import foreground
 from mitoflow.assays.morphology.delong import delong
 from mitoflow.assays.morphology.features import FEATURES
-from mitoflow.assays.morphology.outliner.finding import WEIGHTS_FOLDER, outline_cells
+from mitoflow.assays.morphology.outliner.finding import WEIGHTS_FOLDER, best_zoom, outline_cells
 from mitoflow.assays.morphology.outlining import measure
 from mitoflow.assays.morphology.simulation import draw_image
 from mitoflow.learning.models import open_model
@@ -65,3 +65,10 @@ def test_delong_by_hand():
     # The AUC is 8/9; each side's placements are 1, 1 and 2/3, whose variance is 1/27.
     assert delong(true, scores) == pytest.approx(2 * norm.sf((8 / 9 - 0.5) / (2 / 81) ** 0.5))
     assert delong(true, scores, 2 * scores) == 1
+
+
+def test_larger_cells_are_outlined_at_a_smaller_zoom():
+    image = draw_image(np.random.default_rng(2)).image
+    large = cv2.resize(image, None, fx=3, fy=3)
+    assert (best_zoom([image]), best_zoom([])) == (1, None)
+    assert len(np.unique(outline_cells(large, 900, best_zoom([large])))) == 1 + 16
