@@ -11,8 +11,9 @@ repro: $(READY)
 	@echo "Report: artifacts/micronuclei/segment/results/report.html (and clsa/ beside it)"
 	@echo "Runs and models: make ui"
 
+# One process for the tests that start Ray, and one for the rest.
 test: $(READY)
-	"$(VENV)/bin/pytest"
+	OMP_NUM_THREADS=1 "$(VENV)/bin/pytest" --numprocesses 2 --dist loadgroup
 
 lint: $(READY)
 	"$(VENV)/bin/ruff" check .

@@ -21,7 +21,7 @@ from mitoflow.learning.loop import fit
 from mitoflow.learning.runtime import Hardware
 from mitoflow.storage import read_json
 
-SEEDS, TRIALS = 3, 12
+SEEDS, TRIALS, MARGINS = 3, 12, (0.02, 0.005)
 
 
 def networks(work: Path) -> Path:
@@ -63,15 +63,15 @@ def networks(work: Path) -> Path:
 
 
 def search(work: Path) -> None:
-    """The time until a trial first comes within 0.02 of the search's best score, and to its end."""
+    """The time until a trial first comes near the search's best score, and to its end."""
     fetch(CATALOGUE["jurkat"], work / "raw/cell_cycle/jurkat")
     study = Path(__file__).parents[1] / "pipelines/cell_cycle"
     shutil.copyfile(study / "dvc.yaml", work / "dvc.yaml")
     params = yaml.safe_load((study / "params.yaml").read_text())
     own, artifacts = params["cell_cycle"]["cnn"], work / "artifacts/cell_cycle/cnn"
     own["tune"] |= {"variants": [{}], "early_stopping": True, "parallel": 2, "trials": TRIALS}
-    own["tune"]["override"] = {"steps": 360, "reports": 9}
-    totals = np.zeros(4)
+    own["tune"]["override"] = {"steps": 270, "reports": 9}
+    totals = np.zeros((len(MARGINS) + 1, 2))
     for seed in range(SEEDS):
         own["train"]["seed"] = seed
         (work / "params.yaml").write_text(yaml.safe_dump(params))
@@ -80,19 +80,21 @@ def search(work: Path) -> None:
         whole, _ = timed([MITOFLOW, "tune", "cell_cycle", "--method", "cnn"])
         trials = sorted(read_json(artifacts / "search/trials.json"), key=lambda one: one["trial"])
         reports = [report for one in trials for report in one["reports"]]
-        goal = max(report["score"] for report in reports) - 0.02
         starting = whole - max(report["seconds"] for report in reports)
-        ours = starting + min(report["seconds"] for report in reports if report["score"] >= goal)
-        start, reached = time.perf_counter(), []
+        ours = [(starting + report["seconds"], report["score"]) for report in reports]
+        start, plain = time.perf_counter(), []
         for trial in (one for one in trials if one["reports"]):
             settings = CnnSettings(**own["train"] | own["tune"]["override"] | trial["settings"])
             for report in fit(train.task(artifacts / "patches", settings, None), settings):
-                reached += [time.perf_counter() - start] * (report.metrics["score"] >= goal)
-        plain = time.perf_counter() - start
-        totals += min(reached, default=plain), ours, plain, whole
-    for name, (plain, ours) in zip(
-        ("to within 0.02 of the best", "to the end"), totals.reshape(2, 2) / SEEDS, strict=True
-    ):
+                plain.append((time.perf_counter() - start, report.metrics["score"]))
+        best = min(max(score for _, score in side) for side in (plain, ours))  # both reach it
+        for place, margin in enumerate(MARGINS):
+            totals[place] += [
+                min(t for t, score in side if score >= best - margin) for side in (plain, ours)
+            ]
+        totals[-1] += plain[-1][0], whole
+    names = [*(f"to within {margin} of the best" for margin in MARGINS), "to the end"]
+    for name, (plain, ours) in zip(names, totals / SEEDS, strict=True):
         row(f"{TRIALS} trials on `jurkat` one by one, {name}", plain)
         row(
             "the same by `mitoflow tune`",

@@ -15,6 +15,14 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 MIRROR = Path(os.environ.get("MITOFLOW_DATA_MIRROR") or Path(__file__).parents[2] / "shared/data")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        item.add_marker(
+            pytest.mark.xdist_group("ray" if item.path.parent.name == "mlops" else "rest")
+        )
+
+
 @pytest.fixture(autouse=True)
 def outside_the_repository(tmp_path, monkeypatch):
     """Within it, its own production model would be used."""
