@@ -83,7 +83,7 @@ def run(work: Path, peer: str | None) -> None:
     )
     large = np.where(table["AreaShape_Area"] > table["AreaShape_Area"].median(), "large", "small")
     Cells.of(table.assign(item=table.index, **{"class": large})).write(work / "cells.npz")
-    write_json(work / "outlining.json", {})
+    write_json(work / "outlining.json", Outlining().model_dump())
     (model := work / "model").mkdir()
     facts = {"assay": "morphology", "method": "voting", "data": {"datasets": [SIMULATED]}}
     seal(model, facts | train.estimate(work, VotingSettings(repeats=1), model))
