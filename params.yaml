@@ -143,6 +143,9 @@ morphology:
   data:
     datasets: [simulated]
 
+  simulation:
+    images: 16
+
   voting:
     prepare: {}
     tune:
@@ -153,6 +156,7 @@ morphology:
         c_svm: [1, 10]
     train:
       repeats: 2
+      trees: 100
       seed: 0
 
   scoring:
