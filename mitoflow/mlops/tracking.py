@@ -82,9 +82,8 @@ class Tracker:
     def log(self, run: str, metrics: Mapping[str, Any], step: int = 0) -> None:
         now = int(time.time() * 1000)
         entries = [
-            Metric(
-                re.sub(r"[^\w .-]|\.(?=\.)", "_", name), float(value), now, step
-            )  # as MLflow allows
+            # MLflow allows only some characters in a name.
+            Metric(re.sub(r"[^\w .-]|\.(?=\.)", "_", name), float(value), now, step)
             for name, value in flattened(metrics).items()
         ]
         self.client.log_batch(run, metrics=entries)

@@ -13,6 +13,7 @@ import tifffile
 
 from mitoflow.assays.cell_cycle.settings import SimulationSettings
 from mitoflow.imaging import Array
+from mitoflow.imaging.labels import disc_diameter
 from mitoflow.tables import write_table
 
 BATCH = {"input": "samples.csv", "control": "control"}
@@ -48,7 +49,7 @@ def draw_field(
         )
         mitotic = random.random() < 0.04
         area, dna, stretch = (200, 2, 1.8) if mitotic else (area, dna, random.uniform(1.05, 1.3))
-        width = 2 * np.sqrt(area / np.pi)
+        width = disc_diameter(area)
         nucleus = tuple(centre), (width * stretch, width / stretch), angle
         cv2.ellipse(light[0], nucleus, dna * 480 / area * random.lognormal(0, 0.07), -1)
         cv2.ellipse(light[3], nucleus, (0.9 if late else 0.15) * random.lognormal(0, 0.25), -1)

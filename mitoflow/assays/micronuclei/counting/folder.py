@@ -120,9 +120,8 @@ def revise(
     control: str | None,
 ) -> Outcome:
     """Rebuild the tables and the report from the records; no image is read."""
-    results.read_run(
-        folder, "micronuclei"
-    )  # refuse a stranger's folder before putting a lock in it
+    # Refuse a stranger's folder before putting a lock in it.
+    results.read_run(folder, "micronuclei")
     with results.locked(folder):
         run = results.read_run(folder, "micronuclei")
         if any("key" not in one for one in run["fields"]):
