@@ -12,9 +12,9 @@ from mitoflow.assays.cell_cycle.classifier import Classifier
 from mitoflow.assays.cell_cycle.cutting import Levels, crops_at
 from mitoflow.assays.cell_cycle.settings import CnnSettings, SlimSettings
 from mitoflow.assays.cell_cycle.simulation import CHANNELS, draw_field
-from mitoflow.batch.workers import usable_cores
-from mitoflow.learning.loop import fit
-from mitoflow.learning.runtime import Hardware
+from mitoflow.inference.runtime import Hardware
+from mitoflow.inputs.workers import usable_cores
+from mitoflow.training.loop import fit
 
 if TYPE_CHECKING:
     from benchmarks.run import Bench

@@ -12,9 +12,9 @@ from mitoflow.assays.mitosis.classifier import Classifier
 from mitoflow.assays.mitosis.examples import Examples
 from mitoflow.assays.mitosis.settings import GraphSettings, StageSettings, TimeEncodedSettings
 from mitoflow.assays.mitosis.train import StageTask
-from mitoflow.batch.workers import usable_cores
-from mitoflow.learning.loop import fit
-from mitoflow.learning.runtime import Hardware
+from mitoflow.inference.runtime import Hardware
+from mitoflow.inputs.workers import usable_cores
+from mitoflow.training.loop import fit
 
 if TYPE_CHECKING:
     from benchmarks.run import Bench

@@ -12,8 +12,8 @@ from benchmarks.timing import Timing, row, timed
 from mitoflow.assays.cell_cycle import train
 from mitoflow.assays.cell_cycle.settings import CnnSettings
 from mitoflow.datasets.catalogue import CATALOGUE, fetch
-from mitoflow.learning.loop import fit
 from mitoflow.storage import read_json
+from mitoflow.training.loop import fit
 
 if TYPE_CHECKING:
     from benchmarks.run import Bench

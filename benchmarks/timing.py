@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mitoflow.learning.loop import Task
-from mitoflow.learning.models import SIMULATED, Model, open_model, seal
+from mitoflow.inference.models import SIMULATED, Model, open_model, seal
+from mitoflow.training.loop import Task
 
 HEADER = "| {} | time | peak memory | baseline | its time | ratio |\n" + "| --- " * 6 + "|"
 # A child's peak memory starts from its parent's, so a small process starts the command.

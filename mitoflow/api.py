@@ -13,13 +13,13 @@ from mitoflow.assays.micronuclei.counting.detectors import plan
 from mitoflow.assays.micronuclei.counting.folder import count_into
 from mitoflow.assays.micronuclei.counting.frames import Counts, count_in_memory, counts_in_folder
 from mitoflow.assays.micronuclei.counting.job import CountOptions
-from mitoflow.batch.inputs import ChannelOptions, Input
-from mitoflow.batch.results import earlier_outputs
 from mitoflow.imaging.formats import Planes
-from mitoflow.learning.runtime import Device
+from mitoflow.inference.runtime import Device
+from mitoflow.inputs.discovery import ChannelOptions, Input
 from mitoflow.mlops.predicting import find_and_predict
 from mitoflow.mlops.references import find_model, scoring_in_force
 from mitoflow.mlops.spreading import cluster_at
+from mitoflow.results.results import earlier_outputs
 from mitoflow.tables import read_frame
 
 PathName = str | PathLike[str]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mitoflow.assays.contract import Method
-from mitoflow.learning.models import open_model
+from mitoflow.inference.models import open_model
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import read_json, write_json
 

@@ -3,14 +3,14 @@
 import yaml
 
 from mitoflow.assays.contract import Method
-from mitoflow.learning.loop import fit
-from mitoflow.learning.models import open_model, seal
-from mitoflow.learning.settings import LoopSettings
+from mitoflow.inference.models import open_model, seal
 from mitoflow.mlops.stages.prepare import prepare
 from mitoflow.mlops.stages.simulate import simulate
 from mitoflow.mlops.stages.validate import validate
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import fresh_folder, read_json
+from mitoflow.training.loop import fit
+from mitoflow.training.settings import LoopSettings
 
 
 def workspace_with(root, assay, **section):

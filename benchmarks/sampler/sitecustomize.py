@@ -10,7 +10,17 @@ import time
 
 WORK = tuple(
     f"{os.sep}mitoflow{os.sep}{package}{os.sep}"
-    for package in ("assays", "nuclei", "learning", "datasets", "batch", "reports", "imaging")
+    for package in (
+        "assays",
+        "nuclei",
+        "training",
+        "inference",
+        "datasets",
+        "results",
+        "inputs",
+        "reports",
+        "imaging",
+    )
 )
 EVERY = 0.05  # seconds
 

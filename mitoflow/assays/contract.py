@@ -25,21 +25,21 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, Protocol, Se
 
 from pydantic import Field, model_validator
 
-from mitoflow.batch.options import PredictOptions
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.settings import FitSettings
+from mitoflow.inputs.options import PredictOptions
 from mitoflow.settings import Settings
 from mitoflow.startup import importing
+from mitoflow.training.settings import FitSettings
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mitoflow.batch.prediction import Outcome, Request
     from mitoflow.datasets.manifest import Rule
     from mitoflow.imaging import Array
-    from mitoflow.learning.comparison import Outcomes
-    from mitoflow.learning.loop import Task
-    from mitoflow.learning.models import Model
+    from mitoflow.inference.models import Model
+    from mitoflow.results.prediction import Outcome, Request
+    from mitoflow.training.comparison import Outcomes
+    from mitoflow.training.loop import Task
 
 PrepareSettings = TypeVar("PrepareSettings", bound=Settings)
 TrainSettings = TypeVar("TrainSettings", bound=FitSettings)

@@ -1,8 +1,8 @@
 """The nucleus segmenter, for the assays that cut cells out of a field."""
 
 from mitoflow.assays.contract import Method
-from mitoflow.learning.models import GRAPH, open_model
-from mitoflow.learning.runtime import Hardware, load_graph
+from mitoflow.inference.models import GRAPH, open_model
+from mitoflow.inference.runtime import Hardware, load_graph
 from mitoflow.nuclei.maps import Thresholds
 from mitoflow.nuclei.segmenter import Segmenter
 

@@ -67,8 +67,8 @@ def count(
     from mitoflow.assays.micronuclei.counting.detectors import plan
     from mitoflow.assays.micronuclei.counting.folder import count_into
     from mitoflow.assays.micronuclei.counting.job import CountOptions
-    from mitoflow.batch.inputs import ChannelOptions
     from mitoflow.cli.outcomes import print_errors
+    from mitoflow.inputs.discovery import ChannelOptions
     from mitoflow.mlops.references import find_model, scoring_in_force
     from mitoflow.mlops.spreading import cluster_at
 

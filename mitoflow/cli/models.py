@@ -24,7 +24,7 @@ Name = Annotated[
 def models() -> None:
     """List the registered versions, with their scores, data and aliases."""
     from mitoflow.assays.contract import Method
-    from mitoflow.learning.models import SIMULATED
+    from mitoflow.inference.models import SIMULATED
     from mitoflow.mlops.lineage import COMMIT, DATA
     from mitoflow.mlops.registry import Registry
     from mitoflow.mlops.workspace import Workspace

@@ -8,7 +8,7 @@ import typer
 
 from mitoflow.cli.console import MOST_LINES, print_table
 from mitoflow.reports.wording import group_name, measured, number, p_text
-from mitoflow.screens.summary import Summary
+from mitoflow.statistics.summary import Summary
 
 
 def print_conditions(summary: Summary) -> None:

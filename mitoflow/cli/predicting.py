@@ -69,8 +69,8 @@ def predict(
 ) -> None:
     """Run an assay on new images, and compare the conditions."""
     given = locals()
-    from mitoflow.batch.options import PredictOptions
     from mitoflow.cli.outcomes import print_conditions, print_errors
+    from mitoflow.inputs.options import PredictOptions
     from mitoflow.mlops.predicting import find_and_predict
 
     options = {name: given[name] for name in PredictOptions.model_fields if name in given}

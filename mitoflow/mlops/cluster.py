@@ -129,7 +129,7 @@ def _reach(address: str) -> str:
 def _start(address: str) -> None:
     import ray
 
-    from mitoflow.batch.workers import usable_cores
+    from mitoflow.inputs.workers import usable_cores
     from mitoflow.mlops.ray_node import leave_out
 
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}

@@ -13,12 +13,12 @@ from typing import Any
 
 from mitoflow.disk import Disk
 from mitoflow.errors import MitoflowError, last_line
-from mitoflow.learning.settings import FitSettings, LoopSettings
 from mitoflow.mlops.cluster import Share, use_cores
 from mitoflow.mlops.fit_folder import STATE, FitFolder, Report
 from mitoflow.mlops.training_inputs import Inputs
 from mitoflow.startup import importing
 from mitoflow.storage import read_files
+from mitoflow.training.settings import FitSettings, LoopSettings
 
 RESTARTS = 3
 
@@ -121,8 +121,8 @@ def _work(config: dict[str, Any]) -> None:
 def _loop(job: Fit, task: Any, out: Path) -> None:
     import ray.train
 
-    from mitoflow.learning.checkpoints import load_state
-    from mitoflow.learning.loop import fit
+    from mitoflow.training.checkpoints import load_state
+    from mitoflow.training.loop import fit
 
     assert isinstance(job.settings, LoopSettings)
     leads = ray.train.get_context().get_world_rank() == 0

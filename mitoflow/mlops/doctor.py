@@ -11,8 +11,8 @@ from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 
 from mitoflow import __version__
-from mitoflow.batch.workers import usable_cores
 from mitoflow.errors import MitoflowError, last_line
+from mitoflow.inputs.workers import usable_cores
 from mitoflow.mlops.cluster import EMBEDDED, ray_session
 from mitoflow.mlops.production import in_production
 from mitoflow.mlops.references import shipped_model
@@ -75,7 +75,7 @@ def _versions(names: tuple[str, ...]) -> str:
 
 
 def _devices() -> str:
-    from mitoflow.learning.runtime import runtime_facts
+    from mitoflow.inference.runtime import runtime_facts
 
     found = [f"{usable_cores()} cores", runtime_facts()]
     if find_spec("torch"):

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from mitoflow.assays.contract import Method
-from mitoflow.learning.models import DESCRIPTION
+from mitoflow.inference.models import DESCRIPTION
 from mitoflow.storage import value_hash
 
 PACKAGE = Path(__file__).parent.parent

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import yaml
 
 from mitoflow import __version__
-from mitoflow.learning.models import SIMULATED
+from mitoflow.inference.models import SIMULATED
 from mitoflow.mlops.workspace import Workspace
 
 COMMIT, DATA = "mlflow.source.git.commit", "dvc.data.md5"

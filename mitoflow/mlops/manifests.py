@@ -5,7 +5,7 @@ import pandas as pd
 from mitoflow.assays.contract import Dataset, assay_module
 from mitoflow.datasets.manifest import assemble
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.models import SIMULATED
+from mitoflow.inference.models import SIMULATED
 from mitoflow.mlops.workspace import Workspace
 
 

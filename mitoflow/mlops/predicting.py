@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from mitoflow.assays.contract import Method, Predictor, assay_module
-from mitoflow.batch.inputs import Input
-from mitoflow.batch.options import EVERY_ASSAY, PredictOptions
-from mitoflow.batch.prediction import Outcome, Request
 from mitoflow.errors import MitoflowError
+from mitoflow.inputs.discovery import Input
+from mitoflow.inputs.options import EVERY_ASSAY, PredictOptions
 from mitoflow.mlops.references import find_model, scoring_in_force
 from mitoflow.mlops.spreading import cluster_at
+from mitoflow.results.prediction import Outcome, Request
 
 
 def find_and_predict(

@@ -9,14 +9,14 @@ import pandas as pd
 from mitoflow.assays.contract import Evaluator, Method
 from mitoflow.datasets.manifest import as_stored, fingerprints
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.comparison import Difference, difference, labelled_classes
-from mitoflow.learning.models import SIMULATED, Model
+from mitoflow.inference.models import SIMULATED, Model
 from mitoflow.mlops.lineage import lineage_tags
 from mitoflow.mlops.manifests import scan_data
 from mitoflow.mlops.references import shipped_model
 from mitoflow.mlops.registry import Registry, Version
 from mitoflow.mlops.tracking import Tracker
 from mitoflow.mlops.workspace import Workspace
+from mitoflow.training.comparison import Difference, difference, labelled_classes
 
 
 @dataclass

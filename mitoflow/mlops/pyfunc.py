@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mitoflow.assays.contract import Method, Predictor, assay_module
-from mitoflow.learning.models import open_model
+from mitoflow.inference.models import open_model
 
 
 class ImageModel:

@@ -6,7 +6,7 @@ from typing import Any
 
 from mitoflow.assays.contract import Method, assay_module
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.models import Model, open_model
+from mitoflow.inference.models import Model, open_model
 from mitoflow.mlops.workspace import Workspace
 
 

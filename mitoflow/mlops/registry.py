@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from mitoflow.assays.contract import Method
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.models import DESCRIPTION, Model, open_model
+from mitoflow.inference.models import DESCRIPTION, Model, open_model
 from mitoflow.mlops.lineage import from_tags
 from mitoflow.mlops.store import Store, StoreError
 from mitoflow.mlops.workspace import Workspace

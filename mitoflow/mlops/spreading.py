@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from mitoflow import disk
-from mitoflow.batch.workers import Cluster
 from mitoflow.errors import MitoflowError, last_line
+from mitoflow.inputs.workers import Cluster
 from mitoflow.mlops.cluster import ray_session
 
 FEWEST_SLOTS = 8  # waiting tasks are what makes an autoscaler add nodes

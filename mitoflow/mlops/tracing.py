@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from mitoflow.assays.contract import Method
-from mitoflow.batch.results import read_run
 from mitoflow.mlops.lineage import from_tags
 from mitoflow.mlops.references import shipped_model
 from mitoflow.mlops.registry import Registry
 from mitoflow.mlops.workspace import Workspace
+from mitoflow.results.results import read_run
 
 
 def trace(folder: Path) -> dict[str, str]:

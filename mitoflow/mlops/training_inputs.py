@@ -9,7 +9,7 @@ from typing import Any
 
 from mitoflow.assays.contract import Method, Trainer
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.models import Model, open_model
+from mitoflow.inference.models import Model, open_model
 from mitoflow.mlops.cluster import Session
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import read_files, write_files

@@ -8,12 +8,12 @@ from typing import Any
 
 from mitoflow.disk import Disk
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.settings import FitSettings, LoopSettings
 from mitoflow.mlops.cluster import Share, use_cores
 from mitoflow.mlops.distributed import Fit, fit_on_ray
 from mitoflow.mlops.fit_folder import FitFolder, Report
 from mitoflow.mlops.training_inputs import Inputs
 from mitoflow.storage import value_hash
+from mitoflow.training.settings import FitSettings, LoopSettings
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def _train(config: dict[str, Any], trials: Trials, report: Any) -> None:
         elif trials.workers > 1:
             _on_several_workers(trials, settings, report)
         else:  # with one worker, starting Ray Train would take longer than a short trial
-            from mitoflow.learning.loop import fit
+            from mitoflow.training.loop import fit
 
             assert isinstance(settings, LoopSettings)
             for progress in fit(trainer.task(patches, settings, start), settings):

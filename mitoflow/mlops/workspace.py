@@ -12,7 +12,7 @@ from pydantic import Field
 
 from mitoflow.assays.contract import Method, assay_module, assay_names
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.models import SIMULATED
+from mitoflow.inference.models import SIMULATED
 from mitoflow.settings import Settings
 
 PLACEHOLDER = "README.txt"  # keeps a folder of data in being, since DVC does not track an empty one

@@ -12,7 +12,7 @@ from typing import Any
 from mitoflow.assays.contract import Importer, ImportOptions, Method, assay_module, assay_names
 from mitoflow.datasets.catalogue import CATALOGUE, entry_named, fetch
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.models import SIMULATED
+from mitoflow.inference.models import SIMULATED
 from mitoflow.mlops.workspace import PLACEHOLDER, Workspace
 from mitoflow.storage import replacing, safe_name, write_bytes
 

@@ -6,9 +6,9 @@ from itertools import pairwise
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mitoflow.learning.layers import Residual, convolution
 from mitoflow.nuclei.maps import MAPS
 from mitoflow.nuclei.settings import NetworkSize
+from mitoflow.training.layers import Residual, convolution
 
 
 class NucleusNet(nn.Module):

@@ -10,7 +10,7 @@ import numpy as np
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs
 from mitoflow.imaging.resample import resize, square
-from mitoflow.learning.runtime import Forward
+from mitoflow.inference.runtime import Forward
 from mitoflow.nuclei.maps import compress, logit
 
 CLOSE_DIAMETER = 50.0  # px across a nucleus

@@ -7,8 +7,8 @@ from pathlib import Path
 from mitoflow.imaging import Array
 from mitoflow.imaging.levels import Levelled
 from mitoflow.imaging.resample import resize, resize_labels, scaled_shape
-from mitoflow.learning.models import GRAPH, Model
-from mitoflow.learning.runtime import Forward, Hardware, load_graph
+from mitoflow.inference.models import GRAPH, Model
+from mitoflow.inference.runtime import Forward, Hardware, load_graph
 from mitoflow.nuclei.detection import Detection
 from mitoflow.nuclei.maps import (
     Thresholds,

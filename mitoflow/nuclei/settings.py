@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from mitoflow.learning.settings import LoopSettings
 from mitoflow.settings import Settings
+from mitoflow.training.settings import LoopSettings
 
 Width = Annotated[int, Field(ge=4, le=1024)]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mitoflow.imaging.matching import Tally, overlaps
-from mitoflow.learning.runtime import Forward
+from mitoflow.inference.runtime import Forward
 from mitoflow.nuclei.maps import Thresholds
 from mitoflow.nuclei.patches import Patch
 from mitoflow.nuclei.segmenter import predict_logits

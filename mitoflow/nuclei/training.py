@@ -12,10 +12,8 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from mitoflow.imaging import Array
-from mitoflow.learning.checkpoints import save_weights, with_weights
-from mitoflow.learning.export import as_function, export_graph
-from mitoflow.learning.models import WEIGHTS, Model
-from mitoflow.learning.runtime import Hardware
+from mitoflow.inference.models import WEIGHTS, Model
+from mitoflow.inference.runtime import Hardware
 from mitoflow.nuclei import augment
 from mitoflow.nuclei.maps import WORKING_DIAMETER, compress
 from mitoflow.nuclei.network import Looks
@@ -24,6 +22,8 @@ from mitoflow.nuclei.second_look import WINDOW
 from mitoflow.nuclei.segmenter import GRAPHS, load_looks
 from mitoflow.nuclei.settings import NetworkSize, SegmenterSettings
 from mitoflow.nuclei.thresholds import choose_thresholds
+from mitoflow.training.checkpoints import save_weights, with_weights
+from mitoflow.training.export import as_function, export_graph
 
 EMPTY_VIEWS = 0.02
 RIM = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))

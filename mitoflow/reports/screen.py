@@ -9,8 +9,8 @@ import pandas as pd
 
 from mitoflow.reports import wording
 from mitoflow.reports.embedding import data_uri
-from mitoflow.screens.measures import Measure
-from mitoflow.screens.summary import GROUP, Summary, dose_amount
+from mitoflow.statistics.measures import Measure
+from mitoflow.statistics.summary import GROUP, Summary, dose_amount
 from mitoflow.storage import replacing
 from mitoflow.tables import write_table
 

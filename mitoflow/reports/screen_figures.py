@@ -8,8 +8,8 @@ import pandas as pd
 
 from mitoflow.reports.figures import PALETTE, figure
 from mitoflow.reports.wording import group_name, p_text
-from mitoflow.screens.measures import Measure
-from mitoflow.screens.summary import GROUP, Summary, dose_amount
+from mitoflow.statistics.measures import Measure
+from mitoflow.statistics.summary import GROUP, Summary, dose_amount
 
 MARKERS = "osD^vP"
 UPRIGHT_UP_TO = 12  # more groups than this are listed down the page

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from mitoflow.screens.measures import Measure
+from mitoflow.statistics.measures import Measure
 
 
 def group_name(key: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from mitoflow.assays.cell_cycle.classifier import as_input, enlarged
 from mitoflow.assays.cell_cycle.networks import GradCam
 from mitoflow.assays.cell_cycle.settings import SlimSettings
 from mitoflow.assays.cell_cycle.train import CellTask
-from mitoflow.learning.loop import fit
+from mitoflow.training.loop import fit
 
 SIDE, RADIUS = 64, 8
 

@@ -18,11 +18,11 @@ from mitoflow.assays.divisions.lenet.detector import judge
 from mitoflow.assays.divisions.lenet.train import LenetTask
 from mitoflow.assays.divisions.published.candidates import LINKED, VIEWER
 from mitoflow.assays.divisions.scoring import balanced, patch_scores, validate
-from mitoflow.learning.export import as_function
-from mitoflow.learning.loop import fit
-from mitoflow.learning.runtime import Forward
+from mitoflow.inference.runtime import Forward
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import read_json
+from mitoflow.training.export import as_function
+from mitoflow.training.loop import fit
 from pipelines.results import method_results, write_results
 
 HERE = Path(__file__).parent

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mitoflow.screens import inference
+from mitoflow.statistics import inference
 
 REPLICATES = 3
 NUCLEI = 2000

@@ -15,10 +15,10 @@ from mitoflow.assays.mitosis.scoring import calls
 from mitoflow.assays.mitosis.stages import SIX
 from mitoflow.assays.mitosis.train import StageTask
 from mitoflow.imaging.markers import read_markers
-from mitoflow.learning.loop import fit
-from mitoflow.learning.scores import class_scores
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import read_json
+from mitoflow.training.loop import fit
+from mitoflow.training.scores import class_scores
 from pipelines.results import method_results, write_results
 
 HERE = Path(__file__).parent

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
-from mitoflow.learning.models import open_model
+from mitoflow.inference.models import open_model
 from mitoflow.storage import read_json
 from pipelines.morphology.outlines import against_cp_measure, outlined, published_dice
 from pipelines.results import method_results, write_results

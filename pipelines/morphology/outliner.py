@@ -9,11 +9,11 @@ from mitoflow.assays.morphology.outliner.finding import outline_cells
 from mitoflow.assays.morphology.outliner.training import OutlinerTask
 from mitoflow.assays.morphology.settings import Outlining
 from mitoflow.assays.morphology.simulation import draw_image
-from mitoflow.learning.export import as_function
-from mitoflow.learning.loop import fit
-from mitoflow.learning.models import seal
-from mitoflow.learning.settings import LoopSettings
+from mitoflow.inference.models import seal
 from mitoflow.storage import fresh_folder, write_json
+from mitoflow.training.export import as_function
+from mitoflow.training.loop import fit
+from mitoflow.training.settings import LoopSettings
 from pipelines.morphology.outlines import dice, outlined
 
 HERE = Path(__file__).parent

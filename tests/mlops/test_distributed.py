@@ -4,14 +4,14 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from mitoflow.learning.checkpoints import load_state
-from mitoflow.learning.loop import fit
-from mitoflow.learning.settings import LoopSettings
 from mitoflow.mlops.cluster import ray_session
 from mitoflow.mlops.distributed import Fit, fit_on_ray
 from mitoflow.mlops.fit_folder import STATE, FitFolder
-from tests.learning.line import LineTask
+from mitoflow.training.checkpoints import load_state
+from mitoflow.training.loop import fit
+from mitoflow.training.settings import LoopSettings
 from tests.running import ROOT
+from tests.training.line import LineTask
 
 
 def test_two_workers_train_one_model_on_shards(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 
 from mitoflow.assays.contract import Method
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.models import open_model, seal
+from mitoflow.inference.models import open_model, seal
 from mitoflow.mlops.promotion import promote
 from mitoflow.mlops.references import find_model
 from mitoflow.mlops.registry import Registry

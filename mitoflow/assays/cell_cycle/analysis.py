@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA
 
 from mitoflow.imaging import Array
 from mitoflow.reports.figures import figure
-from mitoflow.screens.inference import holm
+from mitoflow.statistics.inference import holm
 
 
 def rank_tests(

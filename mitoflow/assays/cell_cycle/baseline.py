@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from mitoflow.imaging import Array
-from mitoflow.learning.scores import class_scores
+from mitoflow.training.scores import class_scores
 
 
 def fitted(features: Array, labels: Array, columns: list[int]) -> dict[str, Any]:

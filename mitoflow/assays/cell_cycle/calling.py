@@ -14,13 +14,13 @@ from mitoflow.assays.cell_cycle.classifier import Classifier
 from mitoflow.assays.cell_cycle.cutting import Levels, crops_at, left_out, tiles
 from mitoflow.assays.cell_cycle.settings import CallSettings
 from mitoflow.assays.nucleus_model import nucleus_segmenter
-from mitoflow.batch import channels
-from mitoflow.batch.options import PredictOptions
-from mitoflow.batch.stained import Stained
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.scene import Channel, naming
-from mitoflow.learning.runtime import Hardware
+from mitoflow.inference.runtime import Hardware
+from mitoflow.inputs import channels
+from mitoflow.inputs.options import PredictOptions
+from mitoflow.inputs.stained import Stained
 from mitoflow.nuclei.locating import locate
 from mitoflow.nuclei.maps import WORKING_DIAMETER
 from mitoflow.nuclei.segmenter import Segmenter

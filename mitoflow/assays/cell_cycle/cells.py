@@ -13,10 +13,10 @@ from mitoflow.assays.cell_cycle.cutting import Levels, crops_at, left_out
 from mitoflow.assays.cell_cycle.layouts import Item, items
 from mitoflow.assays.cell_cycle.settings import CallSettings, CutSettings
 from mitoflow.assays.nucleus_model import nucleus_segmenter
-from mitoflow.batch.workers import in_parallel, usable_cores
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.learning.runtime import Hardware
+from mitoflow.inference.runtime import Hardware
+from mitoflow.inputs.workers import in_parallel, usable_cores
 from mitoflow.nuclei.locating import locate
 from mitoflow.nuclei.sizing import find_diameter
 from mitoflow.storage import read_arrays, write_arrays

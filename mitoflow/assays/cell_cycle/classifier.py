@@ -9,9 +9,9 @@ import numpy as np
 
 from mitoflow.assays.cell_cycle.features import filled
 from mitoflow.imaging import Array
-from mitoflow.learning.models import GRAPH, Model
-from mitoflow.learning.runtime import Forward, Hardware, in_batches, load_graph
-from mitoflow.learning.scores import softmax
+from mitoflow.inference.models import GRAPH, Model
+from mitoflow.inference.runtime import Forward, Hardware, in_batches, load_graph
+from mitoflow.training.scores import softmax
 
 GRAD_CAM = "grad_cam.onnx"
 SURE = 1.2  # a lead in logits beyond which more views hardly ever change the call

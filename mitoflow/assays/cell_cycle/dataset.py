@@ -9,11 +9,11 @@ import numpy as np
 
 from mitoflow.assays.cell_cycle.layouts import Item, items
 from mitoflow.assays.cell_cycle.settings import CellData
-from mitoflow.batch import channels
 from mitoflow.datasets.manifest import Rule
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.scene import Channel, naming
-from mitoflow.screens.design import comparable
+from mitoflow.inputs import channels
+from mitoflow.statistics.design import comparable
 from mitoflow.storage import value_hash
 
 

@@ -9,17 +9,17 @@ from mitoflow.assays.cell_cycle import analysis, baseline, features, figures
 from mitoflow.assays.cell_cycle.cells import by_item, gather
 from mitoflow.assays.cell_cycle.classifier import Classifier, centred
 from mitoflow.assays.cell_cycle.settings import CutSettings
-from mitoflow.batch.workers import usable_cores
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.comparison import Outcomes, outcomes_of
-from mitoflow.learning.models import Model
-from mitoflow.learning.runtime import Hardware
-from mitoflow.learning.scores import calibration_error, class_scores, confusion
+from mitoflow.inference.models import Model
+from mitoflow.inference.runtime import Hardware
+from mitoflow.inputs.workers import usable_cores
 from mitoflow.reports import agreement
 from mitoflow.reports.embedding import Album, data_uri
 from mitoflow.reports.screen import load_template
 from mitoflow.storage import write_bytes
 from mitoflow.tables import write_table
+from mitoflow.training.comparison import Outcomes, outcomes_of
+from mitoflow.training.scores import calibration_error, class_scores, confusion
 
 if TYPE_CHECKING:
     from mitoflow.assays.cell_cycle.params import Params

@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator
 
 from mitoflow.assays.cell_cycle.classifier import centred, grad_cam
 from mitoflow.imaging import Array
-from mitoflow.learning.models import Model
+from mitoflow.inference.models import Model
 from mitoflow.reports.embedding import data_uri
 from mitoflow.reports.figures import figure
 from mitoflow.reports.pictures import jpeg

@@ -10,11 +10,11 @@ import numpy as np
 from mitoflow.assays.cell_cycle.cutting import tiles
 from mitoflow.assays.cell_cycle.layouts import Item, item_of, items, point_in, write_items
 from mitoflow.assays.contract import ImportOptions
-from mitoflow.batch import results
-from mitoflow.batch.prediction import LABELS
-from mitoflow.batch.recalling import corrected_cells, unchanged_inputs
-from mitoflow.batch.stained import plan_stained
 from mitoflow.errors import MitoflowError
+from mitoflow.inputs.stained import plan_stained
+from mitoflow.results import results
+from mitoflow.results.prediction import LABELS
+from mitoflow.results.recalling import corrected_cells, unchanged_inputs
 
 
 def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[str]:

@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from mitoflow.assays.cell_cycle.cutting import tiles
-from mitoflow.batch.inputs import find_files
-from mitoflow.batch.stained import Stained, open_stained, plan_stained, with_siblings
 from mitoflow.datasets.manifest import declared_split
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.formats import Planes, is_image
 from mitoflow.imaging.scene import naming
-from mitoflow.screens.design import Spellings, comparable
+from mitoflow.inputs.discovery import find_files
+from mitoflow.inputs.stained import Stained, open_stained, plan_stained, with_siblings
+from mitoflow.statistics.design import Spellings, comparable
 from mitoflow.storage import check_format, read_json, write_json
 from mitoflow.tables import TABLE_SUFFIXES, Row, read_table
 

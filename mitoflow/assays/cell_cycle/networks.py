@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from mitoflow.learning.layers import Residual, convolution
+from mitoflow.training.layers import Residual, convolution
 
 STEM_SIDE = 20  # the default's first layer brings any crop to about this size
 

@@ -9,14 +9,14 @@ from mitoflow.assays.cell_cycle import figures
 from mitoflow.assays.cell_cycle.calling import Called, Caller
 from mitoflow.assays.cell_cycle.classifier import Classifier
 from mitoflow.assays.cell_cycle.settings import CallSettings
-from mitoflow.batch.classes import CELL_COLUMNS, class_counts, class_measures
-from mitoflow.batch.options import PredictOptions
-from mitoflow.batch.prediction import LABELS, Outcome, Request, predicting
-from mitoflow.batch.stained import Stained, of_array, plan_stained
-from mitoflow.batch.workers import worker_count
 from mitoflow.imaging import Array
-from mitoflow.learning.models import Model
-from mitoflow.learning.runtime import Hardware
+from mitoflow.inference.models import Model
+from mitoflow.inference.runtime import Hardware
+from mitoflow.inputs.options import PredictOptions
+from mitoflow.inputs.stained import Stained, of_array, plan_stained
+from mitoflow.inputs.workers import worker_count
+from mitoflow.results.classes import CELL_COLUMNS, class_counts, class_measures
+from mitoflow.results.prediction import LABELS, Outcome, Request, predicting
 from mitoflow.tables import table_writer
 
 COLUMNS = {"cell": "long", "x": "double", "y": "double", "class": "string", "probability": "double"}

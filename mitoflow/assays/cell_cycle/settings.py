@@ -5,8 +5,8 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from mitoflow.assays.contract import DataSettings
-from mitoflow.learning.settings import LoopSettings, OptimiserName, ScheduleName
 from mitoflow.settings import Settings
+from mitoflow.training.settings import LoopSettings, OptimiserName, ScheduleName
 
 Standardising = Literal["foreground", "field", "none"]
 

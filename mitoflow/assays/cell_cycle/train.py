@@ -17,12 +17,12 @@ from mitoflow.assays.cell_cycle.settings import CellSettings, CnnSettings, SlimS
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.warps import Warp
-from mitoflow.learning.checkpoints import save_weights, with_weights
-from mitoflow.learning.export import as_function, export_graph
-from mitoflow.learning.models import GRAPH, WEIGHTS, Model
-from mitoflow.learning.runtime import Hardware, load_graph
-from mitoflow.learning.scores import class_scores, softmax
+from mitoflow.inference.models import GRAPH, WEIGHTS, Model
+from mitoflow.inference.runtime import Hardware, load_graph
 from mitoflow.storage import read_json
+from mitoflow.training.checkpoints import save_weights, with_weights
+from mitoflow.training.export import as_function, export_graph
+from mitoflow.training.scores import class_scores, softmax
 
 
 class CellTask:

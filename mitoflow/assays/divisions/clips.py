@@ -15,12 +15,12 @@ from mitoflow.assays.divisions.events import Extent
 from mitoflow.assays.divisions.labels import as_points, check_points, read_points, write_points
 from mitoflow.assays.divisions.sizing import rounded_diameter
 from mitoflow.assays.divisions.windows import frame_step
-from mitoflow.batch.movies import Recording, plan_movies
-from mitoflow.batch.options import PredictOptions
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Movie
 from mitoflow.imaging.stacks import write_stack
+from mitoflow.inputs.movies import Recording, plan_movies
+from mitoflow.inputs.options import PredictOptions
 from mitoflow.storage import check_format, read_json, write_json
 
 MOVIE_FORMAT = 1

@@ -9,8 +9,8 @@ import numpy as np
 
 from mitoflow.assays.divisions.windows import Surroundings, Viewer, Window
 from mitoflow.imaging import Array
-from mitoflow.learning.models import Model
-from mitoflow.learning.runtime import Hardware, in_batches
+from mitoflow.inference.models import Model
+from mitoflow.inference.runtime import Hardware, in_batches
 
 Judge = Callable[[Array], Array]  # from patches to the chance that each is a division
 

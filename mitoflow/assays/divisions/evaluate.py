@@ -13,13 +13,13 @@ from mitoflow.assays.divisions.examples import FRAME, LABELLED, TARGET, Y, clip_
 from mitoflow.assays.divisions.labels import DIVISION
 from mitoflow.assays.divisions.scanning import scan
 from mitoflow.assays.divisions.scoring import balanced, patch_scores
-from mitoflow.batch.workers import usable_cores
 from mitoflow.imaging import Array
 from mitoflow.imaging.matching import Tally
-from mitoflow.learning.comparison import Outcomes, outcomes_of
-from mitoflow.learning.models import Model
-from mitoflow.learning.runtime import Hardware, in_batches
+from mitoflow.inference.models import Model
+from mitoflow.inference.runtime import Hardware, in_batches
+from mitoflow.inputs.workers import usable_cores
 from mitoflow.reports import agreement
+from mitoflow.training.comparison import Outcomes, outcomes_of
 
 if TYPE_CHECKING:
     from mitoflow.assays.divisions.params import Params

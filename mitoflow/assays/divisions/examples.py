@@ -12,9 +12,9 @@ from mitoflow.assays.divisions.clips import Clip, read_clip
 from mitoflow.assays.divisions.events import Extent
 from mitoflow.assays.divisions.settings import PatchSettings
 from mitoflow.assays.divisions.windows import Viewer, surroundings, to_movie, to_working
-from mitoflow.batch.workers import usable_cores
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
+from mitoflow.inputs.workers import usable_cores
 from mitoflow.storage import read_arrays, read_json, write_arrays, write_json
 
 CLIP, FRAME, X, Y, BRIGHTNESS, TARGET, LABELLED = range(7)  # the columns of `Examples.rows`

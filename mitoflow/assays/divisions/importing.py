@@ -6,16 +6,16 @@ from pathlib import Path
 from mitoflow.assays.contract import ImportOptions
 from mitoflow.assays.divisions import labels
 from mitoflow.assays.divisions.clips import write_labelled
-from mitoflow.batch import results
-from mitoflow.batch.inputs import find_files
-from mitoflow.batch.movies import Recording, plan_movies
-from mitoflow.batch.prediction import LABELS
-from mitoflow.batch.recalling import corrected_run, recalled_movie
 from mitoflow.datasets.manifest import declared_split
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.formats import VIDEOS, is_image
-from mitoflow.screens.design import comparable
+from mitoflow.inputs.discovery import find_files
+from mitoflow.inputs.movies import Recording, plan_movies
+from mitoflow.results import results
+from mitoflow.results.prediction import LABELS
+from mitoflow.results.recalling import corrected_run, recalled_movie
+from mitoflow.statistics.design import comparable
 from mitoflow.tables import TABLE_SUFFIXES
 
 LINEAGES = ("man_track.txt", "res_track.txt")

@@ -15,7 +15,7 @@ from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.markers import read_markers
 from mitoflow.imaging.scene import naming
-from mitoflow.screens.design import comparable
+from mitoflow.statistics.design import comparable
 from mitoflow.tables import read_table, write_table
 
 DIVISION, OTHER = "division", "other"

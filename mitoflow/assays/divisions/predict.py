@@ -14,17 +14,17 @@ from mitoflow.assays.divisions.scanning import Scan, scan
 from mitoflow.assays.divisions.settings import RateSettings
 from mitoflow.assays.divisions.sizing import rounded_diameter
 from mitoflow.assays.divisions.windows import frame_step
-from mitoflow.batch.movies import Recording, alike, plan_movies
-from mitoflow.batch.prediction import LABELS, Outcome, Request, predicting
-from mitoflow.batch.workers import usable_cores
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Movie
-from mitoflow.learning.models import Model
-from mitoflow.learning.runtime import Hardware
+from mitoflow.inference.models import Model
+from mitoflow.inference.runtime import Hardware
+from mitoflow.inputs.movies import Recording, alike, plan_movies
+from mitoflow.inputs.workers import usable_cores
 from mitoflow.reports.screen import write_frame
 from mitoflow.reports.wording import group_of
-from mitoflow.screens.measures import Measure
+from mitoflow.results.prediction import LABELS, Outcome, Request, predicting
+from mitoflow.statistics.measures import Measure
 
 COLUMNS = {"frame": "long", "x": "double", "y": "double", "score": "double"}
 OPTIONS = {"channel", "diameter", "interval", "pixel_size", "wound"}

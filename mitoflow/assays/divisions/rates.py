@@ -9,7 +9,7 @@ import pandas as pd
 from mitoflow.assays.divisions.scanning import BANDS, Scan, band_of
 from mitoflow.assays.divisions.settings import RateSettings
 from mitoflow.assays.divisions.wound import edge_speed
-from mitoflow.batch.movies import Recording
+from mitoflow.inputs.movies import Recording
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from mitoflow.assays.divisions.contrast import BLOCK, GREY, WORKING_DIAMETER, le
 from mitoflow.assays.divisions.detector import Detector
 from mitoflow.assays.divisions.events import BLIND_BORDER, Extent, strongest
 from mitoflow.assays.divisions.windows import BEFORE, Surroundings, surroundings, to_movie
-from mitoflow.batch.workers import in_parallel
 from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Movie
 from mitoflow.imaging.resample import squares
+from mitoflow.inputs.workers import in_parallel
 from mitoflow.reports.pictures import jpeg
 
 STRIP_SIDE = 56

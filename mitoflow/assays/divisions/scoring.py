@@ -9,8 +9,8 @@ from mitoflow.assays.divisions.events import strongest, tally
 from mitoflow.assays.divisions.examples import CLIP, FRAME, LABELLED, TARGET, Examples, Y
 from mitoflow.imaging import Array
 from mitoflow.imaging.matching import Tally
-from mitoflow.learning.runtime import in_batches
-from mitoflow.learning.scores import auc, class_scores
+from mitoflow.inference.runtime import in_batches
+from mitoflow.training.scores import auc, class_scores
 
 LOGITS = np.linspace(-2, 6, 33)
 THRESHOLDS = 1 / (1 + np.exp(-LOGITS))

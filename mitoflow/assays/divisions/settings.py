@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from mitoflow.assays.contract import DataSettings
-from mitoflow.learning.settings import FitSettings, LoopSettings, OptimiserName, ScheduleName
 from mitoflow.settings import Settings
+from mitoflow.training.settings import FitSettings, LoopSettings, OptimiserName, ScheduleName
 
 
 class ClipChecks(DataSettings):

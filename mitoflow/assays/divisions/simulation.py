@@ -14,10 +14,10 @@ from mitoflow.assays.divisions.clips import write_labelled
 from mitoflow.assays.divisions.contrast import WORKING_DIAMETER
 from mitoflow.assays.divisions.labels import as_points
 from mitoflow.assays.divisions.settings import SimulationSettings
-from mitoflow.batch.movies import Recording
 from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Movie
 from mitoflow.imaging.stacks import write_stack
+from mitoflow.inputs.movies import Recording
 from mitoflow.tables import write_table
 
 BATCH = {"input": "samples.csv", "control": "control", "wound": True}

@@ -14,10 +14,10 @@ from mitoflow.assays.micronuclei.counting.job import CountOptions, Job
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.assays.micronuclei.labels.truth import Truth
 from mitoflow.assays.micronuclei.labels.verdicts import Verdicts, verdicts_on
-from mitoflow.batch.fields import Field
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.matching import Tally, overlaps
-from mitoflow.learning.runtime import Hardware
+from mitoflow.inference.runtime import Hardware
+from mitoflow.inputs.fields import Field
 from mitoflow.nuclei.detection import Detector
 from mitoflow.nuclei.thresholds import MICRONUCLEUS_IOU, NUCLEUS_IOU
 from mitoflow.reports.figures import figure

@@ -12,17 +12,17 @@ from mitoflow.assays.contract import ImportOptions
 from mitoflow.assays.micronuclei.counting import records
 from mitoflow.assays.micronuclei.labels.labelimg import BOX_SUFFIXES, read_boxes
 from mitoflow.assays.micronuclei.labels.truth import BOX_COLUMNS
-from mitoflow.batch import results
-from mitoflow.batch.fields import Field
-from mitoflow.batch.inputs import ChannelOptions, find_files, plan_fields
-from mitoflow.batch.mask_files import NUCLEUS_ENDINGS, MaskFiles
-from mitoflow.batch.provenance import counted_field
 from mitoflow.datasets.manifest import declared_split
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs, pieces
 from mitoflow.imaging.masks import ROI_SUFFIXES, read_mask
+from mitoflow.inputs.discovery import ChannelOptions, find_files, plan_fields
+from mitoflow.inputs.fields import Field
+from mitoflow.inputs.mask_files import NUCLEUS_ENDINGS, MaskFiles
+from mitoflow.inputs.provenance import counted_field
 from mitoflow.nuclei.given import separate_objects
+from mitoflow.results import results
 from mitoflow.storage import write_bytes
 from mitoflow.tables import write_table
 

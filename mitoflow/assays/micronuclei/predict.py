@@ -7,10 +7,10 @@ from mitoflow.assays.micronuclei.counting.folder import count_into
 from mitoflow.assays.micronuclei.counting.frames import count_in_memory
 from mitoflow.assays.micronuclei.counting.job import CountOptions
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
-from mitoflow.batch.inputs import ChannelOptions
-from mitoflow.batch.prediction import Outcome, Request
 from mitoflow.imaging import Array
-from mitoflow.learning.models import Model
+from mitoflow.inference.models import Model
+from mitoflow.inputs.discovery import ChannelOptions
+from mitoflow.results.prediction import Outcome, Request
 
 OPTIONS = {"dna", "cytoskeleton", "masks", "diameter"}
 COLUMNS = {

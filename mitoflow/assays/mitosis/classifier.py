@@ -7,9 +7,9 @@ import numpy as np
 
 from mitoflow.imaging import Array
 from mitoflow.imaging.resample import resize
-from mitoflow.learning.models import GRAPH, Model
-from mitoflow.learning.runtime import Forward, Hardware, in_batches, load_graph
-from mitoflow.learning.scores import softmax
+from mitoflow.inference.models import GRAPH, Model
+from mitoflow.inference.runtime import Forward, Hardware, in_batches, load_graph
+from mitoflow.training.scores import softmax
 
 TOGETHER = 32  # sequences
 SURELY_INTERPHASE = 0.9

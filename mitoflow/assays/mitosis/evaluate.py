@@ -13,15 +13,15 @@ from mitoflow.assays.mitosis.examples import Examples, gather
 from mitoflow.assays.mitosis.figures import COLOURS, label_matrices
 from mitoflow.assays.mitosis.scoring import calls
 from mitoflow.assays.mitosis.train import trained_network
-from mitoflow.batch.workers import usable_cores
 from mitoflow.imaging import Array
 from mitoflow.imaging.levels import otsu
-from mitoflow.learning.comparison import Outcomes, outcomes_of
-from mitoflow.learning.models import COMPOSED, Model
-from mitoflow.learning.runtime import Hardware
-from mitoflow.learning.scores import class_scores, confusion
+from mitoflow.inference.models import COMPOSED, Model
+from mitoflow.inference.runtime import Hardware
+from mitoflow.inputs.workers import usable_cores
 from mitoflow.reports import agreement
 from mitoflow.reports.figures import figure
+from mitoflow.training.comparison import Outcomes, outcomes_of
+from mitoflow.training.scores import class_scores, confusion
 
 if TYPE_CHECKING:
     from mitoflow.assays.mitosis.params import Params

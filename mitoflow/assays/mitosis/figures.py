@@ -12,7 +12,7 @@ from mitoflow.imaging import Array
 from mitoflow.imaging.resample import resize
 from mitoflow.reports.figures import PALETTE, figure, group_lines
 from mitoflow.reports.pictures import colour_bytes, jpeg
-from mitoflow.screens.survival import kaplan_meier
+from mitoflow.statistics.survival import kaplan_meier
 
 COLOURS = dict(
     zip(SIX, ["#c9d3d9", "#f0e442", "#e69f00", "#d55e00", "#0072b2", "#56b4e9"], strict=True)

@@ -13,15 +13,15 @@ from mitoflow.assays.mitosis.decoding import decode
 from mitoflow.assays.mitosis.settings import TrackSettings
 from mitoflow.assays.mitosis.stages import THREE, without_recovery
 from mitoflow.assays.mitosis.tracking import BORDER, Track, keep_true_divisions, link
-from mitoflow.batch.workers import in_parallel
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Loader, Movie
-from mitoflow.learning.scores import softmax
+from mitoflow.inputs.workers import in_parallel
 from mitoflow.nuclei.locating import locate
 from mitoflow.nuclei.maps import WORKING_DIAMETER
 from mitoflow.nuclei.segmenter import Segmenter
 from mitoflow.nuclei.sizing import find_diameter
+from mitoflow.training.scores import softmax
 
 LARGEST_CROP = 512
 AT_THE_BORDER = 0.1  # the weight of what a cut nucleus looks like

@@ -12,12 +12,12 @@ from mitoflow.assays.mitosis import stages
 from mitoflow.assays.mitosis.crops import SPAN, one_stain
 from mitoflow.assays.mitosis.layouts import Labelled, sequences, write_sequence
 from mitoflow.assays.mitosis.tables import LABEL_COLUMNS
-from mitoflow.batch import results
-from mitoflow.batch.prediction import LABELS
-from mitoflow.batch.recalling import corrected_run, recalled_movie
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.resample import squares
-from mitoflow.screens.design import comparable
+from mitoflow.results import results
+from mitoflow.results.prediction import LABELS
+from mitoflow.results.recalling import corrected_run, recalled_movie
+from mitoflow.statistics.design import comparable
 from mitoflow.tables import Row, read_table
 
 Track = dict[int, Row]  # by frame

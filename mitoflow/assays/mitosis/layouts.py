@@ -14,8 +14,6 @@ from scipy.spatial import KDTree
 
 from mitoflow.assays.mitosis import stages
 from mitoflow.assays.mitosis.crops import one_stain
-from mitoflow.batch import channels
-from mitoflow.batch.inputs import find_files
 from mitoflow.datasets.manifest import declared_split
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
@@ -23,7 +21,9 @@ from mitoflow.imaging.formats import is_image, open_scenes
 from mitoflow.imaging.movie import Movie
 from mitoflow.imaging.scene import naming
 from mitoflow.imaging.stacks import write_stack
-from mitoflow.screens.design import comparable
+from mitoflow.inputs import channels
+from mitoflow.inputs.discovery import find_files
+from mitoflow.statistics.design import comparable
 from mitoflow.storage import check_format, file_hash, read_json, write_json
 from mitoflow.tables import read_grids
 

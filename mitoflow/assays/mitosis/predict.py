@@ -14,18 +14,18 @@ from mitoflow.assays.mitosis.following import Followed, Follower, Spool, interph
 from mitoflow.assays.mitosis.settings import TrackSettings
 from mitoflow.assays.mitosis.tracking import FRAME
 from mitoflow.assays.nucleus_model import nucleus_segmenter
-from mitoflow.batch.movies import Recording, alike, plan_movies
-from mitoflow.batch.prediction import LABELS, Outcome, Prediction, Request, predicting
-from mitoflow.batch.workers import usable_cores
 from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Movie
-from mitoflow.learning.models import Model
-from mitoflow.learning.runtime import Hardware
+from mitoflow.inference.models import Model
+from mitoflow.inference.runtime import Hardware
+from mitoflow.inputs.movies import Recording, alike, plan_movies
+from mitoflow.inputs.workers import usable_cores
 from mitoflow.reports.embedding import data_uri
 from mitoflow.reports.screen import write_frame
 from mitoflow.reports.wording import group_of
-from mitoflow.screens.measures import Measure
-from mitoflow.screens.survival import median_duration
+from mitoflow.results.prediction import LABELS, Outcome, Prediction, Request, predicting
+from mitoflow.statistics.measures import Measure
+from mitoflow.statistics.survival import median_duration
 from mitoflow.tables import table_writer, write_table
 
 COLUMNS = {"track": "long", "frame": "long", "stage": "string", "probability": "double"}

@@ -13,7 +13,7 @@ from mitoflow.assays.mitosis.mitoses import episodes
 from mitoflow.assays.mitosis.settings import Graph
 from mitoflow.assays.mitosis.stages import THREE, without_recovery
 from mitoflow.imaging import Array
-from mitoflow.learning.scores import class_scores
+from mitoflow.training.scores import class_scores
 
 
 @dataclass(frozen=True)

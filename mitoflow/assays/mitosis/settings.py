@@ -4,8 +4,8 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from mitoflow.learning.settings import OptimiserName, PresetSettings
 from mitoflow.settings import Settings
+from mitoflow.training.settings import OptimiserName, PresetSettings
 
 Graph = dict[str, dict[str, Annotated[float, Field(gt=0, le=1)]]]
 PUBLISHED = {"steps": 10_000, "optimiser": "adagrad", "weight_decay": 1e-5, "schedule": "quarter"}

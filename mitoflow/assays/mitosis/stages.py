@@ -7,7 +7,7 @@ import numpy as np
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.screens.design import comparable
+from mitoflow.statistics.design import comparable
 
 SIX = ("interphase", "prophase", "prometaphase", "metaphase", "anaphase", "telophase")
 THREE = ("interphase", "mitosis", "post_mitosis")

@@ -23,11 +23,11 @@ from mitoflow.assays.mitosis.settings import RecurrentSettings, StageSettings
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.warps import Warp
-from mitoflow.learning.checkpoints import save_weights, with_weights
-from mitoflow.learning.export import as_function, export_graph
-from mitoflow.learning.models import COMPOSED, GRAPH, WEIGHTS, Model
-from mitoflow.learning.runtime import Hardware, load_graph
+from mitoflow.inference.models import COMPOSED, GRAPH, WEIGHTS, Model
+from mitoflow.inference.runtime import Hardware, load_graph
 from mitoflow.storage import read_json
+from mitoflow.training.checkpoints import save_weights, with_weights
+from mitoflow.training.export import as_function, export_graph
 
 NETWORKS: dict[str, Any] = {
     "graph": Slim,

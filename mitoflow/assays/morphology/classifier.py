@@ -9,8 +9,8 @@ import numpy as np
 from mitoflow.assays.morphology.models import Scaling
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.learning.estimators import load_estimator
-from mitoflow.learning.models import Model
+from mitoflow.inference.estimators import load_estimator
+from mitoflow.inference.models import Model
 
 FEWEST_TO_JUDGE = 5
 

@@ -9,7 +9,7 @@ import pandas as pd
 from mitoflow.assays.morphology.layouts import CLASS, METADATA, groups
 from mitoflow.assays.morphology.settings import CellData, Outlining
 from mitoflow.datasets.manifest import Rule
-from mitoflow.screens.design import Spellings, comparable
+from mitoflow.statistics.design import Spellings, comparable
 from mitoflow.storage import value_hash
 
 MOST_MISSING = 0.5

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from mitoflow.imaging import Array
-from mitoflow.learning.scores import placements
+from mitoflow.training.scores import placements
 
 
 def delong(true: Array, scores: Array, others: Array | None = None) -> float:

@@ -13,10 +13,10 @@ from mitoflow.assays.morphology.figures import draw_weights
 from mitoflow.assays.morphology.folds import mean_auc
 from mitoflow.assays.morphology.layouts import CLASS
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.comparison import Outcomes, outcomes_of
-from mitoflow.learning.models import Model
-from mitoflow.learning.scores import class_scores, confusion
+from mitoflow.inference.models import Model
 from mitoflow.reports import agreement
+from mitoflow.training.comparison import Outcomes, outcomes_of
+from mitoflow.training.scores import class_scores, confusion
 
 if TYPE_CHECKING:
     from mitoflow.assays.morphology.params import Params

@@ -19,7 +19,7 @@ from mitoflow.assays.morphology.models import (
 )
 from mitoflow.assays.morphology.settings import FOLDS, GRIDS, ModelSettings
 from mitoflow.imaging import Array
-from mitoflow.learning.scores import auc
+from mitoflow.training.scores import auc
 
 
 @dataclass

@@ -7,12 +7,12 @@ from pathlib import Path
 from mitoflow.assays.contract import ImportOptions
 from mitoflow.assays.morphology.layouts import CLASS, DATASET_FORMAT, DESCRIPTION, groups, is_table
 from mitoflow.assays.morphology.settings import Outlining
-from mitoflow.batch import results
-from mitoflow.batch.inputs import find_files
-from mitoflow.batch.recalling import corrected_cells
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.formats import is_image
 from mitoflow.imaging.masks import MASK_SUFFIXES
+from mitoflow.inputs.discovery import find_files
+from mitoflow.results import results
+from mitoflow.results.recalling import corrected_cells
 from mitoflow.storage import write_json
 from mitoflow.tables import read_table, write_table
 

@@ -13,13 +13,13 @@ from mitoflow.assays.morphology.features import FEATURES
 from mitoflow.assays.morphology.outlining import find_cells, read_grey, with_zoom
 from mitoflow.assays.morphology.settings import Outlining
 from mitoflow.assays.morphology.tables import IMAGE_COLUMNS, CellTable
-from mitoflow.batch.inputs import find_files
-from mitoflow.batch.mask_files import CELL_ENDINGS, MaskFiles
-from mitoflow.batch.stained import Stained, plan_stained
 from mitoflow.datasets.manifest import SPLITS, declared_split
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.formats import is_image
-from mitoflow.screens.design import comparable
+from mitoflow.inputs.discovery import find_files
+from mitoflow.inputs.mask_files import CELL_ENDINGS, MaskFiles
+from mitoflow.inputs.stained import Stained, plan_stained
+from mitoflow.statistics.design import comparable
 from mitoflow.storage import check_format, read_json
 from mitoflow.tables import TABLE_SUFFIXES
 

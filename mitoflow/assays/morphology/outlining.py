@@ -12,13 +12,13 @@ from mitoflow.assays.morphology import foreground
 from mitoflow.assays.morphology.features import FEATURES, measure_cell
 from mitoflow.assays.morphology.outliner.finding import SIZING_IMAGES, best_zoom, outline_cells
 from mitoflow.assays.morphology.settings import Outlining
-from mitoflow.batch import channels
-from mitoflow.batch.stained import Stained
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs, pieces
 from mitoflow.imaging.masks import read_mask
 from mitoflow.imaging.scene import naming
+from mitoflow.inputs import channels
+from mitoflow.inputs.stained import Stained
 
 BORDER, OVERLAPPING = "border", "overlapping"
 CORE = 0.7  # of the greatest depth; a clump has two such bodies with a neck between

@@ -13,18 +13,18 @@ from mitoflow.assays.morphology.layouts import METADATA
 from mitoflow.assays.morphology.outlining import find_cells, read_grey, with_zoom
 from mitoflow.assays.morphology.settings import CallSettings, Outlining
 from mitoflow.assays.morphology.sources import Listed, sort_inputs
-from mitoflow.batch.classes import CELL_COLUMNS, class_counts, class_measures
-from mitoflow.batch.mask_files import CELL_ENDINGS, given_masks
-from mitoflow.batch.prediction import LABELS, Outcome, Request, predicting
-from mitoflow.batch.stained import Stained, of_array, plan_stained
-from mitoflow.batch.units import make_unique
-from mitoflow.batch.workers import worker_count
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs
-from mitoflow.learning.models import Model
+from mitoflow.inference.models import Model
+from mitoflow.inputs.mask_files import CELL_ENDINGS, given_masks
+from mitoflow.inputs.stained import Stained, of_array, plan_stained
+from mitoflow.inputs.units import make_unique
+from mitoflow.inputs.workers import worker_count
 from mitoflow.reports import pictures
 from mitoflow.reports.figures import PALETTE
+from mitoflow.results.classes import CELL_COLUMNS, class_counts, class_measures
+from mitoflow.results.prediction import LABELS, Outcome, Request, predicting
 from mitoflow.storage import write_bytes
 from mitoflow.tables import parse_number, table_writer
 

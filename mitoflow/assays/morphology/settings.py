@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from mitoflow.assays.contract import DataSettings
-from mitoflow.learning.settings import FitSettings
 from mitoflow.settings import Settings
+from mitoflow.training.settings import FitSettings
 
 Protocol = Literal["default", "paper"]
 Features = Literal["active", "all"]

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from mitoflow.assays.morphology.tables import IMAGE_COLUMNS, CellTable
-from mitoflow.batch.inputs import Input
-from mitoflow.batch.units import Failure
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.screens.design import DESIGN_COLUMNS, Design, from_row
+from mitoflow.inputs.discovery import Input
+from mitoflow.inputs.units import Failure
+from mitoflow.statistics.design import DESIGN_COLUMNS, Design, from_row
 from mitoflow.tables import TABLE_SUFFIXES, Row
 
 PLACES = (

@@ -10,7 +10,7 @@ import numpy as np
 from mitoflow.assays.morphology.features import FEATURES
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.screens.design import DESIGN_COLUMNS
+from mitoflow.statistics.design import DESIGN_COLUMNS
 from mitoflow.tables import Row, parse_number, read_table
 
 MEASUREMENT = re.compile(

@@ -12,7 +12,7 @@ from mitoflow.assays.morphology.folds import Fold, as_the_paper, five_folds, mea
 from mitoflow.assays.morphology.models import Scaling, Setting, build, l1_weights, unchecked
 from mitoflow.assays.morphology.settings import GRIDS, ModelSettings
 from mitoflow.imaging import Array
-from mitoflow.learning.estimators import save_estimator
+from mitoflow.inference.estimators import save_estimator
 from mitoflow.storage import read_json
 
 SHAPE_THE_FOLDS = {"protocol", "features", "selection_c", "repeats", "trees", "seed"}

@@ -3,13 +3,13 @@
 import os
 
 from mitoflow.assays.contract import Method, Predictor, assay_module
-from mitoflow.batch.options import PredictOptions
-from mitoflow.batch.prediction import Request
-from mitoflow.learning.models import open_model
+from mitoflow.inference.models import open_model
+from mitoflow.inputs.options import PredictOptions
 from mitoflow.mlops.lineage import from_tags
 from mitoflow.mlops.production import in_production
 from mitoflow.mlops.spreading import cluster_at
 from mitoflow.mlops.workspace import PLACEHOLDER, Workspace
+from mitoflow.results.prediction import Request
 from mitoflow.storage import read_json, write_json
 
 

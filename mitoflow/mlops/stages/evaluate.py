@@ -3,7 +3,7 @@
 import shutil
 
 from mitoflow.assays.contract import Evaluator, Method
-from mitoflow.learning.models import open_model
+from mitoflow.inference.models import open_model
 from mitoflow.mlops.tracking import Tracker, flattened
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import building, write_json

@@ -10,7 +10,7 @@ from mlflow.types import ColSpec, Schema, TensorSpec
 
 from mitoflow.assays.contract import Method, assay_module
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.models import Model, open_model
+from mitoflow.inference.models import Model, open_model
 from mitoflow.mlops.registry import MODEL_HASH, Registry
 from mitoflow.mlops.tracking import Tracker
 from mitoflow.mlops.workspace import Workspace

@@ -3,7 +3,7 @@
 from typing import Any
 
 from mitoflow.assays.contract import Method
-from mitoflow.learning.models import SIMULATED
+from mitoflow.inference.models import SIMULATED
 from mitoflow.mlops.fingerprints import stage_code
 from mitoflow.mlops.production import in_production, remembered
 from mitoflow.mlops.registry import Version

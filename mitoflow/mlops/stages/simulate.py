@@ -1,7 +1,7 @@
 """Draws the data that an assay trains on and is run on until a lab brings its own."""
 
 from mitoflow.assays.contract import Simulator, assay_module
-from mitoflow.learning.models import SIMULATED
+from mitoflow.inference.models import SIMULATED
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import building, write_json
 

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from mitoflow.assays.contract import Method
-from mitoflow.learning.models import open_model, seal
-from mitoflow.learning.settings import LoopSettings
+from mitoflow.inference.models import open_model, seal
 from mitoflow.mlops.cluster import ray_session
 from mitoflow.mlops.distributed import Fit, fit_on_ray
 from mitoflow.mlops.fingerprints import stage_code
@@ -18,6 +17,7 @@ from mitoflow.mlops.training_inputs import Inputs, starting_model
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import building, folder_hash, read_json, value_hash, write_files, write_json
 from mitoflow.tables import write_table
+from mitoflow.training.settings import LoopSettings
 
 
 def train(workspace: Workspace, method: Method, progress: Callable[[int, int], None]) -> str:

@@ -6,7 +6,7 @@ from scipy.stats import mannwhitneyu
 from mitoflow.assays.cell_cycle.features import filled, measured
 from mitoflow.assays.cell_cycle.networks import GradCam, Published, Slim
 from mitoflow.assays.cell_cycle.search import steel_dwass
-from mitoflow.learning.scores import calibration_error
+from mitoflow.training.scores import calibration_error
 from pipelines.cell_cycle.cue import peaks_on_the_cue
 
 

@@ -16,7 +16,7 @@ from mitoflow.assays.divisions.simulation import culture
 from mitoflow.assays.divisions.sizing import rounded_diameter
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.stacks import write_stack
-from mitoflow.learning.models import open_model
+from mitoflow.inference.models import open_model
 from tests.running import run
 
 LENIENT = 0.4  # drawn cells are not what the shipped model was trained on

@@ -12,8 +12,8 @@ import tifffile
 
 import mitoflow
 from mitoflow.assays.micronuclei.counting.folder import revise
-from mitoflow.batch.results import locked
 from mitoflow.errors import MitoflowError
+from mitoflow.results.results import locked
 from mitoflow.storage import file_hash
 from tests.drawing import draw_field, save
 from tests.running import SCRIPTS, run

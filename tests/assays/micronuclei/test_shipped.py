@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from mitoflow.assays.contract import Method
-from mitoflow.learning.models import open_model
+from mitoflow.inference.models import open_model
 from mitoflow.storage import read_json
 
 RESULTS = Path(__file__).parents[3] / "pipelines/micronuclei/results.json"

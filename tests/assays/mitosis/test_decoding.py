@@ -9,7 +9,7 @@ from mitoflow.assays.mitosis.decoding import DOUBT, UNLIKELY_START, decode, log_
 from mitoflow.assays.mitosis.mitoses import mitoses
 from mitoflow.assays.mitosis.stages import SIX, with_recovery, without_recovery
 from mitoflow.errors import MitoflowError
-from mitoflow.screens.survival import kaplan_meier, median_duration
+from mitoflow.statistics.survival import kaplan_meier, median_duration
 
 
 def digits(text):

@@ -7,7 +7,7 @@ from mitoflow.assays.mitosis.examples import Examples
 from mitoflow.assays.mitosis.networks.resnet import Resnet18
 from mitoflow.assays.mitosis.train import StageTask
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.optimisers import make_optimisers
+from mitoflow.training.optimisers import make_optimisers
 
 
 def task_of(chosen):

@@ -13,7 +13,7 @@ from mitoflow.assays.morphology.features import FEATURES
 from mitoflow.assays.morphology.outliner.finding import WEIGHTS_FOLDER, best_zoom, outline_cells
 from mitoflow.assays.morphology.outlining import measure
 from mitoflow.assays.morphology.simulation import draw_image
-from mitoflow.learning.models import open_model
+from mitoflow.inference.models import open_model
 from mitoflow.storage import read_json
 from pipelines.morphology.outlines import against_cp_measure, dice, outlined
 

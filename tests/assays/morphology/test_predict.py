@@ -12,7 +12,7 @@ from mitoflow.assays.morphology.importing import import_labels
 from mitoflow.assays.morphology.predict import predict_array
 from mitoflow.assays.morphology.simulation import draw_image, write_image
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.estimators import ESTIMATOR, load_estimator, save_estimator
+from mitoflow.inference.estimators import ESTIMATOR, load_estimator, save_estimator
 from tests.drawing import save
 from tests.stages import trained, workspace_with
 

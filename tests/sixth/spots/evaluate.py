@@ -2,10 +2,10 @@ import numpy as np
 from mitoflow.assays.spots import CLASSES, pause
 from mitoflow.assays.spots.prepare import examples
 
-from mitoflow.learning.comparison import outcomes_of
-from mitoflow.learning.models import GRAPH
-from mitoflow.learning.runtime import Hardware, load_graph
+from mitoflow.inference.models import GRAPH
+from mitoflow.inference.runtime import Hardware, load_graph
 from mitoflow.reports.agreement import write_counts
+from mitoflow.training.comparison import outcomes_of
 
 HEADLINE = ("accuracy",)
 

@@ -1,6 +1,6 @@
 from mitoflow.assays.contract import BatchSettings, DataSettings, MethodParams
-from mitoflow.learning.settings import LoopSettings
 from mitoflow.settings import Settings
+from mitoflow.training.settings import LoopSettings
 
 METHODS = ("line",)
 

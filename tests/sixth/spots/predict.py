@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from mitoflow.assays.spots import CLASSES, pause
 
-from mitoflow.batch.classes import class_counts, class_measures
-from mitoflow.batch.prediction import predicting
-from mitoflow.batch.stained import plan_stained
-from mitoflow.learning.models import GRAPH
-from mitoflow.learning.runtime import Hardware, load_graph
+from mitoflow.inference.models import GRAPH
+from mitoflow.inference.runtime import Hardware, load_graph
+from mitoflow.inputs.stained import plan_stained
+from mitoflow.results.classes import class_counts, class_measures
+from mitoflow.results.prediction import predicting
 
 COLUMNS, OPTIONS = {"class": "string"}, set()
 if os.environ.get("DVC_STAGE", "").startswith("register"):  # it reads COLUMNS, and calls nothing

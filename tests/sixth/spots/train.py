@@ -6,9 +6,9 @@ import torch
 from mitoflow.assays.spots import pause
 from torch import nn
 
-from mitoflow.learning.export import export_graph
-from mitoflow.learning.models import GRAPH
+from mitoflow.inference.models import GRAPH
 from mitoflow.storage import read_arrays
+from mitoflow.training.export import export_graph
 
 
 class Task:

@@ -14,9 +14,9 @@ from mitoflow.assays.divisions.published.candidates import VIEWER
 from mitoflow.assays.divisions.published.patches import binarised, centring
 from mitoflow.imaging import Array
 from mitoflow.imaging.warps import Warp
-from mitoflow.learning.models import GRAPH
-from mitoflow.learning.runtime import Forward, Hardware, load_graph
-from mitoflow.learning.scores import softmax
+from mitoflow.inference.models import GRAPH
+from mitoflow.inference.runtime import Forward, Hardware, load_graph
+from mitoflow.training.scores import softmax
 
 __all__ = ["VIEWER", "load_judge"]
 SIDE, EIGHT = 28, 8

@@ -16,11 +16,11 @@ from mitoflow.assays.divisions.settings import LenetSettings
 from mitoflow.imaging import Array
 from mitoflow.imaging.scene import naming
 from mitoflow.imaging.warps import Warp
-from mitoflow.learning.checkpoints import save_weights, with_weights
-from mitoflow.learning.export import as_function, export_graph
-from mitoflow.learning.models import GRAPH, WEIGHTS, Model
-from mitoflow.learning.runtime import Hardware
+from mitoflow.inference.models import GRAPH, WEIGHTS, Model
+from mitoflow.inference.runtime import Hardware
 from mitoflow.storage import read_arrays
+from mitoflow.training.checkpoints import save_weights, with_weights
+from mitoflow.training.export import as_function, export_graph
 
 
 def lenet(classes: int) -> nn.Module:

@@ -13,8 +13,8 @@ from mitoflow.assays.divisions.detector import Judge
 from mitoflow.assays.divisions.windows import Viewer, Window
 from mitoflow.imaging import Array
 from mitoflow.imaging.resample import squares
-from mitoflow.learning.models import GRAPH
-from mitoflow.learning.runtime import Forward, Hardware, load_graph
+from mitoflow.inference.models import GRAPH
+from mitoflow.inference.runtime import Forward, Hardware, load_graph
 
 SIDE = 48
 DIMMEST = 2.7  # in units of the cells' texture; no training division of `cetres` is under 4

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from mitoflow.assays.divisions.windows import AFTER, BEFORE
-from mitoflow.learning.layers import Residual, convolution
+from mitoflow.training.layers import Residual, convolution
 
 FRAMES, FEATURES = BEFORE + 1 + AFTER, 16
 

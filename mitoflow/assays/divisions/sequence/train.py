@@ -17,10 +17,10 @@ from mitoflow.assays.divisions.settings import SequenceSettings
 from mitoflow.assays.divisions.windows import AFTER, BEFORE
 from mitoflow.imaging import Array
 from mitoflow.imaging.warps import Warp
-from mitoflow.learning.checkpoints import save_weights, with_weights
-from mitoflow.learning.export import as_function, export_graph
-from mitoflow.learning.models import GRAPH, WEIGHTS, Model
-from mitoflow.learning.runtime import Hardware
+from mitoflow.inference.models import GRAPH, WEIGHTS, Model
+from mitoflow.inference.runtime import Hardware
+from mitoflow.training.checkpoints import save_weights, with_weights
+from mitoflow.training.export import as_function, export_graph
 
 DIVISIONS = 0.5  # of the samples
 NO_DIVISION, SLOWED, CUT_SHORT = 0.22, 0.3, 0.15

@@ -14,8 +14,8 @@ from mitoflow.assays.divisions.published.patches import binarised, centring
 from mitoflow.assays.divisions.svm.features import features
 from mitoflow.imaging import Array
 from mitoflow.imaging.warps import Warp
-from mitoflow.learning.estimators import load_estimator
-from mitoflow.learning.runtime import Hardware
+from mitoflow.inference.estimators import load_estimator
+from mitoflow.inference.runtime import Hardware
 
 __all__ = ["VIEWER", "load_judge"]
 

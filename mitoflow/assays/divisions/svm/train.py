@@ -16,8 +16,8 @@ from mitoflow.assays.divisions.published.patches import balanced_set
 from mitoflow.assays.divisions.settings import SvmSettings
 from mitoflow.assays.divisions.svm.detector import as_input, judge
 from mitoflow.assays.divisions.svm.features import features
-from mitoflow.learning.estimators import save_estimator
-from mitoflow.learning.runtime import in_batches
+from mitoflow.inference.estimators import save_estimator
+from mitoflow.inference.runtime import in_batches
 
 
 def _fitted(patches: Path, settings: SvmSettings) -> tuple[Any, dict[str, Any]]:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from mitoflow.imaging import Array
-from mitoflow.learning.runtime import Forward
+from mitoflow.inference.runtime import Forward
 from mitoflow.nuclei.maps import compress, logit, padded
 
 # (width, height) at the working scale, for each stride.

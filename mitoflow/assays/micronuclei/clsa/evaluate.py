@@ -12,8 +12,8 @@ from mitoflow.assays.micronuclei.clsa.boxes import truth_from_boxes
 from mitoflow.assays.micronuclei.clsa.detector import load
 from mitoflow.assays.micronuclei.labels.truth import read_truth
 from mitoflow.assays.micronuclei.labels.verdicts import Verdicts
-from mitoflow.learning.comparison import Outcomes
-from mitoflow.learning.models import Model
+from mitoflow.inference.models import Model
+from mitoflow.training.comparison import Outcomes
 
 if TYPE_CHECKING:
     from mitoflow.assays.micronuclei.params import Params

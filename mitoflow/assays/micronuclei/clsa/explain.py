@@ -7,16 +7,16 @@ import numpy as np
 from mitoflow.assays.micronuclei.clsa.detector import ClsaDetector, load
 from mitoflow.assays.micronuclei.clsa.signature import middle_layers
 from mitoflow.assays.micronuclei.counting import records
-from mitoflow.batch.provenance import counted_field
-from mitoflow.batch.results import read_run
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.levels import level
-from mitoflow.learning.models import Model
-from mitoflow.learning.runtime import Hardware
+from mitoflow.inference.models import Model
+from mitoflow.inference.runtime import Hardware
+from mitoflow.inputs.provenance import counted_field
 from mitoflow.nuclei.maps import nearest_label
 from mitoflow.nuclei.scans import tiles_for
 from mitoflow.reports.figures import PALETTE, figure
+from mitoflow.results.results import read_run
 
 
 def explain(

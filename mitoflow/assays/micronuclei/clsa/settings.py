@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from mitoflow.assays.micronuclei.labels.settings import PatchSettings
-from mitoflow.learning.settings import PresetSettings
 from mitoflow.settings import Settings
+from mitoflow.training.settings import PresetSettings
 
 PAPER = {
     "crop": 416,

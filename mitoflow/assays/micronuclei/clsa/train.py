@@ -18,13 +18,13 @@ from mitoflow.assays.micronuclei.clsa.validation import fully_labelled, judge
 from mitoflow.assays.micronuclei.clsa.yolo import SIZES, Yolo
 from mitoflow.assays.micronuclei.labels.verdicts import Verdicts
 from mitoflow.imaging import Array
-from mitoflow.learning.checkpoints import save_weights, with_weights
-from mitoflow.learning.export import as_function, export_graph
-from mitoflow.learning.models import GRAPH, WEIGHTS, Model
-from mitoflow.learning.runtime import Forward, Hardware, load_graph
+from mitoflow.inference.models import GRAPH, WEIGHTS, Model
+from mitoflow.inference.runtime import Forward, Hardware, load_graph
 from mitoflow.nuclei import augment
 from mitoflow.nuclei.maps import WORKING_DIAMETER, compress
 from mitoflow.nuclei.patches import chances, load_patches
+from mitoflow.training.checkpoints import save_weights, with_weights
+from mitoflow.training.export import as_function, export_graph
 
 CONFIDENCES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 DETECTOR_MISSES, DETECTOR_CLEARS = 0.4, 0.9  # shares of abnormal and of normal nuclei

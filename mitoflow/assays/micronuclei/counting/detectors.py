@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from mitoflow.assays.micronuclei.counting.job import CountOptions, Job
-from mitoflow.batch.inputs import Input
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.models import Model
-from mitoflow.learning.runtime import Hardware
+from mitoflow.inference.models import Model
+from mitoflow.inference.runtime import Hardware
+from mitoflow.inputs.discovery import Input
 from mitoflow.nuclei.detection import Detector
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from mitoflow.assays.micronuclei.counting.classes import classify
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
-from mitoflow.batch.fields import Field
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs, disc_diameter
@@ -16,6 +15,7 @@ from mitoflow.imaging.layers import stained_region
 from mitoflow.imaging.levels import level
 from mitoflow.imaging.masks import read_mask
 from mitoflow.imaging.tiles import Tile
+from mitoflow.inputs.fields import Field
 from mitoflow.nuclei import given
 from mitoflow.nuclei.detection import Detector
 from mitoflow.nuclei.measure import Columns, Objects, measure

@@ -13,17 +13,17 @@ from mitoflow import __version__
 from mitoflow.assays.micronuclei.counting import records
 from mitoflow.assays.micronuclei.counting.job import Job
 from mitoflow.assays.micronuclei.counting.outputs import checked_review, output_names, write_outputs
-from mitoflow.batch import results
-from mitoflow.batch.corrections import corrected_designs
-from mitoflow.batch.fields import Field
-from mitoflow.batch.provenance import provenance
-from mitoflow.batch.units import Progress, require
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.scene import naming
-from mitoflow.learning.models import Model
-from mitoflow.screens.design import settle
-from mitoflow.screens.review import read_decisions
-from mitoflow.screens.summary import Summary
+from mitoflow.inference.models import Model
+from mitoflow.inputs.corrections import corrected_designs
+from mitoflow.inputs.fields import Field
+from mitoflow.inputs.provenance import provenance
+from mitoflow.inputs.units import Progress, require
+from mitoflow.results import results
+from mitoflow.statistics.design import settle
+from mitoflow.statistics.review import read_decisions
+from mitoflow.statistics.summary import Summary
 from mitoflow.storage import file_hash, value_hash
 
 

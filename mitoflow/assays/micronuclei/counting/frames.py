@@ -13,10 +13,10 @@ from mitoflow.assays.micronuclei.counting.field import FieldCount
 from mitoflow.assays.micronuclei.counting.folder import Outcome
 from mitoflow.assays.micronuclei.counting.job import Job
 from mitoflow.assays.micronuclei.counting.outputs import checked_review
-from mitoflow.batch.units import require
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs
-from mitoflow.screens.summary import Summary
+from mitoflow.inputs.units import require
+from mitoflow.statistics.summary import Summary
 
 
 class Masks(NamedTuple):

@@ -7,14 +7,14 @@ from pathlib import Path
 from mitoflow.assays.micronuclei.counting.field import count_field
 from mitoflow.assays.micronuclei.counting.scales import diameters
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
-from mitoflow.batch.fields import Field
-from mitoflow.batch.inputs import ChannelOptions, Input, plan_fields
-from mitoflow.batch.layout import lay_out
-from mitoflow.batch.mask_files import NUCLEUS_ENDINGS, MaskFiles, given_masks
-from mitoflow.batch.units import Failure, Progress, attempted, require
-from mitoflow.batch.workers import Cluster, Result, usable_cores, worker_count
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.runtime import Device, Hardware
+from mitoflow.inference.runtime import Device, Hardware
+from mitoflow.inputs.discovery import ChannelOptions, Input, plan_fields
+from mitoflow.inputs.fields import Field
+from mitoflow.inputs.layout import lay_out
+from mitoflow.inputs.mask_files import NUCLEUS_ENDINGS, MaskFiles, given_masks
+from mitoflow.inputs.units import Failure, Progress, attempted, require
+from mitoflow.inputs.workers import Cluster, Result, usable_cores, worker_count
 from mitoflow.nuclei.detection import Detector
 
 DIAMETER_RANGE = (5, 500)

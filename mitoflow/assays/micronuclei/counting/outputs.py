@@ -9,13 +9,13 @@ import pandas as pd
 from mitoflow.assays.micronuclei.counting import records, tables
 from mitoflow.assays.micronuclei.counting.classes import CLASSES, COLOURS
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
-from mitoflow.batch.results import RUN, write_errors, write_run
-from mitoflow.batch.units import Failure
+from mitoflow.inputs.units import Failure
 from mitoflow.reports import screen
 from mitoflow.reports.gallery import Gallery, with_pictures
 from mitoflow.reports.wording import group_name
-from mitoflow.screens.review import Review, apply_decisions
-from mitoflow.screens.summary import GROUP, Summary
+from mitoflow.results.results import RUN, write_errors, write_run
+from mitoflow.statistics.review import Review, apply_decisions
+from mitoflow.statistics.summary import GROUP, Summary
 from mitoflow.tables import table_writer
 
 Run = dict[str, Any]

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from mitoflow.batch.fields import Field
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import median_diameter, pieces
 from mitoflow.imaging.masks import read_mask
+from mitoflow.inputs.fields import Field
 from mitoflow.nuclei.detection import Detector
 from mitoflow.nuclei.maps import WORKING_DIAMETER
 from mitoflow.nuclei.sizing import find_diameter

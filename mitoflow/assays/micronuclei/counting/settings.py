@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from mitoflow.screens.limits import Limits
+from mitoflow.statistics.limits import Limits
 
 
 class CountSettings(Limits):

@@ -9,10 +9,10 @@ import pandas as pd
 from mitoflow.assays.micronuclei.counting.classes import ABNORMAL, CLASSES, SCORED
 from mitoflow.assays.micronuclei.counting.records import Record
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
-from mitoflow.screens.design import DESIGN_COLUMNS, Design
-from mitoflow.screens.measures import Measure
-from mitoflow.screens.review import REJECTED
-from mitoflow.screens.summary import Summary, summarise, with_fractions
+from mitoflow.statistics.design import DESIGN_COLUMNS, Design
+from mitoflow.statistics.measures import Measure
+from mitoflow.statistics.review import REJECTED
+from mitoflow.statistics.summary import Summary, summarise, with_fractions
 
 Row = dict[str, Any]
 MEASURES = (

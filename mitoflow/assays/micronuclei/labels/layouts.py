@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mitoflow.batch.inputs import find_files
 from mitoflow.imaging.formats import is_image
+from mitoflow.inputs.discovery import find_files
 
 Item = dict[str, Any]
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from mitoflow.batch.inputs import ChannelOptions, plan_fields
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.formats.picture import decode
 from mitoflow.imaging.labels import Runs, median_diameter, pieces
 from mitoflow.imaging.masks import read_mask
 from mitoflow.imaging.scene import naming
+from mitoflow.inputs.discovery import ChannelOptions, plan_fields
 from mitoflow.nuclei.maps import WORKING_DIAMETER
 from mitoflow.nuclei.measure import nearest_nuclei
 from mitoflow.tables import read_table

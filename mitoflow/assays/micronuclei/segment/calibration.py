@@ -11,7 +11,7 @@ import numpy as np
 from mitoflow.assays.micronuclei.counting.field import count_field
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.assays.micronuclei.labels.verdicts import counterparts
-from mitoflow.batch.fields import array_field
+from mitoflow.inputs.fields import array_field
 from mitoflow.nuclei.detection import Detector
 from mitoflow.nuclei.patches import Patch
 

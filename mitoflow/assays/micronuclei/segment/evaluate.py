@@ -10,9 +10,9 @@ from mitoflow.assays.micronuclei import evaluation
 from mitoflow.assays.micronuclei.labels.truth import read_truth
 from mitoflow.assays.micronuclei.labels.verdicts import Verdicts
 from mitoflow.imaging.matching import Tally
-from mitoflow.learning.comparison import Outcomes
-from mitoflow.learning.models import Model
+from mitoflow.inference.models import Model
 from mitoflow.nuclei.segmenter import Segmenter
+from mitoflow.training.comparison import Outcomes
 
 if TYPE_CHECKING:
     from mitoflow.assays.micronuclei.params import Params

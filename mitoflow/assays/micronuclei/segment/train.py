@@ -7,8 +7,8 @@ from typing import Any
 from torch import nn
 
 from mitoflow.assays.micronuclei.segment.calibration import least_confidence
-from mitoflow.learning.models import Model
-from mitoflow.learning.runtime import Hardware
+from mitoflow.inference.models import Model
+from mitoflow.inference.runtime import Hardware
 from mitoflow.nuclei.maps import Thresholds
 from mitoflow.nuclei.patches import load_patches
 from mitoflow.nuclei.segmenter import Segmenter, load_looks

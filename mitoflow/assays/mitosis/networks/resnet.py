@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from mitoflow.assays.mitosis.networks.blocks import ConvGru, Seen, StageNet, by_frame, enlarging
 from mitoflow.errors import MitoflowError
-from mitoflow.learning.layers import convolution
+from mitoflow.training.layers import convolution
 
 IMAGENET_MEAN, IMAGENET_DEVIATION = 0.449, 0.226
 

@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 
 from mitoflow.assays.mitosis.networks.blocks import Seen, StageNet, by_frame
-from mitoflow.learning.layers import Residual, convolution
+from mitoflow.training.layers import Residual, convolution
 
 
 class Slim(StageNet):

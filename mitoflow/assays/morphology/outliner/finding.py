@@ -10,8 +10,8 @@ import numpy as np
 
 from mitoflow.imaging import Array
 from mitoflow.imaging.resample import resize, scaled_shape
-from mitoflow.learning.models import GRAPH, open_model
-from mitoflow.learning.runtime import Forward, Hardware, load_graph
+from mitoflow.inference.models import GRAPH, open_model
+from mitoflow.inference.runtime import Forward, Hardware, load_graph
 from mitoflow.nuclei.maps import Thresholds, find_nuclei, padded
 
 WEIGHTS_FOLDER = Path(__file__).parent / "weights"

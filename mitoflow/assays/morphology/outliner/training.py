@@ -15,9 +15,9 @@ from mitoflow.assays.morphology.outliner.finding import as_input
 from mitoflow.imaging import Array
 from mitoflow.imaging.resample import resize, square
 from mitoflow.imaging.warps import Warp
-from mitoflow.learning.export import export_graph
-from mitoflow.learning.models import GRAPH
+from mitoflow.inference.models import GRAPH
 from mitoflow.nuclei.network import NucleusNet
+from mitoflow.training.export import export_graph
 
 VIEW, ZOOM, BARE_VIEWS = 96, 1.6, 0.04
 

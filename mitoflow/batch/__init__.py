@@ -1,1 +1,0 @@
-"""Running over many fields: finding them, choosing channels, and keeping the results safe."""

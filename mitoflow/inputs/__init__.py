@@ -1,0 +1,1 @@
+"""From files and sheets to sources, with their axes, channels and design."""

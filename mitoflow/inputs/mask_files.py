@@ -1,0 +1,65 @@
+"""Pairing images with the masks that were made from them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging.masks import MASK_SUFFIXES
+from mitoflow.inputs.discovery import Input, find_files
+from mitoflow.inputs.units import Unit
+
+NUCLEUS_ENDINGS = r"cp_masks|masks?|labels?|nuclei|stardist|seg|rois?|roiset"
+CELL_ENDINGS = rf"{NUCLEUS_ENDINGS}|cells"
+
+
+class MaskFiles:
+    """Masks by the name of their image: `a.tif` has `a_cp_masks.png`, `a_nuclei.tif` and so on."""
+
+    def __init__(self, paths: Iterable[Path], endings: str, bare: bool) -> None:
+        """With `bare`, a file with just the image's name counts too."""
+        self.by_name: dict[str, list[Path]] = defaultdict(list)
+        self.endings = endings
+        for path in paths:
+            self.add(path, bare)
+
+    def add(self, path: Path, bare: bool) -> None:
+        match = re.fullmatch(
+            rf"(.+?)(\.tiff?|\.png)?[ _.-]({self.endings})", path.stem, re.IGNORECASE
+        )
+        if path.suffix.lower() in MASK_SUFFIXES and (match or bare):
+            self.by_name[(match[1] if match else path.stem).casefold()].append(path)
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for paths in self.by_name.values() for path in paths]
+
+    def of(self, field: Unit) -> Path | None:
+        image = field.paths[0] if field.paths else Path(field.stem)
+        found = self.by_name.get(field.stem.casefold())
+        if not found and field.name.endswith(image.stem):  # not one of several scenes
+            found = self.by_name.get(image.stem.casefold(), [])
+            if field.name != image.stem:  # the name is used in several folders
+                found = [path for path in found if image.parent.name in path.parts]
+        if found and len(found) > 1:
+            raise MitoflowError(f"{image}: more than one mask fits: {', '.join(map(str, found))}")
+        return found[0] if found else None
+
+
+def given_masks(given: Path, inputs: Sequence[Input], endings: str) -> MaskFiles:
+    given = given.absolute()
+    if not given.exists():
+        raise MitoflowError(f"--masks {given}: no such file or folder")
+    if given.is_file():
+        masks = MaskFiles([given], endings, bare=True)
+        if len(inputs) == 1 and isinstance(inputs[0], str | Path):  # one mask for one image
+            masks.by_name = {Path(inputs[0]).stem.casefold(): [given]}
+        return masks
+    # Among the images themselves, only a name's ending tells a mask from an image.
+    places = [Path(one).absolute() for one in inputs if isinstance(one, str | Path)]
+    mixed = any(
+        given in (place, *place.parents) and (place.is_dir() or place.parent == given)
+        for place in places
+    )
+    return MaskFiles(find_files(given), endings, bare=not mixed)

@@ -1,0 +1,1 @@
+"""A results folder: its records, the decisions on them, and whole writes."""

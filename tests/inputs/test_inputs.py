@@ -1,0 +1,158 @@
+import numpy as np
+import pytest
+
+from mitoflow.errors import MitoflowError
+from mitoflow.inputs.discovery import ChannelOptions, plan_fields
+from mitoflow.inputs.layout import lay_out
+from tests.drawing import save
+
+GUID = "857B395F-AE7A-4319-BC26-3A041C0E31E"
+
+
+def files(folder, *names):
+    for value, name in enumerate(names, 1):
+        save(folder / name, np.full((8, 8), value, np.uint8))
+    return folder
+
+
+def planned(*inputs, **options):
+    plan = plan_fields(inputs, ChannelOptions(**options))
+    assert not plan.failures
+    lay_out(plan.fields, None, None)
+    return plan.fields
+
+
+def named_channels(path, *names):
+    stack = np.arange(1, len(names) + 1, dtype=np.uint8)[:, None, None] * np.ones((8, 8), np.uint8)
+    return save(
+        path, stack, photometric="minisblack", metadata={"axes": "CYX", "Channel": {"Name": names}}
+    )
+
+
+def test_hidden_and_foreign_files_are_passed_over(tmp_path):
+    files(tmp_path, "f10.tif", "f2.TIF", "._f2.tif", ".git/x.png", f"p_A01_s1_w1_thumb{GUID}1.tif")
+    (tmp_path / "Thumbs.db").write_text("x")
+    assert [field.name for field in planned(tmp_path, tmp_path / "f10.tif")] == ["f2", "f10"]
+
+
+def test_folders_give_conditions_but_never_replicates(tmp_path):
+    fields = planned(files(tmp_path, "DMSO/a.tif", "drug/a.tif", "drug/A.png"))
+    assert [field.design for field in fields] == [
+        {"condition": c} for c in ("DMSO", "drug", "drug")
+    ]
+    assert len({field.stem.casefold() for field in fields}) == 3
+
+
+@pytest.mark.parametrize(("wanted", "value"), [(None, 2), ("3", 3), ("gfp", 1), ("phall", 3)])
+def test_a_channel_by_stain_number_or_name(tmp_path, wanted, value):
+    path = named_channels(tmp_path / "a.ome.tif", "GFP", "Hoechst 33342", "Phalloidin")
+    assert planned(path, dna=wanted)[0].read_dna()[0, 0] == value
+
+
+@pytest.mark.parametrize(
+    ("names", "wanted"), [(("A", "B"), None), (("DAPI", "H2B"), None), (("A", "B"), "3")]
+)
+def test_doubt_about_the_channel_lists_the_choices(tmp_path, names, wanted):
+    plan = plan_fields([named_channels(tmp_path / "a.ome.tif", *names)], ChannelOptions(wanted))
+    assert not plan.fields and f"1 {names[0]}, 2 {names[1]}" in plan.failures[0].error
+
+
+@pytest.mark.parametrize(
+    ("names", "dna", "cytoskeleton"),
+    [
+        (("r01c02f01p01-ch1sk1fk1fl1.tif", "r01c02f01p01-ch4sk1fk1fl1.tif"), "ch1", "ch4"),
+        (("r01c02f01p01-ch1sk1fk1fl1.tif", "r01c02f01p01-ch4sk1fk1fl1.tif"), "1", "4"),
+        ((f"p_A02_s1_w1{GUID}1.tif", f"p_A02_s1_w2{GUID}2.tif"), "*_w1*", "*_w2*"),
+        ((f"p_A02_s1_w1{GUID}1.tif", f"p_A02_s1_w2{GUID}2.tif"), "1", "2"),
+        (("x_D03f00d0.tif", "x_D03f00d2.tif"), "1", "3"),
+        (("x_D03f00d0.tif", "x_D03f00d2.tif"), "d0", "d2"),
+        ((f"p_A02_s1_w1{GUID}1.tif", f"p_A02_s1_w2{GUID}2.tif"), "w1", "w2"),
+        (("a_DAPI.tif", "a_actin.tif"), None, "actin"),
+        (("a-nuc.tif", "a-cells.png"), "*-nuc.tif", "*-cells.png"),
+        (("dapi/a.tif", "actin/a.tif"), "dapi/*", "actin/*"),
+    ],
+)
+def test_channels_in_files_of_their_own_are_paired(tmp_path, names, dna, cytoskeleton):
+    (field,) = planned(files(tmp_path, *names), dna=dna, cytoskeleton=cytoskeleton)
+    assert (field.read_dna()[0, 0], field.cytoskeleton[0].read()[0, 0]) == (1, 2)
+
+
+def test_an_actin_image_is_never_counted_as_nuclei(tmp_path):
+    with pytest.raises(MitoflowError, match=r"file of its own \(ch1, ch2\)"):
+        planned(files(tmp_path / "1", "a_ch1.tif", "a_ch2.tif"))
+    lone = files(tmp_path / "2", "a_DAPI.tif", "a_GFP.tif", "b_GFP.tif", "c_actin.tif", "d_GFP.tif")
+    (lone / "d_DAPI.tif").write_text("broken")
+    plan = plan_fields([lone], ChannelOptions())
+    assert [field.name for field in plan.fields] == ["a_DAPI"] and len(plan.failures) == 3
+
+
+def test_wells_named_like_channels_are_not_taken_for_them(tmp_path):
+    assert (
+        len(
+            planned(
+                files(
+                    tmp_path,
+                    "p_C01.tif",
+                    "p_C02.tif",
+                    "day_d1.tif",
+                    "day_d2.tif",
+                    "r01c02.tif",
+                    "r01c03.tif",
+                    "x_DAPI.tif",
+                    "x_DAPI.png",
+                )
+            )
+        )
+        == 8
+    )
+
+
+def test_harmony_planes_are_projected_and_time_points_kept_apart(tmp_path):
+    names = [f"r02c03f04p0{z}-ch1sk{t}fk1fl1.tiff" for t in (1, 2) for z in (1, 2)]
+    first, second = planned(files(tmp_path, *names))
+    assert (first.read_dna()[0, 0], second.read_dna()[0, 0]) == (2, 4)
+    assert second.design == {"well": "B03", "site": "4", "time": "1", "condition": "all"}
+
+
+def test_imagexpress_names_give_plate_well_and_site(tmp_path):
+    (field,) = planned(files(tmp_path, f"My_plate_J15_s9_w1{GUID}9.tif"))
+    assert field.design == {"plate": "My_plate", "well": "J15", "site": "9", "condition": "all"}
+
+
+def test_in_a_photograph_blue_is_dna_and_red_cytoskeleton(tmp_path):
+    red, blue = np.random.default_rng(0).integers(0, 255, (2, 16, 16), np.uint8)
+    pictures = {"both": [red, 0 * red, blue], "grey": [blue] * 3, "green": [0 * red, red, 0 * red]}
+    both, grey, green = (
+        planned(save(tmp_path / f"{n}.png", np.dstack(p)))[0] for n, p in pictures.items()
+    )
+    assert np.array_equal(both.read_dna(), blue) and np.array_equal(
+        both.read_cytoskeleton(blue), red
+    )
+    assert grey.read_cytoskeleton(grey.read_dna()) is None
+    with pytest.raises(MitoflowError, match="--dna green"):
+        green.read_dna()
+
+
+def test_three_planes_saved_without_axes_are_not_taken_for_a_photograph(tmp_path):
+    stack = np.arange(3, dtype=np.uint16)[:, None, None] + np.ones((8, 8), np.uint16)
+    path = save(tmp_path / "a.tif", stack, photometric="rgb", planarconfig="separate")
+    assert "--dna" in plan_fields([path], ChannelOptions()).failures[0].error
+    assert planned(path, dna="1")[0].read_dna()[0, 0] == 1
+    assert planned(path, planes="z")[0].read_dna()[0, 0] == 3
+
+
+def test_a_sheet_gives_names_and_design_with_paths_from_itself(tmp_path):
+    files(tmp_path, "lab/img/a.tif", "lab/img/b.tif")
+    sheet = tmp_path / "lab/s.csv"
+    sheet.write_text(
+        "DNA,cytoskeleton,field,condition,well,Line\nimg\\a.tif,img/b.tif,../x,DMSO,a1,HeLa\n"
+    )
+    (field,) = planned(sheet)
+    assert (field.name, field.stem, len(field.cytoskeleton)) == ("../x", "_._x", 1)
+    assert field.design == {"condition": "DMSO", "well": "A01", "Line": "HeLa"}
+
+
+def test_an_image_listed_twice_is_refused(tmp_path):
+    (files(tmp_path, "a.tif") / "s.csv").write_text("image,condition\na.tif,x\n./a.tif,y\n")
+    with pytest.raises(MitoflowError, match=r"line 3: a\.tif is already on line 2"):
+        planned(tmp_path / "s.csv")

@@ -1,0 +1,77 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+
+from mitoflow.assays.contract import Method
+from mitoflow.errors import MitoflowError
+from mitoflow.inference.models import open_model, seal
+from mitoflow.inference.runtime import Batcher, Hardware, load_graph
+from mitoflow.training.loop import fit
+from mitoflow.training.settings import LoopSettings
+from tests.training.line import LineTask
+
+
+def weights(report):
+    return torch.nn.utils.parameters_to_vector(report.network.parameters())
+
+
+@pytest.mark.parametrize("optimiser", ["muon", "adamw", "sgd"])
+def test_it_learns_and_resumes_exactly(tmp_path, optimiser):
+    settings = LoopSettings(steps=120, optimiser=optimiser, learning_rate=0.05, weight_decay=0)
+    for whole in fit(LineTask(), settings):
+        whole.save(tmp_path / str(whole.step))
+    assert whole.metrics["loss"] < 0.01
+    resumed = list(fit(LineTask(), settings, tmp_path / "60"))
+    assert [report.step for report in resumed] == [90, 120]
+    assert torch.equal(weights(resumed[-1]), weights(whole))
+
+
+def test_the_seed_decides_the_result():
+    a, b, c = (
+        weights(next(fit(LineTask(), LoopSettings(steps=8, seed=seed)))) for seed in (1, 1, 2)
+    )
+    assert torch.equal(a, b) and not torch.equal(a, c)
+
+
+def test_a_damaged_or_newer_model_is_refused(tmp_path):
+    (tmp_path / "graph.onnx").write_text("graph")
+    seal(tmp_path, {"assay": "a", "method": "m", "data": {}})
+    assert open_model(tmp_path).method == "m"
+    (tmp_path / "graph.onnx").write_text("grap")
+    with pytest.raises(MitoflowError, match=r"graph\.onnx is missing or damaged"):
+        open_model(tmp_path)
+    (tmp_path / "model.json").write_text('{"format": 99}')
+    with pytest.raises(MitoflowError, match="format 99"):
+        open_model(tmp_path)
+
+
+def test_calls_that_wait_are_batched_and_each_gets_its_own_answer():
+    sizes, release = [], threading.Event()
+
+    def double(images):
+        release.wait(10)
+        sizes.append(len(images))
+        return 2 * images
+
+    batcher = Batcher(double)
+    images = [np.full((1, 1, 2, 2 + n % 2), n) for n in range(7)]
+    with ThreadPoolExecutor(7) as pool:
+        answers = [pool.submit(batcher, image) for image in images]
+        for _ in range(100):
+            time.sleep(0.01 * (len(batcher.waiting) < 6))
+        release.set()
+    assert all(np.array_equal(a.result(), 2 * i) for a, i in zip(answers, images, strict=True))
+    assert sum(sizes) == 7 and max(sizes) > 1
+
+
+@pytest.mark.skipif(
+    "CUDAExecutionProvider" in onnxruntime.get_available_providers(), reason="has CUDA"
+)
+def test_cuda_is_never_replaced_by_the_cpu_in_silence():
+    with pytest.raises(MitoflowError, match="onnxruntime-gpu"):
+        load_graph(Method.named("micronuclei").shipped / "graph.onnx", Hardware("cuda"))
