@@ -9,12 +9,15 @@ from numpy.random import Generator
 from mitoflow.imaging import Array
 from mitoflow.nuclei.patches import Patch
 
+RIM = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+
 
 @dataclass
 class View:
     pixels: Array
     nuclei: Array  # ids, as float32
     micronuclei: Array  # the share of each pixel that is micronucleus
+    known: Array  # 1 where `micronuclei` can be trusted, else 0
 
 
 def log_uniform(random: Generator, spread: float) -> float:
@@ -52,11 +55,21 @@ def draw_view(patch: Patch, size: int, diameter: float, random: Generator) -> Vi
             flags=method | cv2.WARP_INVERSE_MAP,
         )
 
-    return View(
+    view = View(
         warp(patch.pixels[window], cv2.INTER_CUBIC if random.random() < 0.6 else cv2.INTER_LINEAR),
         warp(patch.nuclei[window], cv2.INTER_NEAREST),
         warp(patch.micronuclei[window] > 0, cv2.INTER_LINEAR),
+        np.ones((size, size), np.float32),
     )
+    if not patch.nuclei_labelled:  # what a crop's edge cuts through may look like anything
+        view.known = cv2.erode(warp(np.ones_like(patch.pixels[window]), cv2.INTER_NEAREST), RIM)
+    elif not patch.micronuclei_labelled:  # a speck may be a micronucleus that nobody marked
+        near_nucleus = cv2.dilate((view.nuclei > 0).view(np.uint8), RIM)
+        speck = np.ones((int(diameter / 2.5),) * 2, np.uint8)
+        peaks = cv2.morphologyEx(cv2.blur(view.pixels, (3, 3)), cv2.MORPH_TOPHAT, speck)
+        specks = (peaks > 0.12) & (near_nucleus == 0)
+        view.known -= cv2.dilate(specks.view(np.uint8), RIM, iterations=2)
+    return view
 
 
 def smooth_noise(size: int, cells: int, random: Generator) -> Array:
@@ -73,6 +86,9 @@ def vary_chromatin(view: View, random: Generator) -> None:
         grain = smooth_noise(size, int(size / random.uniform(2, 6)), random)
         interior = cv2.blur(body, (3, 3))
         view.pixels *= np.exp(random.uniform(0.05, 0.25) * grain * interior)
+    if random.random() < 0.08:  # the chromocentres of mouse cells
+        foci = np.maximum(smooth_noise(size, int(size / random.uniform(2, 3.5)), random) - 1, 0)
+        view.pixels *= 1 + random.uniform(0.3, 1.2) * foci * cv2.erode(body, RIM)
     if random.random() < 0.2:
         spread = cv2.blur(cv2.blur(body, (21, 21)), (15, 15))
         cell = np.clip(spread * 8 * np.exp(0.7 * smooth_noise(size, 6, random)) - 0.5, 0, 1)
@@ -106,6 +122,7 @@ def paste_micronuclei(view: View, diameter: float, random: Generator) -> list[in
         view.micronuclei = np.maximum(view.micronuclei, disc)
         parents.append(int(view.nuclei.flat[np.where(view.nuclei, distance, np.inf).argmin()]))
         view.nuclei[disc > 0.5] = 0
+        view.known[distance < radius + 2] = 1
     return parents
 
 
@@ -117,7 +134,7 @@ def vary_optics(pixels: Array, random: Generator) -> Array:
     pixels = pixels * log_uniform(random, 1.9) * np.exp(0.12 * smooth_noise(size, 3, random))
     optics = random.random()
     if optics < 0.2:
-        pixels = cv2.GaussianBlur(pixels, (0, 0), random.uniform(0.4, 1.3))
+        pixels = cv2.GaussianBlur(pixels, (0, 0), 0.4 + 2 * random.random() ** 2)
     elif optics < 0.4:
         pixels = pixels + random.uniform(0.3, 1.2) * (
             pixels - cv2.GaussianBlur(pixels, (0, 0), 1.5)
@@ -129,11 +146,11 @@ def vary_optics(pixels: Array, random: Generator) -> Array:
     pixels = pixels + random.uniform(0, 0.03) * smooth_noise(size, 3, random)
     if random.random() < 0.5:
         shot = random.uniform(0, 0.12) * np.sqrt(np.maximum(pixels, 0))
-        read = 0.025 * log_uniform(random, 5)
+        read = 0.035 * log_uniform(random, 7)
         grain = smooth_noise(size, int(size / random.choice([1, 1, 1.5])), random)
         pixels = pixels + grain * (shot + read)
-    if random.random() < 0.1:
-        pixels[tuple(random.integers(size, size=(2, 3)))] += random.uniform(0.3, 3)
+    if random.random() < 0.12:
+        pixels[tuple(random.integers(size, size=(2, 6)))] += 1.5 * log_uniform(random, 6)
     if random.random() < 0.1:
         pixels = np.minimum(pixels, random.uniform(0.9, 2))
     return pixels.astype(np.float32)
@@ -143,4 +160,4 @@ def empty_view(size: int, random: Generator) -> View:
     """Noise alone, as strong as levelling leaves it in a field without nuclei."""
     grain = smooth_noise(size, int(size / random.choice([1, 1, 1.5, 2, 3])), random)
     pixels = random.uniform(0.1, 0.3) * grain + 0.05 * smooth_noise(size, 3, random)
-    return View(pixels, np.zeros_like(pixels), np.zeros_like(pixels))
+    return View(pixels, np.zeros_like(pixels), np.zeros_like(pixels), np.ones_like(pixels))

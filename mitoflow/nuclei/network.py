@@ -43,7 +43,7 @@ class NucleusNet(nn.Module):
         return functional.pixel_shuffle(self.head(features), 2)
 
 
-class Looks(nn.Module):
+class SegmenterNet(nn.Module):
     """The network for the whole field and, if there is one, that for the second look."""
 
     def __init__(self, sizes: Sequence[NetworkSize]) -> None:

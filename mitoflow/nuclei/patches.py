@@ -9,7 +9,6 @@ import numpy as np
 
 from mitoflow.imaging import Array
 
-PARTLY_LABELLED_WEIGHT = 0.35  # how often such a patch is drawn, beside a fully labelled one
 
 
 @dataclass(frozen=True)
@@ -20,10 +19,12 @@ class Patch:
     diameter: float
     micronuclei_labelled: bool  # if not, a small object may be one that nobody marked
     abnormal: Array = field(default_factory=lambda: np.empty(0, int))  # ids of nuclei
+    nuclei_labelled: bool = True  # if not, it is a crop around one nucleus
 
     @cached_property
     def nucleus_pixels(self) -> Array:
-        return np.argwhere(self.nuclei[::4, ::4]) * 4
+        inside = self.nuclei if self.nuclei_labelled else self.pixels > 0.5
+        return np.argwhere(inside[::4, ::4]) * 4
 
     @cached_property
     def micronucleus_points(self) -> Array:
@@ -40,6 +41,7 @@ class Patch:
             diameter=self.diameter,
             micronuclei_labelled=self.micronuclei_labelled,
             abnormal=self.abnormal,
+            nuclei_labelled=self.nuclei_labelled,
         )
 
     @classmethod
@@ -52,6 +54,7 @@ class Patch:
                 float(stored["diameter"]),
                 bool(stored["micronuclei_labelled"]),
                 stored["abnormal"],
+                bool(stored["nuclei_labelled"]),
             )
 
 
@@ -59,9 +62,16 @@ def load_patches(folder: Path) -> list[Patch]:
     return [Patch.load(path) for path in sorted(folder.glob("*.npz"))]
 
 
-def chances(patches: Sequence[Patch]) -> Array:
-    """How often to draw each. Sparse ones, often from another microscope, are favoured."""
+def draw_probabilities(patches: Sequence[Patch], nuclei_only: float, crops: float) -> Array:
+    """How often to draw each. Sparse ones, often from another microscope, are favoured.
+
+    `nuclei_only` weighs a field without labels of micronuclei, and `crops` a crop without labels
+    of nuclei, against a field that has both.
+    """
     nuclei = np.array([len(patch.nucleus_pixels) / patch.diameter**2 for patch in patches])
-    whole = np.array([patch.micronuclei_labelled for patch in patches])
-    weights = (nuclei + 0.1) ** 0.3 * np.where(whole, 1, PARTLY_LABELLED_WEIGHT)
+    kinds = [
+        (1 if patch.micronuclei_labelled else nuclei_only) if patch.nuclei_labelled else crops
+        for patch in patches
+    ]
+    weights = (nuclei + 0.1) ** 0.3 * kinds
     return weights / weights.sum()

@@ -14,10 +14,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from mitoflow.imaging import Array
 from mitoflow.inference.models import WEIGHTS, Model
 from mitoflow.inference.runtime import Hardware
-from mitoflow.nuclei import augment
+from mitoflow.nuclei import augment, nuisances
+from mitoflow.nuclei.augment import RIM
+from mitoflow.nuclei.cutouts import Cutout
 from mitoflow.nuclei.maps import WORKING_DIAMETER, compress
-from mitoflow.nuclei.network import Looks
-from mitoflow.nuclei.patches import Patch, chances
+from mitoflow.nuclei.network import SegmenterNet
+from mitoflow.nuclei.patches import Patch, draw_probabilities
 from mitoflow.nuclei.second_look import WINDOW
 from mitoflow.nuclei.segmenter import GRAPHS, load_looks
 from mitoflow.nuclei.settings import NetworkSize, SegmenterSettings
@@ -26,7 +28,8 @@ from mitoflow.training.checkpoints import save_weights, with_weights
 from mitoflow.training.export import as_function, export_graph
 
 EMPTY_VIEWS = 0.02
-RIM = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+CROWDED_VIEWS = 0.1
+VIEWS_WITH_CUTOUTS = 0.22
 TYPICAL_MICRONUCLEUS = 0.028  # its area, in squared nuclear diameters
 # The second look validates best near the top of the range of sizes that it is trained on.
 CLOSE_TRAINING_DIAMETER = 42.0
@@ -40,36 +43,51 @@ class SegmenterTask:
         validation: Sequence[Patch],
         settings: SegmenterSettings,
         start: Model | None = None,
+        cutouts: Sequence[Cutout] = (),
     ) -> None:
         self.training, self.validation = training, validation
         self.settings, self.start = settings, start
         self.sizes = [size for size in (settings.network, settings.second_look) if size]
         if start:
             self.sizes = [NetworkSize(**size) for size in start.description["networks"]]
-        self.chances = chances(training)
+        self.cutouts = cutouts
+        # The first look must outline nuclei of every kind, and the second know micronuclei.
+        self.probabilities = [
+            draw_probabilities(training, nuclei_only=0.3, crops=0),
+            draw_probabilities(training, nuclei_only=0.08, crops=0.022),
+        ]
 
     def network(self) -> nn.Module:
-        return with_weights(Looks(self.sizes), self.start)
+        return with_weights(SegmenterNet(self.sizes), self.start)
 
     def sample(self, random: np.random.Generator) -> tuple[Array, ...]:
         """The image, targets and weights for each look in turn."""
-        looks = [(self.settings.crop, WORKING_DIAMETER), (WINDOW, CLOSE_TRAINING_DIAMETER)]
-        examples = (self._example(*look, random) for look in looks[: len(self.sizes)])
-        return tuple(part for example in examples for part in example)
+        stages = range(len(self.sizes))
+        return tuple(part for stage in stages for part in self._example(stage, random))
 
-    def _example(self, size: int, diameter: float, random: np.random.Generator) -> list[Array]:
-        known = np.ones((size, size), np.float32)
+    def _example(self, stage: int, random: np.random.Generator) -> list[Array]:
+        size = (self.settings.crop, WINDOW)[stage]
+        diameter = (WORKING_DIAMETER, CLOSE_TRAINING_DIAMETER)[stage]
+
+        def draw(probabilities: Array) -> tuple[Patch, augment.View]:
+            patch = self.training[random.choice(len(self.training), p=probabilities)]
+            return patch, augment.draw_view(patch, size, diameter, random)
+
+        outlined = True
         if random.random() < EMPTY_VIEWS:
             view = augment.empty_view(size, random)
         else:
-            patch = self.training[random.choice(len(self.training), p=self.chances)]
-            view = augment.draw_view(patch, size, diameter, random)
-            if not patch.micronuclei_labelled:
-                known = _surely_no_micronucleus(view)
-            augment.vary_chromatin(view, random)
-            if random.random() < self.settings.paste:
-                augment.paste_micronuclei(view, diameter, random)
-                known = np.maximum(known, cv2.dilate(view.micronuclei, RIM) > 0)
+            patch, view = draw(self.probabilities[stage])
+            if outlined := patch.nuclei_labelled:
+                if random.random() < CROWDED_VIEWS:
+                    nuisances.overlay(view, draw(self.probabilities[0])[1], random)
+                augment.vary_chromatin(view, random)
+                if random.random() < self.settings.paste * (1 if patch.micronuclei_labelled else 2):
+                    augment.paste_micronuclei(view, diameter, random)
+                nuisances.vary_expression(view, random)
+                if self.cutouts and random.random() < VIEWS_WITH_CUTOUTS:
+                    nuisances.paste_cells(view, self.cutouts, diameter, random)
+                nuisances.add_debris(view, diameter, random)
             view.pixels = augment.vary_optics(view.pixels, random)
 
         body = view.nuclei > 0
@@ -81,7 +99,10 @@ class SegmenterTask:
         return [
             compress(view.pixels).astype(np.float32)[None],
             np.stack([body, core, view.micronuclei], dtype=np.float32),
-            np.stack([known, known * (1 + 2 * contact), known * by_object], dtype=np.float32),
+            np.stack(
+                [outlined * np.ones_like(body), outlined * (1 + 2 * contact), view.known * by_object],
+                dtype=np.float32,
+            ),
         ]
 
     def loss(self, network: nn.Module, *batch: Tensor) -> Tensor:
@@ -97,13 +118,13 @@ class SegmenterTask:
         return pixelwise[0] + pixelwise[1] + self.settings.micronucleus_weight * micronuclei
 
     def validate(self, network: nn.Module) -> dict[str, float]:
-        assert isinstance(network, Looks)
+        assert isinstance(network, SegmenterNet)
         looks = [as_function(look) for look in network.looks]
         return choose_thresholds(looks, self.validation, quick=True)[1]
 
     def export(self, network: nn.Module, folder: Path) -> dict[str, Any]:
         """Write the graphs, then choose the thresholds on those very graphs."""
-        assert isinstance(network, Looks)
+        assert isinstance(network, SegmenterNet)
         save_weights(network, folder / WEIGHTS)
         samples = [self.sample(np.random.default_rng(seed)) for seed in range(CALIBRATION_VIEWS)]
         for index, look in enumerate(network.looks):
@@ -121,10 +142,3 @@ def _by_object(micronuclei: Array, typical_area: float) -> Array:
     weights = np.clip(2 * (typical_area / np.bincount(labels.ravel()).clip(1)) ** 0.6, 1, 6)
     weights[0] = 1
     return weights[labels]
-
-
-def _surely_no_micronucleus(view: augment.View) -> Array:
-    """1 except around bright specks outside nuclei, which may be micronuclei nobody marked."""
-    near_nucleus = cv2.dilate((view.nuclei > 0).view(np.uint8), RIM)
-    specks = (cv2.blur(view.pixels, (3, 3)) > 0.15) & (near_nucleus == 0)
-    return 1 - cv2.dilate(specks.view(np.uint8), RIM, iterations=2).astype(np.float32)

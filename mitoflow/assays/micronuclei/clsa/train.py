@@ -22,7 +22,7 @@ from mitoflow.inference.models import GRAPH, WEIGHTS, Model
 from mitoflow.inference.runtime import Forward, Hardware, load_graph
 from mitoflow.nuclei import augment
 from mitoflow.nuclei.maps import WORKING_DIAMETER, compress
-from mitoflow.nuclei.patches import chances, load_patches
+from mitoflow.nuclei.patches import draw_probabilities, load_patches
 from mitoflow.training.checkpoints import save_weights, with_weights
 from mitoflow.training.export import as_function, export_graph
 
@@ -44,14 +44,14 @@ class DetectorTask:
             len(p.abnormal) for p in labelled
         )
         self.validation = fully_labelled(load_patches(patches / "validation"))
-        self.chances = chances(self.training)
+        self.probabilities = draw_probabilities(self.training, nuclei_only=0.35, crops=0)
 
     def network(self) -> nn.Module:
         return with_weights(Yolo(SIZES[self.preset]), self.start)
 
     def sample(self, random: np.random.Generator) -> tuple[Array, ...]:
         side = self.settings.crop
-        patch = self.training[random.choice(len(self.training), p=self.chances)]
+        patch = self.training[random.choice(len(self.training), p=self.probabilities)]
         view = augment.draw_view(patch, side, WORKING_DIAMETER, random)
         augment.vary_chromatin(view, random)
         abnormal = patch.abnormal

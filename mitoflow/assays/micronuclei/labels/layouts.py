@@ -1,56 +1,126 @@
 """Where each dataset keeps its images and labels."""
 
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from mitoflow.imaging.formats import is_image
 from mitoflow.inputs.discovery import find_files
+from mitoflow.nuclei.phenotypes import PHENOTYPES
 
 Item = dict[str, Any]
+UNLABELLED: Item = {"nuclei_file": None, "micronuclei_file": None, "boxes_file": None}
+MITOCHECK = {
+    **dict.fromkeys(["Interphase", "Elongated", "Large"], "interphase"),
+    **dict.fromkeys(["Prometaphase", "Metaphase", "MetaphaseAlignment"], "mitotic"),
+    **dict.fromkeys(["ADCCM", "Anaphase"], "mitotic"),
+    "Apoptosis": "apoptotic",
+    **dict.fromkeys(["Polylobed", "Grape"], "polylobed"),
+}
+BOYD = {
+    **dict.fromkeys("12", "interphase"),
+    **dict.fromkeys("3467", "mitotic"),
+    "9": "apoptotic",
+    "8": "polylobed",
+}
 
 
 def items(folder: Path) -> Iterator[Item]:
-    """Each has its `image` and label files, its `group`, and a `split` where one is declared."""
+    """Each has its `image` and label files, its `group`, and a `split` where one is declared.
+
+    A crop has no label file, but the `phenotype` of the nucleus at its centre.
+    """
     layout = folder.name if folder.name in LAYOUTS else "lab"
-    for image in find_files(folder):
-        if image.parent.name == "images" and is_image(image):
-            empty = {"nuclei_file": None, "micronuclei_file": None, "boxes_file": None, "split": ""}
-            group = image.relative_to(folder).as_posix()
-            yield (
-                {"layout": layout, "image": image, "group": group} | empty | LAYOUTS[layout](image)
-            )
+    for item in LAYOUTS[layout](folder):
+        group = item["image"].relative_to(folder).as_posix()
+        yield UNLABELLED | {"layout": layout, "group": group, "split": "", "phenotype": ""} | item
 
 
-def _mnfinder(image: Path) -> Item:
-    batch, mask = image.parent.parent, f"{image.stem}.png"
-    return {
-        "nuclei_file": batch / "nucleus_masks" / mask,
-        "micronuclei_file": batch / "mn_masks" / mask,
-        "split": batch.parent.name.removesuffix("-data").replace("training", "train"),
-    }
+def _images(folder: Path, *parents: str) -> list[Path]:
+    return [path for path in find_files(folder) if path.parent.name in parents and is_image(path)]
 
 
-def _bbbc039(image: Path) -> Item:
-    well = image.stem.split("_")[1]
-    return {"nuclei_file": image.parent.parent / "masks" / f"{image.stem}.png", "group": well}
+def _mnfinder(folder: Path) -> Iterator[Item]:
+    for image in _images(folder, "images"):
+        batch, mask = image.parent.parent, f"{image.stem}.png"
+        yield {
+            "image": image,
+            "nuclei_file": batch / "nucleus_masks" / mask,
+            "micronuclei_file": batch / "mn_masks" / mask,
+            "split": batch.parent.name.removesuffix("-data").replace("training", "train"),
+        }
 
 
-def _lab(image: Path) -> Item:
-    """`[train|validation|test/]images/X.tif`, with `masks/X_nuclei.tif` or `boxes/X.csv`."""
-    root = image.parent.parent
-    boxes, micronuclei = (
-        root / "boxes" / f"{image.stem}.csv",
-        root / "masks" / f"{image.stem}_micronuclei.tif",
-    )
-    item: Item = {"split": root.name if root.name in ("train", "validation", "test") else ""}
-    item["group"] = image.stem.partition("@")[0]  # time points of one position are `X@0`, `X@1`
-    if boxes.is_file():
-        return item | {"boxes_file": boxes}
-    return item | {
-        "nuclei_file": root / "masks" / f"{image.stem}_nuclei.tif",
-        "micronuclei_file": micronuclei if micronuclei.is_file() else None,
-    }
+def _bbbc039(folder: Path) -> Iterator[Item]:
+    for image in _images(folder, "images"):
+        mask = image.parent.parent / "masks" / f"{image.stem}.png"
+        yield {"image": image, "nuclei_file": mask, "group": image.stem.split("_")[1]}
 
 
-LAYOUTS = {"mnfinder": _mnfinder, "bbbc039": _bbbc039, "lab": _lab}
+def _dsb2018(folder: Path) -> Iterator[Item]:
+    splits = dict.fromkeys("0123", "test") | dict.fromkeys("45", "validation")
+    for image in _images(folder, "images"):
+        masks, split = image.parent.parent / "masks", splits.get(image.stem[-1], "train")
+        yield {"image": image, "nuclei_file": masks, "split": split}
+
+
+def _coelho(folder: Path) -> Iterator[Item]:
+    for image in sorted(folder.glob("data/images/dna-images/*/*.png")):
+        mask = folder / "data/preprocessed-data" / image.parent.name / image.name
+        yield {"image": image, "nuclei_file": mask, "split": "test"}
+
+
+def _fast_mn(folder: Path) -> Iterator[Item]:
+    for image in _images(folder, "all"):
+        mask = image.parent.parent / "annotations" / image.name
+        yield {"image": image, "micronuclei_file": mask, "split": "train"}
+
+
+def _mitocheck(folder: Path) -> Iterator[Item]:
+    for image in _images(folder, *MITOCHECK):
+        plate = image.name.partition("--")[0]
+        split = ("test", "validation", "train", "train")[zlib.crc32(plate.encode()) % 4]
+        phenotype = MITOCHECK[image.parent.name]
+        yield {"image": image, "phenotype": phenotype, "group": plate, "split": split}
+
+
+def _boyd(folder: Path) -> Iterator[Item]:
+    crops = folder / "data/cell-data"
+    for name, number in map(str.split, (crops / "labels.txt").read_text("utf-8").splitlines()):
+        if number in BOYD:
+            yield {"image": crops / name, "phenotype": BOYD[number], "split": "test"}
+
+
+def _lab(folder: Path) -> Iterator[Item]:
+    """`[SPLIT/]images/X.tif` with `masks/X_nuclei.tif` or `boxes/X.csv`; or `[SPLIT/]PHENOTYPE/X.tif`."""
+    for image in _images(folder, "images", *PHENOTYPES):
+        root = image.parent.parent
+        boxes = root / "boxes" / f"{image.stem}.csv"
+        micronuclei = root / "masks" / f"{image.stem}_micronuclei.tif"
+        item: Item = {
+            "image": image,
+            "split": root.name if root.name in ("train", "validation", "test") else "",
+            "group": image.stem.partition("@")[0],  # time points of one position are `X@0`, `X@1`
+        }
+        if image.parent.name in PHENOTYPES:
+            yield item | {"phenotype": image.parent.name}
+        elif boxes.is_file():
+            yield item | {"boxes_file": boxes}
+        else:
+            yield item | {
+                "nuclei_file": root / "masks" / f"{image.stem}_nuclei.tif",
+                "micronuclei_file": micronuclei if micronuclei.is_file() else None,
+            }
+
+
+LAYOUTS: dict[str, Callable[[Path], Iterator[Item]]] = {
+    "mnfinder": _mnfinder,
+    "bbbc039": _bbbc039,
+    "dsb2018": _dsb2018,
+    "coelho": _coelho,
+    "fast-mn": _fast_mn,
+    "mitocheck": _mitocheck,
+    "boyd": _boyd,
+    "lab": _lab,
+}

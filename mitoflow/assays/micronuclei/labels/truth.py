@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from mitoflow.errors import MitoflowError
@@ -13,6 +14,7 @@ from mitoflow.imaging.labels import Runs, median_diameter, pieces
 from mitoflow.imaging.masks import read_mask
 from mitoflow.imaging.scene import naming
 from mitoflow.inputs.discovery import ChannelOptions, plan_fields
+from mitoflow.nuclei.cutouts import CROP_DIAMETERS
 from mitoflow.nuclei.maps import WORKING_DIAMETER
 from mitoflow.nuclei.measure import nearest_nuclei
 from mitoflow.tables import read_table
@@ -31,9 +33,12 @@ class Truth:
     boxes: Array | None = None  # of normal nuclei, where those are the only labels
     classes: set[str] = field(default_factory=set)  # as the label files name them
     smallest_nucleus: int = 0  # px; the dataset's rule scores nothing smaller
+    nuclei_labelled: bool = True
 
     @property
     def diameter(self) -> float:
+        if not self.nuclei_labelled:
+            return len(self.image) / CROP_DIAMETERS
         if self.boxes is not None and len(self.boxes):
             return float(np.median(np.sqrt(self.boxes[:, 2] * self.boxes[:, 3])))
         return median_diameter(self.nuclei) or WORKING_DIAMETER
@@ -51,8 +56,16 @@ def read_image(path: Path) -> Array:
 def read_truth(row: dict[str, Any]) -> Truth:
     """`row` is a manifest's, whose paths start at its `root`."""
     data: Path = row["root"]
+    if row["layout"] == "fast-mn":
+        return _fast_mn(data / row["image"], data / row["micronuclei_file"])
     image = read_image(data / row["image"])
     nothing, nobody = np.zeros(image.shape, np.int32), np.empty(0, int)
+    if row["phenotype"]:
+        if len(set(image.shape)) > 1:
+            raise MitoflowError(f"{data / row['image']}: a crop of one nucleus must be square")
+        return Truth(image, nothing, nothing, nobody, False, nuclei_labelled=False)
+    if row["layout"] == "dsb2018":
+        return Truth(image, _stacked(data / row["nuclei_file"], image.shape), nothing, nobody, False)
     if row["boxes_file"]:
         with naming(data / row["boxes_file"]):
             rows = read_table(data / row["boxes_file"], ["class"], BOX_COLUMNS)
@@ -66,7 +79,7 @@ def read_truth(row: dict[str, Any]) -> Truth:
         path = data / row[column]
         if not path.is_file():
             raise MitoflowError(f"{path}: the mask is missing")
-        if row["layout"] == "lab":
+        if row["layout"] in ("lab", "coelho"):
             return read_mask(path, image.shape)
         with naming(path):
             colours = decode(path).astype(np.int32)
@@ -92,3 +105,22 @@ def read_truth(row: dict[str, Any]) -> Truth:
     micronuclei, diameter = pieces(marks), median_diameter(nuclei) or WORKING_DIAMETER
     parents, gaps = nearest_nuclei(nuclei, micronuclei, Runs.of(micronuclei).boxes(), diameter)
     return Truth(image, nuclei, micronuclei, np.unique(parents[gaps <= diameter]))
+
+
+def _stacked(folder: Path, shape: tuple[int, ...]) -> Array:
+    """One label image from a folder with a mask for each nucleus."""
+    nuclei = np.zeros(shape, np.int32)
+    for number, path in enumerate(sorted(folder.glob("*.png")), 1):
+        with naming(path):
+            nuclei[decode(path).reshape(*shape, -1)[..., 0] > 0] = number
+    return nuclei
+
+
+def _fast_mn(image_file: Path, mask_file: Path) -> Truth:
+    with naming(image_file):
+        image = decode(image_file)[..., 0]  # blue holds an edge filter
+    with naming(mask_file):
+        generous = (decode(mask_file) > 0).view(np.uint8)
+    marks = cv2.erode(generous, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+    nothing = np.zeros(image.shape, np.int32)
+    return Truth(image, nothing, pieces(marks), np.empty(0, int), nuclei_labelled=False)

@@ -9,6 +9,7 @@ from torch import nn
 from mitoflow.assays.micronuclei.segment.calibration import least_confidence
 from mitoflow.inference.models import Model
 from mitoflow.inference.runtime import Hardware
+from mitoflow.nuclei.cutouts import load_cutouts
 from mitoflow.nuclei.maps import Thresholds
 from mitoflow.nuclei.patches import load_patches
 from mitoflow.nuclei.segmenter import Segmenter, load_looks
@@ -27,4 +28,4 @@ class CountingTask(SegmenterTask):
 
 def task(patches: Path, settings: SegmenterSettings, start: Model | None) -> CountingTask:
     training, validation = (load_patches(patches / split) for split in ("train", "validation"))
-    return CountingTask(training, validation, settings, start)
+    return CountingTask(training, validation, settings, start, load_cutouts(patches / "cutouts.npz"))
