@@ -159,3 +159,11 @@ def object_areas(labels: Array) -> Array:
 def median_diameter(labels: Array) -> float | None:
     areas = object_areas(labels)
     return float(disc_diameter(np.median(areas))) if areas.size else None
+
+
+def nearest_value(image: Array, known: Array) -> Array:
+    """(Y, X), with each pixel that is not `known` taken from the nearest that is."""
+    _, nearest = cv2.distanceTransformWithLabels(
+        (~known).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return image[known][nearest - 1]

@@ -85,3 +85,10 @@ def pairs_within(first: Array, second: Array, reach: float) -> Array:
     rows = np.repeat(np.arange(len(first)), counts)
     places = np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(len(rows))
     return np.column_stack([rows, order[places]])
+
+
+def near_pairs(first: Array, second: Array, reach: float) -> tuple[Array, Array]:
+    """Of two (N, 2) sets of points, the pairs of indices within `reach`, and their distances."""
+    pairs = pairs_within(first[:, 1], second[:, 1], reach)
+    distances = np.hypot(*(first[pairs[:, 0]] - second[pairs[:, 1]]).T)
+    return pairs[distances <= reach], distances[distances <= reach]

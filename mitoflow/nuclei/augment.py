@@ -106,9 +106,9 @@ def paste_micronuclei(view: View, diameter: float, random: Generator) -> list[in
     brightness = float(np.median(view.pixels[view.nuclei > 0]))
     y, x = np.ogrid[:size, :size]
     for _ in range(random.integers(1, 3)):
-        radius = diameter / 12 * log_uniform(random, 1.9)
-        away = radius * random.uniform(0.6, 1.5) + (random.random() < 0.3) * random.uniform(0, 8)
-        places = np.argwhere(np.abs(outside - away) < 0.6)
+        radius = diameter / 11 * log_uniform(random, 2.1)
+        away = radius * random.uniform(0.35, 1.5) + (random.random() < 0.3) * random.uniform(0, 8)
+        places = np.argwhere(np.abs(outside - max(away, 1)) < 0.6)
         if not len(places):
             continue
         row, column = places[random.integers(len(places))] + random.uniform(-0.5, 0.5, 2)

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from mitoflow.imaging import Array
-from mitoflow.imaging.labels import Runs, on_border
+from mitoflow.imaging.labels import Runs, nearest_value, on_border
 
 MAPS = ("nucleus", "core", "micronucleus")
 WORKING_DIAMETER = 30.0  # px across a nucleus, as the whole field is seen
 CLOSE_ENOUGH = 1.15  # nearer than this to the working scale, resampling would only blur
 STRIDE = 16
-LEAST_CORE = 0.25  # areas as shares of a typical nucleus
+LEAST_CORE = 0.1  # areas as shares of a typical nucleus
 LEAST_CUT_CORE = 0.02
 LEAST_NUCLEUS = 0.06
 
@@ -80,10 +80,7 @@ def find_nuclei(body: Array, core: Array, diameter: float, thresholds: Threshold
 
 def nearest_label(seeds: Array) -> Array:
     """Fill the background of a label image with the nearest label."""
-    _, nearest = cv2.distanceTransformWithLabels(
-        (seeds == 0).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    return seeds[seeds > 0][nearest - 1]
+    return nearest_value(seeds, seeds > 0)
 
 
 def find_micronuclei(logits: Array, thresholds: Thresholds) -> tuple[Array, Array]:

@@ -37,6 +37,9 @@ def measure(
     nuclei, boxes = _basics(nucleus_mask, levelled, flags)
     height, width = labels.shape
     nuclei["border"] = (boxes[:, :2] == 0).any(1) | (boxes[:, 2:] == (height, width)).any(1)
+    if levelled.margin is not None:
+        beside_margin = cv2.dilate(levelled.margin.view(np.uint8), np.ones((5, 5), np.uint8))
+        nuclei["border"] |= np.isin(old_ids, labels[beside_margin > 0])
     nuclei |= _outlines(labels, old_ids, boxes, nuclei, levelled, diameter)
     nuclei |= {name: verdicts[old_ids] for name, verdicts in detection.verdicts.items()}
 

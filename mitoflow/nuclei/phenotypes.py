@@ -11,9 +11,11 @@ from mitoflow.inference.models import GRAPH, Model
 from mitoflow.inference.runtime import Forward, Hardware, in_batches, load_graph
 
 PHENOTYPES = ("interphase", "mitotic", "apoptotic", "polylobed")
+OTHER_STAIN = "other_stain"  # no nucleus at all, but a blob of cytoplasm or a halo
+LABELS = (*PHENOTYPES, OTHER_STAIN)
 CONDENSED = ("mitotic", "apoptotic")
-SIDE = 40  # px of the classifier's input
-CROP_DIAMETER = 18.0  # px across a typical interphase nucleus in it
+SIDE = 48  # px of the classifier's input
+CROP_DIAMETER = 22.0  # px across a typical interphase nucleus in it
 BRIGHTEST = 1.5  # a brighter neighbour is cut off here, so that its level tells nothing
 DOUBTFUL = 0.97  # under this probability, a crop is judged turned and mirrored too
 
@@ -38,9 +40,9 @@ class PhenotypeClassifier:
         return cls(load_graph(model.folder / GRAPH, hardware))
 
     def of_crops(self, crops: Array) -> Array:
-        """The probabilities of `PHENOTYPES`, (N, 4), for crops as `normalise` takes them."""
+        """The probabilities of `LABELS`, (N, 5), for crops as `normalise` takes them."""
         if not len(crops):
-            return np.empty((0, len(PHENOTYPES)))
+            return np.empty((0, len(LABELS)))
         inputs = normalise(crops)
         probabilities = self._probabilities(inputs)
         if (doubtful := probabilities.max(1) < DOUBTFUL).any():

@@ -6,7 +6,7 @@ import numpy as np
 
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs
-from mitoflow.imaging.matching import pairs_within
+from mitoflow.imaging.matching import near_pairs
 from mitoflow.imaging.tiles import Tile, tiles
 from mitoflow.nuclei.maps import WORKING_DIAMETER
 from mitoflow.nuclei.measure import Columns, Objects
@@ -75,10 +75,8 @@ def _new_ids(tables: list[Columns], depths: list[Array], diameter: float) -> lis
     seen_twice = depth <= diameter * (MARGIN_DIAMETERS + 1)
     offered = np.flatnonzero(kept & seen_twice)
     points = np.column_stack([x, y])[offered]
-    pairs = pairs_within(points[:, 1], points[:, 1], 2 * slack)
-    pairs = pairs[pairs[:, 0] < pairs[:, 1]]
-    near = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1) <= 2 * slack
-    first, second = offered[pairs[near]].T
+    pairs, _ = near_pairs(points, points, 2 * slack)
+    first, second = offered[pairs[pairs[:, 0] < pairs[:, 1]]].T
     radius = np.sqrt(np.maximum(area[first], area[second]) / np.pi)
     same = np.hypot(x[first] - x[second], y[first] - y[second]) < np.maximum(0.8 * radius, 2)
     same &= tile[first] != tile[second]

@@ -5,14 +5,17 @@ from collections.abc import Iterable
 import numpy as np
 
 from mitoflow.imaging import Array
-from mitoflow.imaging.labels import disc_diameter, object_areas
+from mitoflow.imaging.labels import Runs, disc_diameter
 from mitoflow.imaging.levels import level
 from mitoflow.imaging.scale import nucleus_diameters, richest_window, typical_diameter
 from mitoflow.nuclei.detection import Detector
+from mitoflow.nuclei.phenotypes import CONDENSED
 
 FEWEST_FIELDS = 5
 ENOUGH_NUCLEI = 60
 WINDOW_DIAMETERS = 18
+CLOSE = 1.3  # nuclei that are farther from the guess than this are found again at their own size
+CONDENSED_SIZE = 0.75  # of a mitotic or dying cell's chromatin, in interphase diameters
 
 
 def find_diameter(images: Iterable[Array], detector: Detector, share: float = 0.5) -> float | None:
@@ -28,7 +31,9 @@ def find_diameter(images: Iterable[Array], detector: Detector, share: float = 0.
             continue
         guess = typical_diameter(rough)
         window = richest_window(image, round(WINDOW_DIAMETERS * guess))
-        diameters = disc_diameter(object_areas(detector.detect(level(window, guess), guess).nuclei))
+        diameters = _interphase_diameters(window, detector, guess)
+        if diameters.size and not 1 / CLOSE < (measured := np.median(diameters)) / guess < CLOSE:
+            diameters = _interphase_diameters(window, detector, float(measured))
         if diameters.size:
             by_field.append(diameters)
         if len(by_field) >= FEWEST_FIELDS and sum(map(len, by_field)) >= ENOUGH_NUCLEI:
@@ -41,3 +46,17 @@ def find_diameter(images: Iterable[Array], detector: Detector, share: float = 0.
         [min(len(one), 10) for one in by_field],
     )
     return round(float(np.quantile(sizes, 0.5, weights=votes, method="inverted_cdf")), 1)
+
+
+def _interphase_diameters(image: Array, detector: Detector, guess: float) -> Array:
+    """Where the detector knows phenotypes, an arrest does not shrink the estimate."""
+    found = detector.detect(level(image, guess), guess)
+    runs = Runs.of(found.nuclei)
+    ids, rows = np.unique(runs.ids, return_inverse=True)
+    diameters = disc_diameter(np.bincount(rows, runs.lengths))
+    if "phenotype" not in found.verdicts:
+        return diameters
+    phenotypes = found.verdicts["phenotype"][ids]
+    if np.sum(phenotypes == "interphase") >= max(3, 0.2 * len(ids)):
+        return diameters[phenotypes == "interphase"]
+    return diameters / np.where(np.isin(phenotypes, CONDENSED), CONDENSED_SIZE, 1)

@@ -14,6 +14,7 @@ from mitoflow.imaging.resample import resize
 from mitoflow.imaging.tiles import tiles
 from mitoflow.nuclei.cutouts import above_background, cut_out, save_cutouts
 from mitoflow.nuclei.patches import Patch
+from mitoflow.nuclei.phenotypes import PHENOTYPES
 from mitoflow.storage import safe_name, value_hash
 
 CUTOUT_SIDE = 64
@@ -52,7 +53,7 @@ def write_patches(
 
 def write_cutouts(manifest: pd.DataFrame, path: Path) -> None:
     """The cells of the training crops that have a phenotype."""
-    rows = manifest[(manifest["split"] == "train") & (manifest["phenotype"] != "")]
+    rows = manifest[(manifest["split"] == "train") & manifest["phenotype"].isin(PHENOTYPES)]
     cutouts = (
         cut_out(resize(read_truth(row).image, (CUTOUT_SIDE, CUTOUT_SIDE)), row["phenotype"])
         for row in rows.to_dict("records")

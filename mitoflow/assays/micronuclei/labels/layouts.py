@@ -7,7 +7,7 @@ from typing import Any
 
 from mitoflow.imaging.formats import is_image
 from mitoflow.inputs.discovery import find_files
-from mitoflow.nuclei.phenotypes import PHENOTYPES
+from mitoflow.nuclei.phenotypes import OTHER_STAIN, PHENOTYPES
 
 Item = dict[str, Any]
 UNLABELLED: Item = {"nuclei_file": None, "micronuclei_file": None, "boxes_file": None}
@@ -29,7 +29,8 @@ BOYD = {
 def items(folder: Path) -> Iterator[Item]:
     """Each has its `image` and label files, its `group`, and a `split` where one is declared.
 
-    A crop has no label file, but the `phenotype` of the nucleus at its centre.
+    A crop has no label file, but the `phenotype` of the nucleus at its centre. A field that
+    shows no DNA has `OTHER_STAIN` there.
     """
     layout = folder.name if folder.name in LAYOUTS else "lab"
     for item in LAYOUTS[layout](folder):
@@ -92,8 +93,24 @@ def _boyd(folder: Path) -> Iterator[Item]:
             yield {"image": crops / name, "phenotype": BOYD[number], "split": "test"}
 
 
+def _other_stain(pattern: str, *splits: str) -> Callable[[Path], Iterator[Item]]:
+    """A dataset's channel of the cytoplasm, its folders taking the splits in order."""
+
+    def layout(folder: Path) -> Iterator[Item]:
+        images = sorted(folder.rglob(pattern))
+        folders = sorted({image.parent for image in images})
+        for image in images:
+            split = splits[folders.index(image.parent)]
+            yield {"image": image, "phenotype": OTHER_STAIN, "split": split}
+
+    return layout
+
+
 def _lab(folder: Path) -> Iterator[Item]:
-    """`[SPLIT/]images/X.tif` with `masks/X_nuclei.tif` or `boxes/X.csv`; or `[SPLIT/]PHENOTYPE/X.tif`."""
+    """`images/X.tif` with `masks/X_nuclei.tif` or `boxes/X.csv`; or a crop, `PHENOTYPE/X.tif`.
+
+    Either may lie in a folder `train`, `validation` or `test`.
+    """
     for image in _images(folder, "images", *PHENOTYPES):
         root = image.parent.parent
         boxes = root / "boxes" / f"{image.stem}.csv"
@@ -122,5 +139,8 @@ LAYOUTS: dict[str, Callable[[Path], Iterator[Item]]] = {
     "fast-mn": _fast_mn,
     "mitocheck": _mitocheck,
     "boyd": _boyd,
+    "lincs": _other_stain("*-ch4*.png", "train", "train", "validation"),
+    "ht29": _other_stain("*d2.tif", "train"),
+    "jump": _other_stain("*-ch3*.tiff", "test", "test"),
     "lab": _lab,
 }

@@ -17,6 +17,7 @@ from mitoflow.inputs.discovery import ChannelOptions, plan_fields
 from mitoflow.nuclei.cutouts import CROP_DIAMETERS
 from mitoflow.nuclei.maps import WORKING_DIAMETER
 from mitoflow.nuclei.measure import nearest_nuclei
+from mitoflow.nuclei.phenotypes import PHENOTYPES
 from mitoflow.tables import read_table
 
 BOX_COLUMNS = ("x", "y", "width", "height")
@@ -61,7 +62,7 @@ def read_truth(row: dict[str, Any]) -> Truth:
     image = read_image(data / row["image"])
     nothing, nobody = np.zeros(image.shape, np.int32), np.empty(0, int)
     if row["phenotype"]:
-        if len(set(image.shape)) > 1:
+        if row["phenotype"] in PHENOTYPES and len(set(image.shape)) > 1:
             raise MitoflowError(f"{data / row['image']}: a crop of one nucleus must be square")
         return Truth(image, nothing, nothing, nobody, False, nuclei_labelled=False)
     if row["layout"] == "dsb2018":

@@ -1,0 +1,17 @@
+"""Parameters of the phenotype classifier."""
+
+from pydantic import Field
+
+from mitoflow.settings import Settings
+from mitoflow.training.settings import LoopSettings
+
+
+class CropSettings(Settings):
+    plain_nuclei: int = Field(100, ge=0, description="taken as interphase from each masked field")
+
+
+class PhenotypeSettings(LoopSettings):
+    steps: int = Field(6000, ge=1)
+    batch: int = Field(64, ge=1, description="samples a step, over all workers")
+    width: int = Field(16, ge=4, le=256, description="the layers are 2, 3 and 4 times as wide")
+    int8: bool = True

@@ -1,0 +1,180 @@
+"""The phenotype classifier as a task for the training loop."""
+
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from mitoflow.assays.micronuclei.phenotype.crops import ZOOM, Crops
+from mitoflow.assays.micronuclei.phenotype.settings import PhenotypeSettings
+from mitoflow.imaging import Array
+from mitoflow.imaging.warps import Warp
+from mitoflow.inference.models import GRAPH, WEIGHTS, Model
+from mitoflow.inference.runtime import Forward, Hardware, load_graph
+from mitoflow.nuclei.augment import View, log_uniform, paste_micronuclei, smooth_noise
+from mitoflow.nuclei.cutouts import load_cutouts
+from mitoflow.nuclei.phenotypes import CONDENSED, CROP_DIAMETER, LABELS, OTHER_STAIN, PHENOTYPES, SIDE, PhenotypeClassifier, normalise
+from mitoflow.training.checkpoints import save_weights, with_weights
+from mitoflow.training.export import as_function, export_graph
+from mitoflow.training.layers import Residual, convolution
+
+# How often each is drawn: each of `LABELS`, then interphase nuclei labelled by rule.
+FREQUENCIES = np.array([0.18, 0.26, 0.145, 0.145, 0.08, 0.19])
+CALIBRATION_VIEWS = 400
+
+
+def phenotype_network(width: int) -> nn.Module:
+    """(N, 1, SIDE, SIDE) to (N, 5). It is not pooled, so that it knows where the centre is."""
+    return nn.Sequential(
+        convolution(1, width, 4, 2),
+        convolution(width, 2 * width),
+        convolution(2 * width, 3 * width, 3, 2),
+        Residual(3 * width),
+        convolution(3 * width, 4 * width, 3, 2),
+        Residual(4 * width),
+        convolution(4 * width, 4 * width, 3, 2),
+        nn.Conv2d(4 * width, len(LABELS), 3),
+        nn.Flatten(),
+    )
+
+
+class PhenotypeTask:
+    def __init__(self, patches: Path, settings: PhenotypeSettings, start: Model | None) -> None:
+        self.training = Crops.read(patches / "train.npz")
+        self.validation = Crops.read(patches / "validation.npz")
+        self.pixels = self.training.pixels.astype(np.float32)
+        self.cutouts = load_cutouts(patches / "cutouts.npz")
+        self.settings, self.start = settings, start
+        self.width = start.description["width"] if start else settings.width
+        kinds = np.where(self.training.by_rule, len(LABELS), self.training.phenotypes)
+        self.cumulative = np.cumsum(FREQUENCIES[kinds] / np.bincount(kinds)[kinds])
+
+    def network(self) -> nn.Module:
+        return with_weights(phenotype_network(self.width), self.start)
+
+    def sample(self, random: Generator) -> tuple[Array, ...]:
+        index = np.searchsorted(self.cumulative, random.random() * self.cumulative[-1])
+        phenotype = self.training.phenotypes[index]
+        # The segmenter may take one lobe or one fragment for the whole.
+        shift = 7 if phenotype and random.random() < 0.2 else 2.5
+        zoom = ZOOM * log_uniform(random, 1.3)
+        offset = random.uniform(-shift, shift, 2)
+        if LABELS[phenotype] == "mitotic" and random.random() < 0.35:
+            view = _compacted(self.pixels[index], zoom, offset, random)
+        else:
+            # In a field of arrested cells alone, their size is taken for a nucleus's.
+            if LABELS[phenotype] in CONDENSED and random.random() < 0.2:
+                zoom *= 1.35
+            view = _warped(self.pixels[index], zoom, offset, random)
+        if LABELS[phenotype] == OTHER_STAIN:
+            view = _vary_stain(view, random)
+        elif LABELS[phenotype] not in CONDENSED and random.random() < 0.1:
+            nucleus = (view > 0.45).astype(np.float32)
+            paste_micronuclei(View(view, nucleus, 0 * view, 0 * view), CROP_DIAMETER, random)
+        if self.cutouts and random.random() < 0.5:
+            self._add_neighbours(view, zoom, random)
+        return normalise(_vary_optics(view, phenotype == 0, random)[None])[0], np.array(phenotype)
+
+    def _add_neighbours(self, view: Array, zoom: float, random: Generator) -> None:
+        """Of any phenotype and brightness, touching or lying a little over the nucleus."""
+        occupied = view > 0.45
+        for _ in range(random.integers(1, 5)):
+            cutout, angle = self.cutouts[random.integers(len(self.cutouts))], random.uniform(0, 7)
+            away = random.uniform(22, 36) * np.array([np.cos(angle), np.sin(angle)])
+            neighbour = _warped(cutout.pixels, zoom, away, random)
+            inside = neighbour > 0.45
+            if (inside & occupied).sum() <= 0.15 * min(inside.sum(), occupied.sum()):
+                gain = log_uniform(random, 1.4 if random.random() < 0.6 else 4)
+                (np.add if random.random() < 0.5 else np.maximum)(view, gain * neighbour, out=view)
+
+    def loss(self, network: nn.Module, *batch: Tensor) -> Tensor:
+        return cross_entropy(network(batch[0]).float(), batch[1], label_smoothing=0.02)
+
+    def validate(self, network: nn.Module) -> dict[str, float]:
+        return self._scores(as_function(network))
+
+    def _scores(self, forward: Forward) -> dict[str, float]:
+        crops = self.validation
+        right = PhenotypeClassifier(forward).of_crops(crops.as_inputs()).argmax(1) == crops.phenotypes
+        recalls = {
+            f"{name}_recall": float(right[members].mean())
+            for number, name in enumerate(LABELS)
+            if (members := (crops.phenotypes == number) & ~crops.by_rule).any()
+        }
+        plain = {"plain_recall": float(right[crops.by_rule].mean())} if crops.by_rule.any() else {}
+        scored = [recalls[key] for name in PHENOTYPES if (key := f"{name}_recall") in recalls]
+        return recalls | plain | {"score": float(np.mean(scored))}
+
+    def export(self, network: nn.Module, folder: Path) -> dict[str, Any]:
+        save_weights(network, folder / WEIGHTS)
+        seeds = range(CALIBRATION_VIEWS)
+        examples = [self.sample(np.random.default_rng(seed))[0][None] for seed in seeds]
+        export_graph(network, folder / GRAPH, examples, self.settings.int8)
+        scores = self._scores(load_graph(folder / GRAPH, Hardware()))
+        return {"width": self.width, "validation": scores}
+
+
+def _warped(crop: Array, zoom: float, shift: Array, random: Generator) -> Array:
+    warp = Warp(random.uniform(0, 360), bool(random.integers(2)), zoom, tuple(shift))
+    return warp(crop[None], SIDE, cv2.BORDER_CONSTANT)[0]
+
+
+def _compacted(crop: Array, zoom: float, shift: Array, random: Generator) -> Array:
+    """The tight ball that chromosomes form in a long arrest: a figure shrunk onto itself."""
+    zoom *= random.uniform(0.65, 0.95)
+    views = [_warped(crop, zoom, shift / 3, random) for _ in range(random.integers(1, 4))]
+    return np.mean(views, 0) if random.random() < 0.6 else np.max(views, 0)
+
+
+def _vary_stain(view: Array, random: Generator) -> Array:
+    """A cell's body as other stains and optics show it: fibres, a dark nucleus, or only edges."""
+    kind, middle = random.random(), SIDE / 2
+    if kind < 0.2:
+        fibres, angle = np.zeros_like(view), random.uniform(0, np.pi)
+        for _ in range(random.integers(4, 30)):
+            turn, centre = angle + random.normal(0, 0.4), random.normal(middle, SIDE / 4, 2)
+            reach = random.uniform(0.2, 0.8) * SIDE * np.array([np.cos(turn), np.sin(turn)])
+            ends = (tuple(map(int, centre + side * reach)) for side in (-1, 1))
+            cv2.line(fibres, *ends, random.uniform(0.3, 1.5))
+        return view * (random.uniform(0.3, 0.8) + cv2.blur(fibres, (2, 2)))
+    if kind < 0.35:
+        hole, centre = np.zeros_like(view), random.normal(middle, SIDE / 7, 2).astype(int)
+        cv2.circle(hole, tuple(centre.tolist()), int(random.uniform(0.08, 0.2) * SIDE), 1, -1)
+        return view * (1 - random.uniform(0.4, 0.9) * cv2.blur(hole, (3, 3)))
+    if kind < 0.5:
+        edges = view - cv2.GaussianBlur(view, (0, 0), random.uniform(1, 3))
+        edges *= random.choice([-1, 1]) / (np.abs(edges).max() + 1e-6)
+        return edges + random.uniform(0.2, 0.6)
+    return view
+
+
+def _vary_optics(view: Array, interphase: bool, random: Generator) -> Array:
+    """Chromocentres, contrast, haze, clipping, resolution and noise."""
+    if interphase and random.random() < 0.25:
+        grain = smooth_noise(SIDE, int(SIDE / random.uniform(1.2, 3)), random)
+        foci = np.maximum(grain - 1, 0) * 4 if random.random() < 0.5 else grain
+        view = view * np.exp(random.uniform(0.04, 0.18) * foci)
+    if random.random() < 0.6:
+        view = np.sign(view) * np.abs(view) ** log_uniform(random, 1.45)
+    if random.random() < 0.25:
+        view = view + random.uniform(-0.3, 0.8) * cv2.blur(cv2.blur(view, (9, 9)), (7, 7))
+    if random.random() < 0.2:
+        view = np.minimum(view, random.uniform(0.55, 1.1))
+    optics = random.random()
+    if optics < 0.2:
+        view = cv2.GaussianBlur(view, (0, 0), random.uniform(0.4, 1.2))
+    elif optics < 0.45:
+        small = int(SIDE * random.uniform(0.42, 0.85))
+        view = cv2.resize(cv2.resize(view, (small, small)), (SIDE, SIDE))
+    elif optics < 0.65:
+        view = view + random.uniform(0.3, 1.3) * (view - cv2.GaussianBlur(view, (0, 0), 1.2))
+    grain = smooth_noise(SIDE, int(SIDE / random.choice([1, 1, 1.5])), random)
+    view = view + 0.02 * log_uniform(random, 7) * grain + random.uniform(-0.04, 0.06)
+    return view.astype(np.float32)
+
+
+task = PhenotypeTask

@@ -1,0 +1,135 @@
+"""One object for each cell, with its phenotype.
+
+Loose chromosomes, apoptotic bodies and lobes may be found as nuclei or micronuclei of their own.
+Once the phenotypes are known, they are given back to their cell.
+"""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from mitoflow.imaging import Array
+from mitoflow.imaging.labels import Runs, disc_diameter
+from mitoflow.imaging.levels import Levelled
+from mitoflow.imaging.matching import near_pairs
+from mitoflow.nuclei.detection import Detection, Detector
+from mitoflow.nuclei.phenotypes import CONDENSED, OTHER_STAIN, PHENOTYPES, PhenotypeClassifier
+
+# Between centres, in diameters of an interphase nucleus. A rounded cell is about one across.
+SAME_CELL = 0.7
+LOBE_REACH = 1.0
+FRAGMENT_GAP = 0.3  # from the disc that has a condensed cell's area
+FRAGMENT_REACH = 0.8
+FRAGMENT = 0.4  # an object of a smaller diameter is no cell's whole chromatin
+
+
+@dataclass(frozen=True)
+class CellFinder:
+    """A detector whose verdicts hold each nucleus's `phenotype`, and how probably it is none."""
+
+    detector: Detector
+    classifier: PhenotypeClassifier
+
+    def detect(self, levelled: Levelled, diameter: float) -> Detection:
+        return self.name(self.detector.detect(levelled, diameter), levelled, diameter, join=True)
+
+    def name(self, found: Detection, levelled: Levelled, diameter: float, join: bool) -> Detection:
+        """Add the phenotypes. Without `join` the nuclei keep their outlines, as given ones must."""
+        nuclei = _Objects.of(found.nuclei)
+        answers = self.classifier.at(levelled.pixels, nuclei.centres, diameter)
+        probabilities, other_stain = answers[:, :-1], answers[:, -1]
+        phenotypes = np.array(PHENOTYPES)[probabilities.argmax(1)]
+        cells = _cells(nuclei, phenotypes, diameter) if join else np.arange(len(phenotypes))
+        for cell in np.flatnonzero(np.bincount(cells) > 1):
+            parts = cells == cell
+            pooled = np.average(probabilities[parts], 0, nuclei.areas[parts])
+            if phenotypes[cell] in CONDENSED:
+                pooled *= np.isin(PHENOTYPES, CONDENSED)
+            phenotypes[cell] = PHENOTYPES[pooled.argmax()]
+
+        condensed = np.isin(phenotypes[cells], CONDENSED)
+        specks = _Objects.of(found.micronuclei)
+        owners = _owners(specks, nuclei, condensed, diameter)
+        owners = np.where(owners < 0, -1, np.append(cells, -1)[owners])
+        for cell in {*cells[cells != np.arange(len(cells))], *owners[owners >= 0]}:
+            fragments = specks.points(owners == cell)
+            found.micronuclei[tuple(fragments.T)] = 0
+            if join:
+                points = np.concatenate([nuclei.points(cells == cell), fragments])
+                _paint(found.nuclei, points, nuclei.ids[cell], bridged=condensed[cell])
+
+        rows = np.zeros(nuclei.ids.max(initial=0) + 1, int)
+        rows[nuclei.ids] = np.arange(len(nuclei.ids)) + 1
+        verdicts = {
+            "phenotype": np.append("", phenotypes)[rows],
+            OTHER_STAIN: np.append(0, other_stain)[rows],
+        }
+        return replace(found, verdicts=found.verdicts | verdicts)
+
+
+@dataclass(frozen=True)
+class _Objects:
+    runs: Runs
+    ids: Array
+    areas: Array
+    centres: Array  # (N, 2): x, y
+
+    @classmethod
+    def of(cls, labels: Array) -> "_Objects":
+        runs = Runs.of(labels)
+        ids, rows = np.unique(runs.ids, return_inverse=True)
+        areas = np.bincount(rows, runs.lengths)
+        middles = runs.starts + (runs.lengths - 1) / 2, runs.rows.astype(float)
+        sums = [np.bincount(rows, runs.lengths * middle) for middle in middles]
+        return cls(runs, ids, areas, np.column_stack(sums) / areas[:, None])
+
+    def points(self, chosen: Array) -> Array:
+        """(y, x) of each pixel of the chosen objects."""
+        kept = np.zeros(self.ids.max(initial=0) + 1, int)
+        kept[self.ids[chosen]] = 1
+        where, _ = self.runs.placed(kept, (0, 0), self.runs.shape).pixels()
+        return np.column_stack(np.divmod(where, self.runs.shape[1]))
+
+
+def _cells(nuclei: _Objects, phenotypes: Array, diameter: float) -> Array:
+    """For each object, the row of the largest part of its cell."""
+    cells, sizes = np.arange(len(phenotypes)), disc_diameter(nuclei.areas) / diameter
+    pairs, distances = near_pairs(nuclei.centres, nuclei.centres, 1.5 * diameter)
+    distances /= diameter
+    (main, part), condensed = pairs.T, np.isin(phenotypes, CONDENSED)
+    gaps, lobed = distances - (sizes[main] + sizes[part]) / 2, phenotypes == "polylobed"
+    same = condensed[main] & condensed[part] & (distances < SAME_CELL)
+    same |= condensed[main] & (sizes[part] < FRAGMENT) & (gaps < FRAGMENT_GAP)
+    same |= lobed[main] & lobed[part] & (distances < LOBE_REACH) & (gaps < 0)
+    rank = sizes.argsort(kind="stable").argsort()
+    same &= rank[main] > rank[part]
+    # Largest first and never through a part, so that a crowd of arrested cells stays apart.
+    for larger, smaller in pairs[same][np.argsort(-rank[main[same]], kind="stable")]:
+        if cells[larger] == larger and cells[smaller] == smaller:
+            cells[smaller] = larger
+    return cells
+
+
+def _owners(specks: _Objects, nuclei: _Objects, condensed: Array, diameter: float) -> Array:
+    """For each speck, the row of the condensed object that it is a fragment of, or -1."""
+    rows = np.flatnonzero(condensed)
+    pairs, distances = near_pairs(specks.centres, nuclei.centres[rows], 2 * diameter)
+    speck, nucleus = pairs[:, 0], rows[pairs[:, 1]]
+    reach = disc_diameter(nuclei.areas[nucleus]) / 2 + FRAGMENT_GAP * diameter
+    within = distances < np.maximum(reach, FRAGMENT_REACH * diameter)
+    nearest_last = np.flatnonzero(within)[np.argsort(-distances[within])]
+    owners = np.full(len(specks.ids), -1)
+    owners[speck[nearest_last]] = nucleus[nearest_last]
+    return owners
+
+
+def _paint(labels: Array, points: Array, number: int, bridged: bool) -> None:
+    """Give the (y, x) points one id; if `bridged`, also the free ground between them."""
+    if bridged:
+        (top, left), (bottom, right) = points.min(0), points.max(0) + 1
+        window = labels[top:bottom, left:right]
+        hull = cv2.convexHull((points - (top, left))[:, ::-1].astype(np.int32))
+        inside = cv2.fillConvexPoly(np.zeros(window.shape, np.uint8), hull, 1)
+        window[(inside > 0) & (window == 0)] = number
+    labels[tuple(points.T)] = number
