@@ -41,6 +41,7 @@ def measure(
         beside_margin = cv2.dilate(levelled.margin.view(np.uint8), np.ones((5, 5), np.uint8))
         nuclei["border"] |= np.isin(old_ids, labels[beside_margin > 0])
     nuclei |= _outlines(labels, old_ids, boxes, nuclei, levelled, diameter)
+    nuclei["noise"] = levelled.noise * levelled.signal / nuclei["intensity"]
     nuclei |= {name: verdicts[old_ids] for name, verdicts in detection.verdicts.items()}
 
     micronuclei, boxes = _basics(micronucleus_mask, levelled, {})
@@ -80,7 +81,7 @@ def _basics(mask: Runs, levelled: Levelled, flags: dict[str, Array]) -> tuple[Co
 def _outlines(
     labels: Array, ids: Array, boxes: Array, nuclei: Columns, levelled: Levelled, diameter: float
 ) -> Columns:
-    """Solidity, the deepest notch in diameters, and the drop in brightness across the outline."""
+    """Solidity, the deepest notch, the drop across the outline, and how much of it is touched."""
     solidity, notch = np.ones(len(ids)), np.zeros(len(ids))
     chains = [np.empty((0, 2), np.int32)]
     for row, (top, left, bottom, right) in enumerate(boxes.tolist()):
@@ -99,14 +100,21 @@ def _outlines(
     outward = points - np.column_stack([nuclei["x"], nuclei["y"]])[owner]
     outward /= np.maximum(np.hypot(*outward.T), 1)[:, None]
 
-    def brightness(offset: float) -> Array:
+    def beyond(image: Array, offset: float) -> Array:
         x, y = np.rint(points + outward * (offset + 0.5)).astype(int).T
-        return levelled.pixels[y.clip(0, labels.shape[0] - 1), x.clip(0, labels.shape[1] - 1)]
+        return image[y.clip(0, labels.shape[0] - 1), x.clip(0, labels.shape[1] - 1)]
 
     step = max(1.5, diameter * EDGE_DIAMETERS)
-    drop = np.bincount(owner, brightness(-step) - brightness(step)) / np.bincount(owner)
-    sharpness = drop * levelled.signal / nuclei["intensity"]
-    return {"solidity": solidity, "notch": notch, "sharpness": sharpness}
+    neighbour = beyond(labels, step)
+    touched = (neighbour > 0) & (neighbour != ids[owner])
+    drops = (beyond(levelled.pixels, -step) - beyond(levelled.pixels, step)) * ~touched
+    drop = np.bincount(owner, drops) / np.bincount(owner, ~touched).clip(1)
+    return {
+        "solidity": solidity,
+        "notch": notch,
+        "sharpness": drop * levelled.signal / nuclei["intensity"],
+        "contact": np.bincount(owner, touched) / np.bincount(owner),
+    }
 
 
 def _deepest(chain: Array, hull: Array) -> float:
