@@ -23,10 +23,15 @@ COLOURS = {
 }
 
 
+class UnnamedPlanes(MitoflowError):
+    """A stack that does not say whether its planes are channels, depths or times."""
+
+
 @dataclass(frozen=True)
 class Channel:
     name: str = ""
     colour: str = ""
+    emission: float | None = None  # nm
 
 
 RGB = (Channel(colour="red"), Channel(colour="green"), Channel(colour="blue"))
@@ -43,6 +48,18 @@ class Scene:
     pixel_size: float | None = None  # µm
     photograph: bool = False  # the channels are a camera's red, green and blue
     interval: float | None = None  # minutes between time points
+    files: tuple[Path, ...] = ()  # all that hold its pixels; an OME-Zarr image is one folder
+    number: int = 0  # among the scenes of those files
+    well: str = ""  # as the file spells it
+    acquired: float | None = None  # POSIX seconds of the first plane, by the microscope's clock
+    stage: tuple[float, float] | None = None  # x and y, µm
+    focus: float | None = None  # z of a file that holds one plane, µm
+    assumed_z: int = 0  # planes that are projected only because Fiji calls any stack slices
+
+    @property
+    def key(self) -> tuple[tuple[Path, ...], int]:
+        """The same for one image, whichever of its files it was opened through."""
+        return self.files, self.number
 
     def read(self, time: int, channel: int) -> Array:
         with self.reading() as read:
@@ -89,7 +106,7 @@ def naming(path: Path | str) -> Iterator[None]:
         yield
     except MitoflowError as error:
         named = str(error).startswith(str(path))
-        raise MitoflowError(str(error) if named else f"{path}: {error}") from None
+        raise type(error)(str(error) if named else f"{path}: {error}") from None
     except Exception as error:  # each decoder has its own types
         cause = str(error) or type(error).__name__
         raise MitoflowError(f"{path}: cannot be read; is it damaged? ({cause})") from None

@@ -14,38 +14,66 @@ from mitoflow.imaging.scene import Read, Scene, check_size, naming
 
 Planes = Literal["channels", "z", "time"]  # what the planes of a TIFF that does not say are
 READERS = {
-    ".tif": "tiff",
-    ".tiff": "tiff",
-    ".png": "picture",
-    ".jpg": "picture",
-    ".jpeg": "picture",
-    ".bmp": "picture",
+    **dict.fromkeys([".tif", ".tiff", ".btf", ".tf2", ".tf8", ".lsm", ".stk", ".qptiff"], "tiff"),
+    **dict.fromkeys([".png", ".jpg", ".jpeg", ".bmp"], "picture"),
+    **dict.fromkeys([".dv", ".r3d"], "deltavision"),
     ".czi": "zeiss",
     ".nd2": "nikon",
     ".lif": "leica",
+    ".zarr": "ome_zarr",
 }
 VIDEOS = dict.fromkeys([".mp4", ".m4v", ".avi", ".mov", ".mkv"], "video")
+UNREADABLE = {
+    **dict.fromkeys([".oir", ".oib", ".oif", ".vsi", ".ets"], "an Olympus file"),
+    **dict.fromkeys([".lof", ".xlef", ".lei", ".scn"], "a Leica file other than LIF"),
+    **dict.fromkeys([".svs", ".ndpi", ".mrxs", ".bif", ".vms"], "a slide scanner's file"),
+    **dict.fromkeys([".ics", ".ids"], "an ICS image"),
+    **dict.fromkeys([".cif", ".rif"], "an Amnis file"),
+    **dict.fromkeys([".sld", ".sldy"], "a SlideBook file"),
+    **dict.fromkeys([".dcm", ".mrc", ".nrrd", ".nii", ".pic"], "a volume"),
+    **dict.fromkeys([".jp2", ".jxr", ".gif", ".webp", ".heic", ".psd", ".pgm"], "a picture"),
+    **dict.fromkeys([".c01", ".dib"], "a Cellomics image"),
+    ".ims": "an Imaris file",
+    ".zvi": "an AxioVision file",
+    ".flex": "an Opera file",
+    ".mvd2": "a Volocity file",
+    ".dcimg": "a Hamamatsu file",
+}
 
 
 def is_image(path: Path) -> bool:
+    """By its name. A folder that ends in `.zarr` is an image too."""
     return path.suffix.lower() in READERS
 
 
+def looks_like_image(path: Path) -> bool:
+    """Also true of the kinds that `open_scenes` refuses, saying how to convert them."""
+    return is_image(path) or path.suffix.lower() in UNREADABLE
+
+
 def open_scenes(path: Path, planes: Planes | None = None) -> list[Scene]:
-    """The positions in a file, from its header alone."""
-    if not path.is_file():
+    """The positions that have pixels in a file, from headers alone."""
+    readers, suffix = READERS | VIDEOS, path.suffix.lower()
+    if not (path.is_dir() if suffix == ".zarr" else path.is_file()):
         raise MitoflowError(f"{path}: no such file")
-    readers = READERS | VIDEOS
-    if path.suffix.lower() not in readers:
+    if suffix in UNREADABLE:
+        raise MitoflowError(
+            f"{path}: this is {UNREADABLE[suffix]}, which mitoflow does not read; "
+            "save it as OME-TIFF, in the microscope's software or with Bio-Formats in Fiji"
+        )
+    if suffix not in readers:
         raise MitoflowError(f"{path}: not one of the image types {', '.join(readers)}")
-    reader = import_module(f"{__name__}.{readers[path.suffix.lower()]}")
+    reader = import_module(f"{__name__}.{readers[suffix]}")
     with naming(path):
         scenes: list[Scene] = reader.scenes(path, planes)
         if not scenes:
             raise MitoflowError("holds no image")
         for scene in scenes:
             check_size(scene.shape)
-    return [_naming_errors(scene, path) for scene in scenes]
+    return [
+        _naming_errors(scene if scene.files else replace(scene, files=(path,), number=number), path)
+        for number, scene in enumerate(scenes)
+    ]
 
 
 def _naming_errors(scene: Scene, path: Path) -> Scene:

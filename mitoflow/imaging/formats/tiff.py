@@ -17,7 +17,7 @@ from tifffile import PHOTOMETRIC
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.formats import Planes
-from mitoflow.imaging.scene import RGB, Channel, Read, Scene, colour_name, project
+from mitoflow.imaging.scene import RGB, Channel, Read, Scene, UnnamedPlanes, colour_name, project
 
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # faults are raised, with the file's name
 
@@ -46,7 +46,7 @@ def scenes(path: Path, planes: Planes | None) -> list[Scene]:
 
 
 def _unnamed_planes(count: int) -> MitoflowError:
-    return MitoflowError(
+    return UnnamedPlanes(
         f"has {count} planes and does not say what they are; "
         "give --planes channels, --planes z or --planes time"
     )
