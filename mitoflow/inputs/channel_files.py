@@ -14,18 +14,29 @@ from mitoflow.inputs.file_names import ChannelToken, channel_tokens, identity
 
 @dataclass
 class FileSet:
-    """The files of one field. A list holds more than one where each Z plane is a file."""
+    """The files of one field at one time: for each channel, those of its Z planes."""
 
-    dna: list[Path]
-    cytoskeleton: list[Path] = field(default_factory=list)
-    dna_by_file: bool = False  # the file is the DNA, so --dna names no channel inside it
+    stacks: list[list[Path]]
+    tokens: list[str] = field(default_factory=list)  # none if the channels lie inside the files
     fault: str = ""
+
+    @property
+    def dna(self) -> list[Path]:
+        return self.stacks[0]
+
+    @property
+    def cytoskeleton(self) -> list[Path]:
+        return self.stacks[1] if len(self.stacks) > 1 else []
+
+    @property
+    def dna_by_file(self) -> bool:
+        return bool(self.tokens)
 
 
 def file_sets(
-    paths: Sequence[Path], dna: str | None, cytoskeleton: str | None, option: str = "--dna"
+    paths: Sequence[Path], dna: str | None, cytoskeleton: str | None, option: str | None = "--dna"
 ) -> list[FileSet]:
-    """Group single-channel files. `dna` and `cytoskeleton` are patterns or channel numbers."""
+    """`dna` and `cytoskeleton` are patterns or numbers. With no `option`, keep every channel."""
     stacks: dict[tuple[str, str], list[Path]] = defaultdict(list)
     for path in paths:
         stacks[identity(path)].append(path)
@@ -64,7 +75,7 @@ def _by_pattern(
 ) -> list[FileSet]:
     chosen = [path for path in planes if _fits(path, dna)]
     if not cytoskeleton:
-        return [FileSet(planes[path], dna_by_file=True) for path in chosen]
+        return [FileSet([planes[path]], [dna]) for path in chosen]
     if cytoskeleton.isdecimal():
         raise MitoflowError("--dna is a file-name pattern, so --cytoskeleton must be one too")
     partners = {_rest(path, cytoskeleton): path for path in planes if _fits(path, cytoskeleton)}
@@ -72,14 +83,14 @@ def _by_pattern(
     for path in chosen:
         partner = partners.get(_rest(path, dna))
         if partner and partner != path:
-            sets.append(FileSet(planes[path], planes[partner], True))
+            sets.append(FileSet([planes[path], planes[partner]], [dna, cytoskeleton]))
         else:
-            sets.append(FileSet(planes[path], fault=f"no file beside it fits {cytoskeleton}"))
+            sets.append(FileSet([planes[path]], fault=f"no file beside it fits {cytoskeleton}"))
     return sets
 
 
 def _by_token(
-    planes: dict[Path, list[Path]], dna: str | None, cytoskeleton: str | None, option: str
+    planes: dict[Path, list[Path]], dna: str | None, cytoskeleton: str | None, option: str | None
 ) -> list[FileSet]:
     role = "DNA" if option == "--dna" else "wanted"
     tokens = {path: channel_tokens(path) for path in planes}
@@ -99,9 +110,13 @@ def _by_token(
         own = [token for token in tokens[path] if token.text.lower() in known]
         family = max((siblings[token.rest] for token in own), key=len, default=None)
         if family is None:
-            sets.append(FileSet(planes[path]))
+            sets.append(FileSet([planes[path]]))
             continue
         placed |= set(family)
+        if not option:
+            texts = [token.text for token in family.values()] if len(family) > 1 else []
+            sets.append(FileSet([planes[member] for member in family], texts))
+            continue
         first = _pick(family, dna, from_zero) if dna or role == "DNA" else None
         second = _pick(family, cytoskeleton, from_zero) if cytoskeleton else None
         choices = ", ".join(sorted(token.text for token in family.values()))
@@ -112,9 +127,12 @@ def _by_token(
             )
         if not first or (cytoskeleton and second in (None, first)):
             missing = "cytoskeleton" if first else role
-            sets.append(FileSet(planes[path], fault=f"no {missing} file among its own ({choices})"))
+            sets.append(
+                FileSet([planes[path]], fault=f"no {missing} file among its own ({choices})")
+            )
         else:
-            sets.append(FileSet(planes[first], planes[second] if second else [], True))
+            chosen = [first, second] if second else [first]
+            sets.append(FileSet([planes[p] for p in chosen], [family[p].text for p in chosen]))
     return sets
 
 

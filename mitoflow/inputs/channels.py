@@ -2,13 +2,61 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from mitoflow.errors import MitoflowError
-from mitoflow.imaging.scene import Channel
+from mitoflow.imaging.scene import Channel, Scene
+from mitoflow.inputs.selection import Selection
+from mitoflow.inputs.source import BRIGHTEST
 
 DNA_STAINS = r"dapi|hoechst\d*|h2b|dna|draq5"
 CYTOSKELETON_STAINS = r"f?actin|phalloidin|tubulin|cytoskeleton"
 TRANSMITTED = r"phase|ph\d?|pc|dic|bf|bright ?field|trans(mitted)?|tl|dia"
+
+
+class Pick(NamedTuple):
+    stack: int  # among the files of a field
+    channel: int  # inside that file
+    guessed: bool = False
+
+
+def pick_channels(
+    scenes: Sequence[Scene], by_file: bool, selection: Selection, file_name: str
+) -> list[Pick]:
+    """The selected channels of a field. With `by_file`, the files were chosen by their names."""
+    scene, first, second = scenes[0], selection.first, selection.second
+    if by_file or len(scenes) > 1:
+        wishes = [(first, selection.option), (second, "--cytoskeleton")]
+        return [
+            Pick(stack, _only_stain(part, *wishes[min(stack, 1)]))
+            for stack, part in enumerate(scenes)
+        ]
+    if selection.stain == "all":
+        return [Pick(0, channel) for channel in range(len(scene.channels))]
+    if first:
+        pick = Pick(0, choose(scene.channels, first, selection.option))
+    elif scene.photograph:
+        pick = Pick(0, BRIGHTEST) if selection.movies else Pick(0, 2, guessed=True)
+    elif selection.stain == "transmitted":
+        pick = Pick(0, choose_transmitted(scene.channels))
+    else:
+        pick = Pick(0, choose_dna(scene.channels, None if selection.movies else file_name))
+    if second:
+        if (channel := choose(scene.channels, second, "--cytoskeleton")) == pick.channel:
+            raise MitoflowError("--cytoskeleton names the DNA channel")
+        return [pick, Pick(0, channel)]
+    if scene.photograph and pick.channel == 2 and not selection.movies:
+        return [pick, Pick(0, 0, guessed=True)]
+    return [pick]
+
+
+def _only_stain(scene: Scene, wanted: str | None, option: str) -> int:
+    """A file that holds one stain, in grey or in whichever colour it was saved."""
+    if scene.photograph:
+        return BRIGHTEST
+    if len(scene.channels) == 1:
+        return 0
+    return choose(scene.channels, wanted, option) if wanted else choose_dna(scene.channels, None)
 
 
 def mentions(stains: str, text: str) -> bool:
@@ -36,14 +84,14 @@ def choose(channels: Sequence[Channel], wanted: str, option: str) -> int:
     return found[0]
 
 
-def choose_dna(channels: Sequence[Channel], file_name: str, option: str = "--dna") -> int:
+def choose_dna(channels: Sequence[Channel], file_name: str | None, option: str = "--dna") -> int:
     """The DNA channel when the user has not said. In doubt, an error and never a guess."""
     named = [i for i, channel in enumerate(channels) if mentions(DNA_STAINS, channel.name)]
     if len(named) == 1:
         return named[0]
     if len(channels) > 1:
         raise MitoflowError(f"say which channel is DNA with {option}; {_choices(channels)}")
-    description = f"{channels[0].name} {file_name}"
+    description = "" if file_name is None else f"{channels[0].name} {file_name}"
     if mentions(CYTOSKELETON_STAINS, description) and not mentions(DNA_STAINS, description):
         raise MitoflowError("by its name this is a cytoskeleton image; if it is DNA, give --dna 1")
     return 0

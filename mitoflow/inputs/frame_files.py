@@ -9,8 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median_low
 
-from mitoflow.errors import MitoflowError
-from mitoflow.inputs.file_names import identity
+from mitoflow.inputs.file_names import design_in_name, identity
+from mitoflow.statistics.design import Design, well_name
 
 ELAPSED = re.compile(r"(\d+)d_?(\d+)h(\d+)m")  # IncuCyte
 DATED = re.compile(r"(\d{4})y(\d\d)m(\d\d)d_(\d\d)h(\d\d)m")
@@ -30,13 +30,26 @@ class FrameFiles:
     def step(self) -> int:
         return median_low([b - a for a, b in pairwise(self.frames)] or [1])
 
-    def check_numbering(self) -> None:
+    @property
+    def first(self) -> Path:
+        return next(iter(self.frames.values()))[0]
+
+    @property
+    def fault(self) -> str:
+        longest = 1.5 * self.step
         for before, after in pairwise(self.frames):
-            if after - before > 1.5 * self.step:
+            if after - before > longest:
                 first, second = self.frames[before][0], self.frames[after][0]
-                raise MitoflowError(
-                    f"{first.parent}: a frame is missing between {first.name} and {second.name}"
-                )
+                return f"a frame is missing between {first.name} and {second.name}"
+        return ""
+
+
+def movie_design(first: Path, last: Path, name: str) -> Design:
+    if match := re.fullmatch(r"VID\d+_([A-P]\d\d?)_(\d+)", name):  # IncuCyte
+        return {"well": well_name(match[1]), "site": match[2]}
+    # What differs between frames is their number, however much it looks like a well.
+    shared = design_in_name(last).items()
+    return {k: v for k, v in design_in_name(first).items() if k != "time" and (k, v) in shared}
 
 
 def frame_files(paths: Sequence[Path]) -> list[FrameFiles]:

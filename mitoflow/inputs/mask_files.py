@@ -5,10 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
 from mitoflow.imaging.masks import MASK_SUFFIXES
-from mitoflow.inputs.discovery import Input, find_files
-from mitoflow.inputs.units import Unit
+from mitoflow.inputs.folders import find_files
+from mitoflow.inputs.source import Source
+from mitoflow.inputs.units import Failure, Unit
 
 NUCLEUS_ENDINGS = r"cp_masks|masks?|labels?|nuclei|stardist|seg|rois?|roiset"
 CELL_ENDINGS = rf"{NUCLEUS_ENDINGS}|cells"
@@ -46,8 +50,31 @@ class MaskFiles:
             raise MitoflowError(f"{image}: more than one mask fits: {', '.join(map(str, found))}")
         return found[0] if found else None
 
+    def pair(self, sources: Sequence[Source], failures: list[Failure]) -> list[Source]:
+        """The sources, each with its mask. One that has none joins `failures`."""
+        for source in sources:
+            try:
+                source.mask = self.of(source)
+                if not source.mask:
+                    raise MitoflowError(f"{source.label}: --masks has no mask for it")
+            except MitoflowError as error:
+                failures.append(Failure(source.name, source.label, str(error)))
+        return [source for source in sources if source.mask is not None]
 
-def given_masks(given: Path, inputs: Sequence[Input], endings: str) -> MaskFiles:
+
+def pair_arrays(sources: Sequence[Source], masks: Array | Sequence[Array]) -> None:
+    arrays = [masks] if isinstance(masks, np.ndarray) and masks.ndim == 2 else list(masks)
+    if len(arrays) != len(sources):
+        raise MitoflowError(f"there are {len(arrays)} masks for {len(sources)} fields")
+    for source, mask in zip(sources, map(np.asarray, arrays), strict=True):
+        if mask.shape != source.scene.shape:
+            raise MitoflowError(
+                f"{source.label}: its shape is {source.scene.shape}, and its mask's {mask.shape}"
+            )
+        source.mask = mask
+
+
+def given_masks(given: Path, inputs: Sequence[object], endings: str) -> MaskFiles:
     given = given.absolute()
     if not given.exists():
         raise MitoflowError(f"--masks {given}: no such file or folder")

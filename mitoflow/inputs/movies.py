@@ -150,7 +150,8 @@ class _Planner:
             scenes[path] = own
             if (layout := _layout(own)) != (usual := _layout(scenes[paths[0]])):
                 raise MitoflowError(f"{path}: this frame is {layout}, and {paths[0].name} {usual}")
-        files.check_numbering()
+        if files.fault:
+            raise MitoflowError(f"{files.first.parent}: {files.fault}")
 
         folder, found = home_folder(paths[0]), []
         name = folder.name if own_folder else files.name or folder.name

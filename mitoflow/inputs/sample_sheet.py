@@ -3,10 +3,15 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mitoflow.errors import MitoflowError
+from mitoflow.inputs.folders import absolute
 from mitoflow.statistics.design import DESIGN_COLUMNS, Design, from_row
-from mitoflow.tables import read_table
+from mitoflow.tables import Row, read_table
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 IMAGE_COLUMNS = ("image", "dna")
 
@@ -21,19 +26,24 @@ class Sample:
 
 
 def read_sample_sheet(
-    path: Path, keys: Collection[str] = IMAGE_COLUMNS, distinct: bool = False
+    sheet: "Path | DataFrame", keys: Collection[str] = IMAGE_COLUMNS, distinct: bool = False
 ) -> list[Sample]:
-    """Each row must fill one of `keys`. Paths are relative to the sheet.
+    """Each row must fill one of `keys`. Paths are relative to the sheet, if it is a file.
 
     With `distinct`, an image may be named only once.
     """
 
     def located(cell: str | None) -> Path | None:
-        return (path.parent / cell.replace("\\", "/")).absolute() if cell else None
+        return absolute(path.parent / cell.replace("\\", "/")) if cell else None
 
+    known = (*IMAGE_COLUMNS, "field", "cytoskeleton", *DESIGN_COLUMNS)
+    path = sheet if isinstance(sheet, Path) else Path("the data frame")
+    rows = (
+        read_table(path, keys, known) if isinstance(sheet, Path) else _rows(sheet, {*keys, *known})
+    )
     samples = []
     first_line: dict[Path, int] = {}
-    for row in read_table(path, keys, (*IMAGE_COLUMNS, "field", "cytoskeleton", *DESIGN_COLUMNS)):
+    for row in rows:
         design = from_row(row, path)
         if not any(key in design for key in keys):
             raise MitoflowError(f"{path}, line {row.line}: no {' or '.join(keys)} is given")
@@ -51,3 +61,15 @@ def read_sample_sheet(
     if not samples:
         raise MitoflowError(f"{path}: there is no row under the header")
     return samples
+
+
+def _rows(frame: "DataFrame", known: Collection[str]) -> list[Row]:
+    names = [str(name).strip() for name in frame.columns]
+    header = [name.lower() if name.lower() in known else name for name in names]
+    cells = frame.astype(object).where(frame.notna(), "").to_numpy()
+    texts = [
+        [f"{c:.15g}" if isinstance(c, float) else str(c).strip() for c in row] for row in cells
+    ]
+    return [
+        Row(n, dict(zip(header, row, strict=True))) for n, row in enumerate(texts, 1) if any(row)
+    ]

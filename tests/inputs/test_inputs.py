@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from mitoflow.errors import MitoflowError
-from mitoflow.inputs.discovery import ChannelOptions, plan_fields
+from mitoflow.inputs.discovery import discover
 from mitoflow.inputs.layout import lay_out
+from mitoflow.inputs.selection import Selection
 from tests.drawing import save
 
 GUID = "857B395F-AE7A-4319-BC26-3A041C0E31E"
@@ -16,10 +18,10 @@ def files(folder, *names):
 
 
 def planned(*inputs, **options):
-    plan = plan_fields(inputs, ChannelOptions(**options))
+    plan = discover(inputs, Selection(**options))
     assert not plan.failures
-    lay_out(plan.fields, None, None)
-    return plan.fields
+    lay_out(plan.sources, None, None)
+    return plan.sources
 
 
 def named_channels(path, *names):
@@ -53,8 +55,8 @@ def test_a_channel_by_stain_number_or_name(tmp_path, wanted, value):
     ("names", "wanted"), [(("A", "B"), None), (("DAPI", "H2B"), None), (("A", "B"), "3")]
 )
 def test_doubt_about_the_channel_lists_the_choices(tmp_path, names, wanted):
-    plan = plan_fields([named_channels(tmp_path / "a.ome.tif", *names)], ChannelOptions(wanted))
-    assert not plan.fields and f"1 {names[0]}, 2 {names[1]}" in plan.failures[0].error
+    plan = discover([named_channels(tmp_path / "a.ome.tif", *names)], Selection(dna=wanted))
+    assert not plan.sources and f"1 {names[0]}, 2 {names[1]}" in plan.failures[0].error
 
 
 @pytest.mark.parametrize(
@@ -74,7 +76,7 @@ def test_doubt_about_the_channel_lists_the_choices(tmp_path, names, wanted):
 )
 def test_channels_in_files_of_their_own_are_paired(tmp_path, names, dna, cytoskeleton):
     (field,) = planned(files(tmp_path, *names), dna=dna, cytoskeleton=cytoskeleton)
-    assert (field.read_dna()[0, 0], field.cytoskeleton[0].read()[0, 0]) == (1, 2)
+    assert (field.read_dna()[0, 0], field.read([1])[0, 0, 0]) == (1, 2)
 
 
 def test_an_actin_image_is_never_counted_as_nuclei(tmp_path):
@@ -82,8 +84,8 @@ def test_an_actin_image_is_never_counted_as_nuclei(tmp_path):
         planned(files(tmp_path / "1", "a_ch1.tif", "a_ch2.tif"))
     lone = files(tmp_path / "2", "a_DAPI.tif", "a_GFP.tif", "b_GFP.tif", "c_actin.tif", "d_GFP.tif")
     (lone / "d_DAPI.tif").write_text("broken")
-    plan = plan_fields([lone], ChannelOptions())
-    assert [field.name for field in plan.fields] == ["a_DAPI"] and len(plan.failures) == 3
+    plan = discover([lone], Selection())
+    assert [field.name for field in plan.sources] == ["a_DAPI"] and len(plan.failures) == 3
 
 
 def test_wells_named_like_channels_are_not_taken_for_them(tmp_path):
@@ -136,7 +138,7 @@ def test_in_a_photograph_blue_is_dna_and_red_cytoskeleton(tmp_path):
 def test_three_planes_saved_without_axes_are_not_taken_for_a_photograph(tmp_path):
     stack = np.arange(3, dtype=np.uint16)[:, None, None] + np.ones((8, 8), np.uint16)
     path = save(tmp_path / "a.tif", stack, photometric="rgb", planarconfig="separate")
-    assert "--dna" in plan_fields([path], ChannelOptions()).failures[0].error
+    assert "--dna" in discover([path], Selection()).failures[0].error
     assert planned(path, dna="1")[0].read_dna()[0, 0] == 1
     assert planned(path, planes="z")[0].read_dna()[0, 0] == 3
 
@@ -148,7 +150,7 @@ def test_a_sheet_gives_names_and_design_with_paths_from_itself(tmp_path):
         "DNA,cytoskeleton,field,condition,well,Line\nimg\\a.tif,img/b.tif,../x,DMSO,a1,HeLa\n"
     )
     (field,) = planned(sheet)
-    assert (field.name, field.stem, len(field.cytoskeleton)) == ("../x", "_._x", 1)
+    assert (field.name, field.stem, len(field.channels)) == ("../x", "_._x", 2)
     assert field.design == {"condition": "DMSO", "well": "A01", "Line": "HeLa"}
 
 
@@ -156,3 +158,50 @@ def test_an_image_listed_twice_is_refused(tmp_path):
     (files(tmp_path, "a.tif") / "s.csv").write_text("image,condition\na.tif,x\n./a.tif,y\n")
     with pytest.raises(MitoflowError, match=r"line 3: a\.tif is already on line 2"):
         planned(tmp_path / "s.csv")
+
+
+def test_a_data_frame_is_a_sheet(tmp_path, monkeypatch):
+    monkeypatch.chdir(files(tmp_path, "a.tif", "b.tif"))
+    sheet = {"Image": ["a.tif", tmp_path / "b.tif"], "condition": ["x", "y"], "dose": [None, 2.0]}
+    fields = planned(pd.DataFrame(sheet))
+    assert [field.design for field in fields] == [
+        {"condition": "x"},
+        {"condition": "y", "dose": "2"},
+    ]
+    assert [field.read_dna()[0, 0] for field in fields] == [1, 2]
+
+
+def test_every_channel_of_files_sheets_and_arrays(tmp_path):
+    files(tmp_path, "a_DAPI.tif", "a_GFP.tif")
+    (tmp_path / "s.csv").write_text("image\na_GFP.tif\n")
+    for given in (tmp_path, tmp_path / "s.csv"):
+        (field,) = planned(given, stain="all")
+        assert (field.name, field.channel_names) == ("a", ["DAPI", "GFP"])
+        assert field.read([1, 0])[:, 0, 0].tolist() == [2, 1]
+    assert planned(np.ones((3, 8, 8)), stain="all")[0].channel_names == ["1", "2", "3"]
+
+
+@pytest.mark.parametrize(
+    ("options", "sources", "channels", "frames"),
+    [
+        ({}, 0, None, None),
+        ({"planes": "time"}, 5, 1, 5),
+        ({"planes": "z", "stain": "all"}, 1, 1, 1),
+        ({"stain": "all"}, 1, 5, 1),
+        ({"movies": True}, 1, 1, 5),
+    ],
+)
+def test_unnamed_planes_are_the_axis_asked_for(tmp_path, options, sources, channels, frames):
+    path = save(tmp_path / "a.tif", np.ones((5, 8, 8), np.uint8))
+    plan = discover([path], Selection(**options))
+    assert (len(plan.sources), len(plan.failures)) == (sources, not sources)
+    assert all((len(s.channels), s.scene.times) == (channels, frames) for s in plan.sources)
+
+
+def test_arrays_as_masks_go_to_the_fields_in_order():
+    images, masks = [np.ones((8, 8)), np.ones((8, 9))], [np.zeros((8, 8)), np.zeros((8, 9))]
+    assert discover(images, Selection(), masks).sources[1].mask is masks[1]
+    with pytest.raises(MitoflowError, match=r"array_1: its shape is \(8, 8\)"):
+        discover(images, Selection(), masks[::-1])
+    with pytest.raises(MitoflowError, match="1 masks for 2 fields"):
+        discover(images, Selection(), masks[0])

@@ -5,8 +5,8 @@ import tifffile
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.stacks import write_stack
-from mitoflow.inputs.movies import plan_movies
-from mitoflow.inputs.options import PredictOptions
+from mitoflow.inputs.discovery import discover
+from mitoflow.inputs.selection import Selection
 
 
 def frames(folder, names, shape=(32, 48)):
@@ -16,14 +16,19 @@ def frames(folder, names, shape=(32, 48)):
         cv2.imwrite(str(folder / name), np.full(shape, value, np.uint8))
 
 
+def movies_in(inputs, **options):
+    plan = discover(inputs, Selection("transmitted", movies=True, **options))
+    return plan.sources, plan.failures
+
+
 def planned(*inputs, **options):
-    found, failures = plan_movies(inputs, PredictOptions(**options))
+    found, failures = movies_in(inputs, **options)
     assert not failures
-    return {one.name: [int(frame.max()) for frame in one.movie.frames()] for one in found}
+    return {movie.name: [int(frame.max()) for frame in movie.movie.frames()] for movie in found}
 
 
 def fault(*inputs):
-    found, (failure,) = plan_movies(inputs, PredictOptions())
+    found, (failure,) = movies_in(inputs)
     assert not found
     return failure.error
 
@@ -58,8 +63,8 @@ def test_positions_channels_and_planes_in_one_folder(tmp_path):
 def test_folders_above_movies_are_conditions(tmp_path):
     for folder in ("dmso/1", "taxol/1"):
         frames(tmp_path / folder, ["0.png", "1.png"])
-    found, _ = plan_movies([tmp_path], PredictOptions())
-    assert {one.name: one.design["folder"] for one in found} == {
+    found, _ = movies_in([tmp_path])
+    assert {movie.name: movie.design["folder"] for movie in found} == {
         "dmso_1": "dmso",
         "taxol_1": "taxol",
     }
@@ -78,8 +83,8 @@ def test_stacks_and_videos_with_their_intervals(tmp_path):
         video.write(cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR))
     video.release()
     assert list(planned(tmp_path).values()) == [[0, 40, 80, 120, 160]] * 4
-    found, _ = plan_movies([tmp_path], PredictOptions())
-    assert [(one.interval, one.pixel_size) for one in found] == [
+    found, _ = movies_in([tmp_path])
+    assert [(movie.interval, movie.pixel_size) for movie in found] == [
         (5, None),
         (2.5, 0.65),
         (None, None),
@@ -89,9 +94,9 @@ def test_stacks_and_videos_with_their_intervals(tmp_path):
 
 
 def test_a_nikon_time_lapse(public):
-    (one,), _ = plan_movies([public("formats/arcadia/**/example-timelapse.nd2")], PredictOptions())
-    assert len(list(one.movie.frames())) == 53
-    assert one.interval > 0
+    (movie,), _ = movies_in([public("formats/arcadia/**/example-timelapse.nd2")])
+    assert len(list(movie.movie.frames())) == 53
+    assert movie.interval > 0
 
 
 def test_faults_are_named(tmp_path):
@@ -100,7 +105,7 @@ def test_faults_are_named(tmp_path):
     frames(tmp_path / "gap", ["1.png", "2.png", "4.png"])
     assert "missing between 2.png and 4.png" in fault(tmp_path / "gap")
     frames(tmp_path / "gap", ["3.png"], (30, 48))
-    assert "3.png: this frame is 48 x 30 px" in fault(tmp_path / "gap")
+    assert "3.png: its size differs from that of 1.png: 48 x 30 px" in fault(tmp_path / "gap")
     (tmp_path / "gap/3.png").write_bytes(b"")
     assert "3.png: cannot be read" in fault(tmp_path / "gap")
     (tmp_path / "bad.mp4").write_bytes(b"not a video")

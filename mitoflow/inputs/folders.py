@@ -1,0 +1,41 @@
+"""The files below a folder."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from natsort import natsorted
+
+RUN = "run.json"
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """Without `..`, but with links as the user named them."""
+    return Path(os.path.normpath(Path(path).absolute()))
+
+
+def earlier_outputs(folder: Path) -> set[Path]:
+    """The files that a run of mitoflow wrote, if this is its results folder."""
+    with suppress(OSError, ValueError):
+        run = json.loads((folder / RUN).read_bytes())
+        if isinstance(run, dict) and run.get("tool") == "mitoflow":
+            names = [Path(name) for name in run.get("outputs", [])]
+            return {folder / name for name in names if not name.anchor and ".." not in name.parts}
+    return set()
+
+
+def find_files(folder: Path) -> Iterator[Path]:
+    """Every file below a folder, in natural order, less hidden ones and earlier results."""
+    ours: set[Path] = set()
+    visited = set()
+    for root, folders, files in os.walk(folder, followlinks=True):
+        if Path(root).resolve() in visited:  # a link back up the tree
+            folders.clear()
+            continue
+        visited.add(Path(root).resolve())
+        folders[:] = natsorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        ours |= earlier_outputs(Path(root))
+        paths = (Path(root, name) for name in natsorted(files) if not name.startswith("."))
+        yield from (path for path in paths if path not in ours)

@@ -1,0 +1,138 @@
+"""The unit of work: one field of view or one movie, with where its pixels are."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
+from mitoflow.imaging.movie import Movie
+from mitoflow.imaging.scene import Channel, Scene, project
+from mitoflow.statistics.design import Design
+
+BRIGHTEST = -1  # in place of a channel: a stain that was saved in colour
+
+
+@dataclass(frozen=True)
+class Plane:
+    """One channel of one scene in a file, or in an array."""
+
+    path: Path | None
+    scene: Scene
+    position: int = 0
+    time: int = 0
+    channel: int = 0
+    guessed: bool = False  # taken by its colour in a photograph, so its content must be checked
+
+    @property
+    def label(self) -> str:
+        return str(self.path or "array")
+
+    def read(self, channel: int | None = None) -> Array:
+        """(Y, X)"""
+        channel = self.channel if channel is None else channel
+        wanted = range(len(self.scene.channels)) if channel == BRIGHTEST else [channel]
+        pixels = project(self.scene.read(self.time, index) for index in wanted)
+        if pixels.dtype.kind == "f" and not np.isfinite(pixels.sum(dtype=np.float64)):
+            raise MitoflowError(f"{self.label}: some pixels are not numbers (NaN or infinite)")
+        return pixels
+
+
+@dataclass
+class Source:
+    """`planes` has the axes (T, C, Z). T and Z are longer than 1 only where they run over files.
+
+    The channels are the selected ones: the DNA and then any cytoskeleton, a movie's one, or all.
+    """
+
+    name: str
+    planes: list[list[list[Plane]]]
+    channels: list[Channel] = field(default_factory=lambda: [Channel()])
+    design: Design = field(default_factory=dict)
+    label: str = "array"  # the file or folder, for messages
+    home: Path = field(default_factory=Path)  # the folder whose name may be its condition
+    stem: str = ""  # the name as it is safe to use for files
+    mask: Path | Array | None = None
+    interval: float | None = None  # minutes
+    pixel_size: float | None = None  # µm
+
+    @property
+    def first(self) -> Plane:
+        return self.planes[0][0][0]
+
+    @property
+    def scene(self) -> Scene:
+        return self.first.scene
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files of its pixels, and last that of its mask."""
+        files = [plane.path for frame in self.planes for stack in frame for plane in stack]
+        return list(dict.fromkeys(path for path in (*files, self.mask) if isinstance(path, Path)))
+
+    @property
+    def channel_names(self) -> list[str]:
+        """A channel without a name goes by its colour, or its number from 1."""
+        names = [channel.name or channel.colour for channel in self.channels]
+        distinct = all(names) and len(set(names)) == len(names)
+        return names if distinct else [str(number + 1) for number in range(len(names))]
+
+    @property
+    def movie(self) -> Movie:
+        channel = None if self.first.channel == BRIGHTEST else self.first.channel
+        return Movie([[z.scene for z in frame[0]] for frame in self.planes], channel, self.label)
+
+    def read(self, channels: Sequence[int]) -> Array:
+        """(C, Y, X), max-projected."""
+        return np.stack([self._projected(channel) for channel in channels])
+
+    def read_dna(self) -> Array:
+        """(Y, X), max-projected."""
+        pixels = self._projected(0)
+        if self.first.guessed:
+            _check_blue(self.first, pixels)
+        return pixels
+
+    def read_cytoskeleton(self, dna: Array) -> Array | None:
+        """(Y, X), max-projected, if there is such a stain."""
+        if len(self.channels) < 2:
+            return None
+        pixels = self._projected(1)
+        if self.planes[0][1][0].guessed and not _a_stain_of_its_own(pixels, dna):
+            return None
+        return pixels
+
+    def _projected(self, channel: int) -> Array:
+        return project(plane.read() for plane in self.planes[0][channel])
+
+
+def alike(sources: Sequence[Source]) -> list[list[Source]]:
+    """Movies of one size and pixel size share one scale, so that conditions are judged alike."""
+    groups = defaultdict(list)
+    for source in sources:
+        groups[source.scene.shape, f"{source.pixel_size or 0:.3g}"].append(source)
+    return list(groups.values())
+
+
+def _contrast(pixels: Array) -> float:
+    return float(pixels[::2, ::2].std())
+
+
+def _check_blue(plane: Plane, blue: Array) -> None:
+    others = {"red": _contrast(plane.read(0)), "green": _contrast(plane.read(1))}
+    lit = [colour for colour, contrast in others.items() if contrast > 8 * _contrast(blue)]
+    if lit:
+        raise MitoflowError(
+            f"{plane.label}: the blue of this picture is empty; "
+            f"say which colour is DNA with --dna {' or --dna '.join(lit)}"
+        )
+
+
+def _a_stain_of_its_own(red: Array, blue: Array) -> bool:
+    """False for the red of a grey picture, and for the traces that JPEG leaves in a blue one."""
+    if _contrast(red) <= 0.08 * _contrast(blue):
+        return False
+    return not _contrast(blue) or np.corrcoef(red[::4, ::4].flat, blue[::4, ::4].flat)[0, 1] < 0.97
