@@ -21,6 +21,7 @@ EMBEDDED = "local"
 OBJECT_STORE_BYTES = 1_000_000_000  # what does not fit spills to disk
 JOIN = "this machine must be one of its nodes: ray start --address HOST:6379 --num-cpus 0"
 SETTINGS = {
+    "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.3",
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
     "RAY_TRAIN_METRICS_ENABLED": "0",

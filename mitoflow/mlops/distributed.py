@@ -70,11 +70,11 @@ def _run_trainer(job: Fit) -> None:
     with importing():
         import ray.train
 
-        from mitoflow.mlops.ray_trainer import Trainer
+        from mitoflow.mlops.ray_node import trainer_class
 
     on_interrupt = signal.getsignal(signal.SIGINT)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as storage:
-        trainer = Trainer(
+        trainer = trainer_class()(
             _work,
             train_loop_config={"job": [ray.put(job)]},
             scaling_config=ray.train.ScalingConfig(

@@ -20,9 +20,9 @@ from mitoflow.mlops.store import Store
 from mitoflow.mlops.workspace import Workspace
 
 PACKAGES = {
-    "counting": ("numpy", "opencv-python-headless", "tifffile"),
-    "[predict]": ("scikit-learn", "laptrack"),
-    "[train]": ("torch", "ray", "mlflow", "dvc", "great-expectations"),
+    "counting": ("numpy", "opencv-python-headless", "tifffile", "scikit-learn"),
+    "statistics": ("scipy", "statsmodels"),
+    "[train]": ("torch", "torchvision", "ray", "mlflow", "dvc", "great-expectations"),
     "[lab]": ("dvc-s3", "boto3"),
 }
 PATIENCE = 20  # seconds, for the DVC remote
@@ -133,6 +133,6 @@ def _ray() -> str:
     with ray_session(address):
         import ray
 
-        nodes, has = sum(one["Alive"] for one in ray.nodes()), ray.cluster_resources()
+        nodes, has = sum(node["Alive"] for node in ray.nodes()), ray.cluster_resources()
     cores, gpus = (int(has.get(kind, 0)) for kind in ("CPU", "GPU"))
     return f"{address} answers: {nodes} nodes, {cores} cores, {gpus} GPUs"

@@ -1,18 +1,44 @@
-"""Ray's own command line, without the process that reports on its host.
+"""All use of Ray's private API. pyproject.toml allows only the versions it is tested with.
 
-Even with usage statistics off, the dashboard's process asks the clouds' metadata addresses which
-cloud this is, and after `ray start` tells Ray's makers that statistics are off. No option stops
-it, and mitoflow needs nothing else from it. `python -m mitoflow.mlops.ray_node` takes the
-arguments of `ray`.
+`python -m mitoflow.mlops.ray_node` is Ray's own command line, without the process that reports on
+its host. Even with usage statistics off, the dashboard's process asks the clouds' metadata
+addresses which cloud this is, and after `ray start` tells Ray's makers that statistics are off.
+No option stops it, and mitoflow needs nothing else from it.
 """
 
+from typing import Any
+
 from ray._private.node import Node
+
+# The cleaner needs Ray's dashboard, and without it outlives the job. Ray Data starts two processes.
+UNUSED_CALLBACKS = {"PlacementGroupCleanerCallback", "DatasetsCallback"}
 
 
 def leave_out(*helpers: str) -> None:
     for helper in helpers:
         getattr(Node, f"start_{helper}")  # fails if Ray renames it, where setting would not
         setattr(Node, f"start_{helper}", lambda *_, **__: None)
+
+
+def trainer_class() -> Any:
+    """Ray Train's trainer, without the callbacks that a fit here never uses.
+
+    `TorchTrainer` would import torch twice more, and its rendezvous listens everywhere.
+    """
+    from ray.train.v2._internal.execution.callback import WorkerGroupCallback
+    from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
+
+    class NoDatasets(WorkerGroupCallback):  # type: ignore[misc]
+        def before_init_train_context(self, workers: list[Any]) -> dict[str, list[None]]:
+            return {"dataset_shard_provider": [None] * len(workers)}
+
+    class Trainer(DataParallelTrainer):  # type: ignore[misc]
+        def _create_default_callbacks(self) -> list[Any]:
+            callbacks = super()._create_default_callbacks()
+            used = (each for each in callbacks if type(each).__name__ not in UNUSED_CALLBACKS)
+            return [NoDatasets(), *used]
+
+    return Trainer
 
 
 if __name__ == "__main__":

@@ -2,19 +2,22 @@
 
 Three replicates can agree by luck more closely than counting allows. So every interval is the
 wider, and every p-value the larger, of the one from the replicates and the one from counting alone.
+
+SciPy and statsmodels are imported where they are first needed: they take longer than a field does.
 """
 
-import math
+import warnings
 from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
 
 from mitoflow.imaging import Array
-from mitoflow.statistics.distributions import gamma_quantile, t_975, t_tail
+from mitoflow.startup import importing
 
 Z = NormalDist().inv_cdf(0.975)
 MOST_ITERATIONS = 100
+SWEEPS = 50  # of matching the margins
 
 
 @dataclass(frozen=True)
@@ -25,13 +28,20 @@ class Estimate:
     p_value: float = np.nan
 
 
+def t_975(degrees: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees, 0.975))
+
+
 def fraction(events: Array, totals: Array) -> Estimate:
     """The mean of the replicates' fractions, with its 95% interval."""
     if not len(totals):
         return Estimate()
     mean = float(np.mean(events / totals))
-    size = len(totals) ** 2 / float(np.sum(1 / totals))  # a mean is as sure as this many counts
-    centre = (mean + Z**2 / (2 * size)) / (1 + Z**2 / size)  # Wilson's interval
+    size = len(totals) ** 2 / float(np.sum(1 / totals))  # a mean is as precise as this count
+    # Wilson's interval. Every run needs it, and importing statsmodels' adds half to a short one.
+    centre = (mean + Z**2 / (2 * size)) / (1 + Z**2 / size)
     half = Z * np.sqrt(mean * (1 - mean) / size + (Z / (2 * size)) ** 2) / (1 + Z**2 / size)
     low, high = float(np.clip(centre - half, 0, mean)), float(np.clip(centre + half, mean, 1))
     if len(totals) > 1 and 0 < mean < 1:
@@ -47,12 +57,14 @@ def fraction(events: Array, totals: Array) -> Estimate:
 
 def rate(events: Array, exposures: Array) -> Estimate:
     """The mean of the replicates' rates, with its 95% interval."""
+    from scipy.special import gammaincinv
+
     if not len(exposures):
         return Estimate()
     mean = float(np.mean(events / exposures))
     size = len(exposures) ** 2 / float(np.sum(1 / exposures))
-    low = gamma_quantile(mean * size, 0.025) / size if mean else 0.0  # Garwood's interval
-    high = gamma_quantile(mean * size + 1, 0.975) / size
+    low = gammaincinv(mean * size, 0.025) / size if mean else 0.0  # Garwood's interval
+    high = gammaincinv(mean * size + 1, 0.975) / size
     if len(exposures) > 1:
         roots = np.sqrt(events / exposures)
         half = t_975(len(roots) - 1) * roots.std(ddof=1) / np.sqrt(len(roots))
@@ -70,34 +82,35 @@ class Contrasts:
     degrees: int
 
     def fold_change(self, group: int) -> Estimate:
-        return self._test(np.arange(len(self.effects)) == group - 1)
+        return self._test(self.effects[group - 1], self.covariance[group - 1, group - 1])
 
     def trend(self, groups: list[int]) -> Estimate:
         """The fold change for each step up through the control and `groups`, in that order."""
         rows = np.array(groups) - 1
         steps = np.arange(1, len(groups) + 1)
         weighted = np.linalg.solve(self.covariance[np.ix_(rows, rows)], steps)
-        weights = np.zeros(len(self.effects))
-        weights[rows] = weighted / (weighted @ steps)
-        return self._test(weights)
+        precision = weighted @ steps
+        return self._test(weighted @ self.effects[rows] / precision, 1 / precision)
 
-    def _test(self, weights: Array) -> Estimate:
-        effect = float(weights @ self.effects)
+    def _test(self, effect: float, variance: float) -> Estimate:
+        from scipy.special import ndtr, stdtr
+
         if self.degrees < 1:
             return Estimate(np.exp(effect))
-        counting = np.sqrt(weights @ self.covariance @ weights)
+        counting = np.sqrt(variance)
         observed = counting * np.sqrt(max(self.dispersion, 1e-12))
         half = max(Z * counting, t_975(self.degrees) * observed)
-        tail = max(
-            math.erfc(abs(effect) / counting / 2**0.5) / 2,
-            t_tail(self.degrees, float(abs(effect) / observed)),
-        )
+        tail = max(ndtr(-abs(effect) / counting), stdtr(self.degrees, -abs(effect) / observed))
         return Estimate(np.exp(effect), np.exp(effect - half), np.exp(effect + half), 2 * tail)
 
 
 def fit_contrasts(events: Array, totals: Array, replicates: Array, groups: Array) -> Contrasts:
     """One row for each group in each replicate. Every replicate must hold the control."""
-    blocks = replicates[:, None] == np.unique(replicates)
+    with importing():
+        from statsmodels.discrete.discrete_model import Poisson
+
+    block = np.unique(replicates, return_inverse=True)[1]
+    blocks = block[:, None] == np.arange(block.max() + 1)
     members = groups[:, None] == np.arange(groups.max() + 1)
     # With no event at all a log rate is infinite; half an event, shared out, keeps it finite.
     counts = events.astype(float)
@@ -107,24 +120,27 @@ def fit_contrasts(events: Array, totals: Array, replicates: Array, groups: Array
     design = np.hstack([members[:, 1:], blocks]).astype(float)
     degrees = len(counts) - design.shape[1]
 
-    expected, exposure = (counts + counts.mean()) / 2, np.log(totals.astype(float))
-    for _ in range(MOST_ITERATIONS):  # of reweighted least squares
-        covariance = np.linalg.inv((design.T * expected) @ design)
-        working = expected * (np.log(expected) - exposure) + counts - expected
-        effects = covariance @ (design.T @ working)
-        before, expected = expected, np.exp(design @ effects + exposure)
-        if np.allclose(before, expected, 1e-9, 1e-9):
-            break
-    compared, pearson = slice(members.shape[1] - 1), np.sum((counts - expected) ** 2 / expected)
+    # Newton's method needs a close start. `GLM` does not, but takes an SVD at every step.
+    levels = np.ones(members.shape[1])
+    for _ in range(SWEEPS):
+        scales = np.bincount(block, counts) / np.bincount(block, totals * levels[groups])
+        levels = np.bincount(groups, counts) / np.bincount(groups, totals * scales[block])
+    start = np.log(np.append(levels[1:] / levels[0], scales * levels[0]))
+    model = Poisson(counts, design, exposure=totals, hasconst=True, check_rank=False)
+    with warnings.catch_warnings(action="ignore"):  # of a perfect fit, or a ratio without bound
+        fit = model.fit(start, "newton", MOST_ITERATIONS, disp=False)
+    expected, compared = fit.predict(), slice(members.shape[1] - 1)
+    dispersion = np.sum((counts - expected) ** 2 / expected) / max(1, degrees)
     return Contrasts(
-        effects[compared], covariance[compared, compared], pearson / max(1, degrees), degrees
+        fit.params[compared], fit.normalized_cov_params[compared, compared], dispersion, degrees
     )
 
 
 def holm(p_values: Array) -> Array:
     """Corrected for the number of tests; missing values stay missing."""
     corrected = np.array(p_values, float)
-    order = np.argsort(corrected)[: np.isfinite(corrected).sum()]
-    raised = corrected[order] * np.arange(len(order), 0, -1)
-    corrected[order] = np.maximum.accumulate(raised).clip(max=1)
+    if (tested := np.isfinite(corrected)).sum() > 1:
+        from statsmodels.stats.multitest import multipletests
+
+        corrected[tested] = multipletests(corrected[tested], method="holm")[1]
     return corrected

@@ -6,11 +6,15 @@ from mitoflow.imaging import Array
 
 
 def kaplan_meier(durations: Array, ended: Array) -> tuple[Array, Array]:
-    """Times from 0 to the longest seen, and the share that lasts beyond each."""
-    times, place = np.unique(np.append(0, durations), return_inverse=True)
-    leaving, ending = (np.bincount(place[1:], w, len(times)) for w in (None, ended.astype(float)))
-    at_risk = len(durations) - np.cumsum(leaving) + leaving
-    return times, np.cumprod(1 - ending / np.maximum(at_risk, 1))
+    """Times from 0 to the longest seen, and the fraction that lasts beyond each."""
+    from scipy.stats import CensoredData, ecdf
+
+    times = np.unique(np.append(0, durations))
+    if not len(durations):
+        return times, np.ones(1)
+    return times, ecdf(CensoredData.right_censored(durations, ~ended.astype(bool))).sf.evaluate(
+        times
+    )
 
 
 def median_duration(durations: Array, ended: Array) -> float:

@@ -1,4 +1,4 @@
-"""Scores of a classifier, from true and predicted class numbers."""
+"""Scores of a classifier. scikit-learn is imported on use, since predicting needs only softmax."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,50 +8,46 @@ import numpy as np
 from mitoflow.imaging import Array
 
 
-def confusion(true: Array, called: Array, classes: int) -> Array:
+def confusion(true: Array, predicted: Array, classes: int) -> Array:
     """Counts, with the true class down the rows."""
-    cells = np.asarray(true, int) * classes + np.asarray(called, int)
-    return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
+    from sklearn.metrics import confusion_matrix
+
+    return confusion_matrix(true, predicted, labels=range(classes))
 
 
-def class_scores(true: Array, called: Array, names: Sequence[str]) -> dict[str, Any]:
+def class_scores(true: Array, predicted: Array, names: Sequence[str]) -> dict[str, Any]:
     """The means over classes leave out those with no true item."""
-    counts = confusion(true, called, len(names))
-    hits, present = counts.diagonal(), counts.sum(1) > 0
-    precision, recall = hits / counts.sum(0).clip(1), hits / counts.sum(1).clip(1)
-    f_score = 2 * hits / (counts.sum(0) + counts.sum(1)).clip(1)
+    from sklearn.metrics import accuracy_score, precision_recall_fscore_support
+
+    true, predicted = np.asarray(true, int), np.asarray(predicted, int)
+    present = np.unique(true)
+    precision, recall, f_score, _ = precision_recall_fscore_support(
+        true, predicted, labels=present, zero_division=0
+    )
     return {
-        "items": int(counts.sum()),
-        "accuracy": float(hits.sum() / counts.sum()),
-        "balanced_accuracy": float(recall[present].mean()),
-        "macro_f": float(f_score[present].mean()),
+        "items": len(true),
+        "accuracy": float(accuracy_score(true, predicted)),
+        "balanced_accuracy": float(recall.mean()),
+        "macro_f": float(f_score.mean()),
         "classes": {
-            name: {"precision": float(p), "recall": float(r), "f_score": float(f)}
-            for name, p, r, f, seen in zip(names, precision, recall, f_score, present, strict=True)
-            if seen
+            names[number]: {"precision": float(p), "recall": float(r), "f_score": float(f)}
+            for number, p, r, f in zip(present, precision, recall, f_score, strict=True)
         },
     }
 
 
-def placements(positives: Array, negatives: Array) -> Array:
-    """For each positive's score, the share of the negatives below it; ties count a half."""
-    ordered = np.sort(negatives)
-    below = np.searchsorted(ordered, positives, "left") + np.searchsorted(
-        ordered, positives, "right"
-    )
-    return below / (2 * len(negatives))
-
-
 def auc(true: Array, scores: Array) -> float:
     """The area under the ROC curve; `true` is boolean."""
-    return float(placements(scores[true], scores[~true]).mean())
+    from sklearn.metrics import roc_auc_score
+
+    return float(roc_auc_score(true, scores))
 
 
 def calibration_error(true: Array, probabilities: Array, bins: int = 10) -> float:
-    """The expected gap between how sure the calls are and how often they are right."""
-    sure, right = probabilities.max(1), probabilities.argmax(1) == true
-    places = np.minimum((sure * bins).astype(int), bins - 1)
-    return float(np.abs(np.bincount(places, sure - right)).sum() / len(true))
+    """The expected gap between the confidence of the predictions and their accuracy."""
+    confidence, right = probabilities.max(1), probabilities.argmax(1) == true
+    places = np.minimum((confidence * bins).astype(int), bins - 1)
+    return float(np.abs(np.bincount(places, confidence - right)).sum() / len(true))
 
 
 def softmax(logits: Array) -> Array:

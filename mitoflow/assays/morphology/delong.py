@@ -4,7 +4,13 @@ import numpy as np
 from scipy.special import ndtr
 
 from mitoflow.imaging import Array
-from mitoflow.training.scores import placements
+
+
+def _placements(positives: Array, negatives: Array) -> Array:
+    """For each positive's score, the fraction of the negatives below it; ties count a half."""
+    ordered = np.sort(negatives)
+    below, up_to = (np.searchsorted(ordered, positives, side) for side in ("left", "right"))
+    return (below + up_to) / (2 * len(negatives))
 
 
 def delong(true: Array, scores: Array, others: Array | None = None) -> float:
@@ -13,7 +19,7 @@ def delong(true: Array, scores: Array, others: Array | None = None) -> float:
         return float("nan")
     others = np.zeros(len(true)) if others is None else others
     positives, negatives = (
-        placements(scores[side], scores[~side]) - placements(others[side], others[~side])
+        _placements(scores[side], scores[~side]) - _placements(others[side], others[~side])
         for side in (true, ~true)
     )
     variance = positives.var(ddof=1) / len(positives) + negatives.var(ddof=1) / len(negatives)

@@ -4,6 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+from torch.nn.functional import pad
+from torchvision.ops import box_iou
 
 from mitoflow.assays.micronuclei.clsa.anchors import REACH, priors
 from mitoflow.imaging import Array
@@ -24,8 +26,9 @@ def assign(boxes: Array, side: int) -> Array:
     if not len(boxes):
         return targets
     places = (boxes[:, None, :2] + 0.5) / table[:, 2:3] - table[:, :2]
-    shared = np.minimum(boxes[:, None, 2:], table[:, 3:]).prod(-1)
-    likeness = shared / (boxes[:, 2:].prod(1)[:, None] + table[:, 3:].prod(1) - shared)
+    # Shapes are compared as if they had one corner.
+    shapes = (pad(torch.tensor(sizes), (2, 0)) for sizes in (boxes[:, 2:], table[:, 3:]))
+    likeness = box_iou(*shapes).numpy()
     in_cell = ((places >= 0) & (places < 1)).all(-1)
     away = (np.abs(places - 0.5) * table[:, 2:3] / boxes[:, None, 2:]).max(-1)
     targets[((away < 0.4) & (likeness > 0.3)).any(0), 4] = -1

@@ -1,11 +1,13 @@
 """ResNet18 for single frames, and with ConvGRUs between its blocks."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
+from torchvision.models.resnet import BasicBlock, ResNet
 
 from mitoflow.assays.mitosis.networks.blocks import ConvGru, Seen, StageNet, by_frame, enlarging
 from mitoflow.errors import MitoflowError
@@ -14,38 +16,24 @@ from mitoflow.training.layers import convolution
 IMAGENET_MEAN, IMAGENET_DEVIATION = 0.449, 0.226
 
 
-class Block(nn.Module):
-    """Named as in the published weights."""
+class Resnet18(ResNet):  # type: ignore[misc]
+    """torchvision's, without its classifier. The published one has a `width` of 64."""
 
-    def __init__(self, inputs: int, width: int) -> None:
-        super().__init__()
-        stride = width // inputs
-        self.conv1, self.bn1 = (
-            nn.Conv2d(inputs, width, 3, stride, 1, bias=False),
-            nn.BatchNorm2d(width),
-        )
-        self.conv2, self.bn2 = nn.Conv2d(width, width, 3, 1, 1, bias=False), nn.BatchNorm2d(width)
-        shortcut = [nn.Conv2d(inputs, width, 1, stride, bias=False), nn.BatchNorm2d(width)]
-        self.downsample = nn.Sequential(*(shortcut if stride > 1 else []))
-
-    def forward(self, features: Tensor) -> Tensor:
-        inner = self.bn2(self.conv2(self.bn1(self.conv1(features)).relu()))
-        return (inner + self.downsample(features)).relu()
-
-
-class Resnet18(nn.Module):
     def __init__(self, width: int) -> None:
-        super().__init__()
-        self.conv1, self.bn1 = nn.Conv2d(3, width, 7, 2, 3, bias=False), nn.BatchNorm2d(width)
-        for level in range(4):
-            inputs, outputs = width << max(0, level - 1), width << level
-            pair = nn.Sequential(Block(inputs, outputs), Block(outputs, outputs))
-            self.add_module(f"layer{level + 1}", pair)
+        self.width = width
+        super().__init__(BasicBlock, [2, 2, 2, 2])
+        del self.fc
+
+    def _make_layer(self, block: type, planes: int, *args: Any, **keywords: Any) -> nn.Sequential:
+        if planes == 64:  # the first stage, which follows the stem
+            self.inplanes, self.bn1 = self.width, nn.BatchNorm2d(self.width)
+            self.conv1 = nn.Conv2d(3, self.width, 7, 2, 3, bias=False)
+        return super()._make_layer(block, planes * self.width // 64, *args, **keywords)
 
     def stem(self, frames: Tensor) -> Tensor:
         grey = (frames.flatten(0, 1) - IMAGENET_MEAN) / IMAGENET_DEVIATION
         colour = grey.expand(-1, 3, -1, -1).contiguous(memory_format=torch.channels_last)
-        return functional.max_pool2d(self.bn1(self.conv1(colour)).relu(), 3, 2, 1)
+        return self.maxpool(self.relu(self.bn1(self.conv1(colour))))
 
     def level(self, number: int) -> nn.Module:
         return self.get_submodule(f"layer{number}")
