@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mitoflow.api import count, predict
+    from mitoflow.api import count, load_model, predict
 
 __version__ = "0.3.0"
-__all__ = ["count", "predict"]
+__all__ = ["count", "load_model", "predict"]
 
 
 def __getattr__(name: str) -> Any:

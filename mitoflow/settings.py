@@ -1,8 +1,8 @@
 """The base of every group of parameters."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 
 from mitoflow.errors import MitoflowError
 
@@ -12,11 +12,28 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
 
+    # Parameters of an earlier release. What was stored may still hold them, to no effect.
+    RETIRED: ClassVar[tuple[str, ...]] = ()
+
+    @model_validator(mode="before")
     @classmethod
-    def parse(cls, values: Any, where: str) -> Self:
-        """Check `values`; `where` is put before each name in the error, as in `params.yaml: a.`."""
+    def _without_retired(cls, values: Any, info: ValidationInfo) -> Any:
+        if not isinstance(values, dict) or not (retired := [k for k in cls.RETIRED if k in values]):
+            return values
+        if info.context is not None:
+            if info.context["retired"] is None:
+                raise ValueError(f"{retired[0]} is no longer a parameter")
+            info.context["retired"] += retired
+        return {name: value for name, value in values.items() if name not in retired}
+
+    @classmethod
+    def parse(cls, values: Any, where: str, retired: list[str] | None = None) -> Self:
+        """Check `values`; `where` is put before each name in the error, as in `params.yaml: a.`.
+
+        Retired names are added to `retired`. Without that list they are refused, as just typed.
+        """
         try:
-            return cls.model_validate(values)
+            return cls.model_validate(values, context={"retired": retired})
         except ValidationError as error:
             faults = []
             for fault in error.errors():
@@ -26,7 +43,7 @@ class Settings(BaseModel):
                 elif fault["type"] == "missing":
                     faults.append(f"{name} is missing")
                 elif fault["type"] == "value_error":
-                    faults.append(f"{name}: {fault['ctx']['error']}")
+                    faults.append(f"{name}: {fault['ctx']['error']}".removeprefix(": "))
                 else:
                     faults.append(f"{name}: {fault['msg']}, not {fault['input']!r}")
             raise MitoflowError("\n".join(faults)) from None

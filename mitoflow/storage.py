@@ -16,6 +16,9 @@ from mitoflow.errors import MitoflowError
 
 
 def file_hash(path: Path) -> str:
+    """Some images are folders."""
+    if path.is_dir():
+        return folder_hash(path)
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 

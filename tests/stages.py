@@ -32,15 +32,15 @@ def trained(workspace, assay, name=None, **changes):
         prepare(workspace, method)
     settings = workspace.method_params(method).train
     settings = type(settings)(**settings.model_dump(exclude_unset=True) | changes)
-    folder, trainer = fresh_folder(workspace.artifact(method, "model")), method.module("train")
+    folder = fresh_folder(workspace.artifact(method, "model"))
     if isinstance(settings, LoopSettings):
-        task = trainer.task(patches, settings, None)
+        task = method.task(patches, settings, None)
         *_, last = fit(task, settings)
         described = task.export(last.network.eval(), folder)
     else:
-        described = trainer.estimate(patches, settings, folder)
+        described = method.estimate(patches, settings, folder)
     facts = {"settings": settings.model_dump(), "data": read_json(patches / "data.json")}
     seal(folder, {"assay": assay, "method": method.name} | described | facts)
     model, out = open_model(folder), fresh_folder(workspace.artifact(method, "evaluation"))
     tested, params = workspace.manifest(assay, "test"), workspace.params(assay)
-    return model, method.module("evaluate").evaluate(model, tested, params, out)
+    return model, method.stages.evaluator.evaluate(model, tested, params, out)

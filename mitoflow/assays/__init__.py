@@ -1,1 +1,1 @@
-"""One package for each assay; `contract` says what such a package holds."""
+"""One package for each assay; `contract` says what its `declaration` holds."""

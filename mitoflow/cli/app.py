@@ -10,14 +10,14 @@ from typing import Annotated
 import typer
 
 from mitoflow import __version__
-from mitoflow.cli import counting, data, doctor, models, predicting, stages
+from mitoflow.cli import analysis, data, doctor, models, stages
 from mitoflow.cli.options import examples
 from mitoflow.errors import MitoflowError
+from mitoflow.mlops.environment import set_defaults
 
 EXTRAS = {
-    "predict": "laptrack scipy skimage sklearn skops",
     "train": "dvc great_expectations huggingface_hub mlflow onnx optuna psutil ray ruamel "
-    "safetensors torch",
+    "safetensors torch torchvision",
 }
 
 app = typer.Typer(
@@ -26,7 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (counting, predicting, data, stages, models, doctor):
+for commands in (analysis, data, stages, models, doctor):
     app.add_typer(commands.app)
 
 
@@ -48,10 +48,11 @@ def mitoflow(
 def main() -> None:
     # The cores are shared out by field; idle BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    set_defaults()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console may lack a name's letters
     try:
-        app()
+        app(windows_expand_args=False)  # a pattern such as `*_w1*` is for mitoflow to match
     except ModuleNotFoundError as error:
         package = (error.name or "").partition(".")[0]
         for extra in (extra for extra, names in EXTRAS.items() if package in names.split()):

@@ -96,7 +96,7 @@ def import_labels(
 ) -> None:
     """Bring your own labels in, for the next `dvc repro` to train on."""
     given = locals()
-    from mitoflow.assays.contract import ImportOptions
+    from mitoflow.assays.params import ImportOptions
     from mitoflow.mlops.workspace import Workspace
     from mitoflow.mlops.workspace_setup import import_data
 

@@ -8,11 +8,11 @@ import typer
 
 from mitoflow.cli.console import MOST_LINES, print_table
 from mitoflow.reports.wording import group_name, measured, number, p_text
-from mitoflow.statistics.summary import Summary
+from mitoflow.results.outputs import Outcome
 
 
-def print_conditions(summary: Summary) -> None:
-    measure, conditions = summary.measures[0], summary.conditions
+def print_outcome(outcome: Outcome, folder: Path) -> None:
+    measure, conditions = outcome.summary.measures[0], outcome.summary.conditions
     leading = conditions[conditions["measure"] == measure.name].head(2 * MOST_LINES)
     rows = [
         [
@@ -27,6 +27,7 @@ def print_conditions(summary: Summary) -> None:
     ]
     names = [measure.counted, f"per {measure.per}"] if measure.per else ["scored", measure.name]
     print_table([["condition", *names, "fold", "p", ""], *rows])
+    print("\n".join([*outcome.remarks, f"Report: {folder / 'report.html'}"]))
 
 
 def print_errors(errors: Sequence[Mapping[str, str]], folder: Path) -> None:

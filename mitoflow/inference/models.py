@@ -1,8 +1,9 @@
 """A trained model on disk: a folder with `model.json`, which lists its files and their hashes."""
 
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from mitoflow.errors import MitoflowError
 from mitoflow.storage import check_format, file_hash, read_json, value_hash, write_json
@@ -13,14 +14,23 @@ GRAPH = "graph.onnx"
 SIMULATED, COMPOSED = "simulated", "composed"  # data that no microscope recorded as they are
 NEEDED = {"format", "assay", "method", "data", "files"}
 WEIGHTS = "weights.safetensors"
+Loaded = TypeVar("Loaded")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
     folder: Path
     description: dict[str, Any]
     origin: str  # how a person would name it, as in "micronuclei version 3 (production)"
     lineage: dict[str, str] = field(default_factory=dict)  # its version, run, commit and data
+    companions: Mapping[str, "Model"] = field(default_factory=dict)  # run beside it, by method
+    _loaded: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def kept(self, load: Callable[..., Loaded], *arguments: Hashable) -> Loaded:
+        """`load(*arguments)`, called only once for as long as this model is held."""
+        if (load, arguments) not in self._loaded:
+            self._loaded[load, arguments] = load(*arguments)
+        return self._loaded[load, arguments]
 
     @property
     def method(self) -> str:

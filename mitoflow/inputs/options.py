@@ -1,10 +1,12 @@
 """What a user can say about the inputs of a prediction."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
+from mitoflow.inputs.selection import Selection
 from mitoflow.settings import Settings
 
 
@@ -25,5 +27,6 @@ class PredictOptions(Settings):
     device: Literal["cpu", "cuda"] = "cpu"
     workers: int | None = Field(None, ge=1)
 
-
-EVERY_ASSAY = {"control", "plate_map", "planes", "device", "workers"}
+    def applied_to(self, selection: Selection) -> Selection:
+        said = {"dna", "cytoskeleton", "channel", "planes", "interval", "pixel_size"}
+        return replace(selection, **self.model_dump(include=said))

@@ -6,39 +6,35 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from mitoflow.assays.contract import Method
+from mitoflow.assays.contract import ASSAYS, Method, declared
+from mitoflow.assays.lazy import LazyModule
 from mitoflow.inference.models import DESCRIPTION
 from mitoflow.storage import value_hash
 
 PACKAGE = Path(__file__).parent.parent
 FOUND_BY_NAME = {"mitoflow.imaging.formats"}  # packages that import their modules on demand
-SHIPPED_MODELS = {  # by the module that runs each
-    "assays/nucleus_model.py": "assays/micronuclei/segment/weights",
-    "assays/morphology/outliner/finding.py": "assays/morphology/outliner/weights",
-}
 
 
 def stage_code(stage: str, owner: Method | str) -> str:
     """`owner` is the assay for `simulate` and `validate`, and the method for the other stages."""
-    assay = f"mitoflow.assays.{owner if isinstance(owner, str) else owner.assay}"
-    of_the_assay = {"simulate": ["simulation"], "validate": ["dataset"], "batch": ["predict"]}
-    of_the_method = {
-        "tune": ["train", "search"],
-        "evaluate": ["evaluate", "detector"],
-        "batch": ["detector"],
+    name = owner if isinstance(owner, str) else owner.assay
+    assay = declared(name)
+    parts: dict[str, list[object]] = {
+        "simulate": [assay.simulator],
+        "validate": [assay.dataset],
+        "batch": [assay.prediction],
     }
-    entries = [f"{assay}.{name}" for name in of_the_assay.get(stage, [])]
     if isinstance(owner, Method):
-        entries += map(owner.module_name, of_the_method.get(stage, [stage]))
-    files = imported_files([f"mitoflow.mlops.stages.{stage}", *entries])
-    # A model's description holds the hashes of its files.
-    files |= {
-        PACKAGE / one / DESCRIPTION
-        for user, one in SHIPPED_MODELS.items()
-        if PACKAGE / user in files
-    }
+        stages = owner.stages
+        parts |= {"prepare": [stages.preparer], "evaluate": [stages.evaluator]}
+        parts["train"] = [stages.network, stages.estimator]
+        parts["tune"] = [*parts["train"], stages.scorer, stages.size_check, stages.search_figures]
+    modules = [part.module_name for part in parts.get(stage, []) if isinstance(part, LazyModule)]
+    files = imported_files([f"mitoflow.mlops.stages.{stage}", *modules])
+    if stage not in ("simulate", "register"):  # a model's description holds its files' hashes
+        files |= {ASSAYS / model / "weights" / DESCRIPTION for model in assay.shipped_models}
     if stage == "batch":
-        files |= {*PACKAGE.glob("reports/templates/*"), *_folder(assay).rglob("*.html")}
+        files |= {*PACKAGE.glob("reports/templates/*"), *(ASSAYS / name).rglob("*.html")}
     return value_hash({path.relative_to(PACKAGE).as_posix(): _text_hash(path) for path in files})
 
 

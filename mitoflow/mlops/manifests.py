@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from mitoflow.assays.contract import Dataset, assay_module
+from mitoflow.assays.contract import declared
 from mitoflow.datasets.manifest import assemble
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import SIMULATED
@@ -11,7 +11,7 @@ from mitoflow.mlops.workspace import Workspace
 
 def scan_data(workspace: Workspace, assay: str) -> pd.DataFrame:
     settings = workspace.params(assay).data
-    dataset: Dataset = assay_module(assay, "dataset")
+    dataset = declared(assay).dataset
     rows = []
     for name in dict.fromkeys(settings.datasets):
         folder = workspace.dataset(assay, name)

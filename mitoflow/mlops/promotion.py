@@ -6,13 +6,12 @@ from getpass import getuser
 
 import pandas as pd
 
-from mitoflow.assays.contract import Evaluator, Method
+from mitoflow.assays.contract import Method
 from mitoflow.datasets.manifest import as_stored, fingerprints
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import SIMULATED, Model
 from mitoflow.mlops.lineage import lineage_tags
 from mitoflow.mlops.manifests import scan_data
-from mitoflow.mlops.references import shipped_model
 from mitoflow.mlops.registry import Registry, Version
 from mitoflow.mlops.tracking import Tracker
 from mitoflow.mlops.workspace import Workspace
@@ -84,7 +83,7 @@ def judge(
         verdict.objections.append("it was trained on simulated data")
     try:
         verdict.incumbent = (
-            current.model(workspace, "production") if current else shipped_model(method)
+            current.model(workspace, "production") if current else method.shipped_model()
         )
         _compare(workspace, method, verdict)
     except MitoflowError as error:
@@ -101,7 +100,7 @@ def _compare(workspace: Workspace, method: Method, verdict: Verdict) -> None:
     if incumbent and (seen := _seen_by(incumbent, tested)):
         verdict.notes.append(f"{incumbent.origin} has the advantage: it was trained on {seen}")
 
-    evaluator: Evaluator = method.module("evaluate")
+    evaluator = method.stages.evaluator
     params = workspace.params(method.assay)
     new = evaluator.outcomes(candidate, tested, params, candidate)
     old = evaluator.outcomes(incumbent, tested, params, candidate) if incumbent else new

@@ -1,21 +1,23 @@
 """From what a user calls a model to its folder, and the criteria that it is run with."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mitoflow.assays.contract import Method, assay_module
+from mitoflow.assays.contract import Method, declared
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model, open_model
 from mitoflow.mlops.workspace import Workspace
+from mitoflow.settings import Settings
 
 
-def scoring_in_force(assay: str, changes: Mapping[str, Any], where: str = "scoring: ") -> Any:
+def scoring_in_force(assay: str, changes: Mapping[str, Any]) -> Settings:
     """The workspace's criteria if there is one, else the defaults, with `changes` on top."""
     workspace = Workspace.find()
     params = workspace.sections.get(assay) if workspace else None
-    kind = assay_module(assay, "params").Params.model_fields["scoring"].annotation
-    return kind.parse((params.scoring.model_dump() if params else {}) | dict(changes), where)
+    values = (params.scoring.model_dump() if params else {}) | dict(changes)
+    return declared(assay).params.criteria().parse(values, "scoring.")
 
 
 def find_model(assay: str, method_name: str | None, reference: str | Path | None) -> Model:
@@ -45,7 +47,7 @@ def find_model(assay: str, method_name: str | None, reference: str | Path | None
     if text not in ("", "shipped"):
         where = "`mitoflow models` lists them" if workspace else "this is not a workspace"
         raise MitoflowError(f"there is no model {text!r} of {method.registry_name}; {where}")
-    if not (shipped := shipped_model(method)):
+    if not (shipped := method.shipped_model()):
         raise MitoflowError(
             f"no weights ship for {method.registry_name}; train some with `dvc repro` in a "
             f"workspace, then run `mitoflow promote {method.registry_name}`"
@@ -53,6 +55,16 @@ def find_model(assay: str, method_name: str | None, reference: str | Path | None
     return shipped
 
 
-def shipped_model(method: Method) -> Model | None:
-    origin = f"the shipped weights of {method.registry_name}"
-    return open_model(method.shipped, origin) if method.shipped.is_dir() else None
+def with_companions(model: Model, reference: str | None = None) -> Model:
+    """The model that a run is led by, with those that run beside it.
+
+    The others are in production, or else shipped; or all shipped, if that is the `reference`.
+    A companion that is given takes its place beside the default method's model.
+    """
+    assay, others = model.description["assay"], "shipped" if reference == "shipped" else None
+    companions = {
+        name: model if name == model.method else find_model(assay, name, others)
+        for name in declared(assay).companions
+    }
+    leading = find_model(assay, None, others) if model.method in companions else model
+    return replace(leading, companions=companions)

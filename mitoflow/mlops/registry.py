@@ -54,9 +54,9 @@ class Version:
         return f"{self.name} version {self.number}" + f" ({alias})" * bool(alias)
 
     def _download(self, workspace: Workspace, folder: Path) -> None:
-        from mlflow.artifacts import download_artifacts
-
         store, uri = Store(workspace), f"models:/{self.name}/{self.number}"
+        from mlflow.artifacts import download_artifacts  # after the store has set it up
+
         with building(folder) as scratch:
             with store.answering():
                 download_artifacts(

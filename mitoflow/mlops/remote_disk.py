@@ -26,7 +26,7 @@ class RemoteDisk(Disk):
     def __init__(self) -> None:
         here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
         placed = ray.remote(num_cpus=0, max_concurrency=CALLS_AT_ONCE, label_selector=here)
-        self.actor = placed(_AtHome).remote()
+        self.actor = placed(_DriverFiles).remote()
 
     def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
         return answer(self.actor.call.remote(function, arguments))
@@ -43,7 +43,7 @@ class RemoteDisk(Disk):
         return answer(self.actor.read.remote(number, arguments))
 
 
-class _AtHome:
+class _DriverFiles:
     def __init__(self) -> None:
         self.numbers = count()
         self.files: dict[int, tuple[Callable[..., Any], ExitStack]] = {}

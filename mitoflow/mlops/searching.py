@@ -10,7 +10,7 @@ from ray import tune
 from ray.tune.schedulers import ASHAScheduler
 from ray.tune.search.basic_variant import BasicVariantGenerator
 
-from mitoflow.assays.contract import Range, TuneSettings
+from mitoflow.assays.params import Range, TuneSettings
 from mitoflow.errors import MitoflowError, last_line
 from mitoflow.mlops.distributed import RESTARTS
 from mitoflow.mlops.store import StoreError

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 from filelock import FileLock
 
 from mitoflow.errors import MitoflowError
+from mitoflow.mlops.environment import with_defaults
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.startup import importing
 from mitoflow.storage import replacing
@@ -53,7 +54,8 @@ class Store:
         if self.failure:
             raise self.failure
         try:
-            yield
+            with with_defaults():
+                yield
         except (MitoflowError, ModuleNotFoundError):
             raise
         except Exception as error:  # each store has its own types

@@ -4,20 +4,20 @@ from pathlib import Path
 
 from mitoflow.assays.contract import Method
 from mitoflow.mlops.lineage import from_tags
-from mitoflow.mlops.references import shipped_model
 from mitoflow.mlops.registry import Registry
 from mitoflow.mlops.workspace import Workspace
-from mitoflow.results.results import read_run
+from mitoflow.results.folder import read_run
 
 
 def trace(folder: Path) -> dict[str, str]:
     """What `run.json` records. A model that was given as a folder is looked up by its hash."""
     run = read_run(folder)
     facts = {"counted_with": run["version"]} | run["model"]
+    facts |= {name: model["origin"] for name, model in run["companions"].items()}
     method, workspace = Method.named(run["assay"], facts["method"]), Workspace.find()
     if "run" in facts:
         return facts
-    shipped = shipped_model(method)
+    shipped = method.shipped_model()
     if shipped and shipped.hash == facts["hash"]:
         return facts | {"study": f"pipelines/{method.assay}, in mitoflow {run['version']}"}
     if workspace and workspace.has_store:

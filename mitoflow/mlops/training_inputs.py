@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mitoflow.assays.contract import Method, Trainer
+from mitoflow.assays.contract import Method
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model, open_model
 from mitoflow.mlops.cluster import Session
@@ -28,14 +28,14 @@ def starting_model(workspace: Workspace, method: Method) -> Model | None:
 
 
 @dataclass(frozen=True)
-class Parcel:
+class SharedFolder:
     """A folder. For a cluster, its files travel through Ray's object store."""
 
     path: Path
     files: Any = None
 
     @classmethod
-    def of(cls, path: Path, session: Session) -> "Parcel":
+    def of(cls, path: Path, session: Session) -> "SharedFolder":
         import ray
 
         return cls(path, None if session.embedded else ray.put(read_files(path)))
@@ -55,16 +55,16 @@ class Parcel:
 @dataclass(frozen=True)
 class Inputs:
     method: Method
-    patches: Parcel
-    start: Parcel | None
+    patches: SharedFolder
+    start: SharedFolder | None
 
     @classmethod
     def of(cls, method: Method, patches: Path, start: Model | None, session: Session) -> "Inputs":
-        weights = Parcel.of(start.folder, session) if start else None
-        return cls(method, Parcel.of(patches, session), weights)
+        weights = SharedFolder.of(start.folder, session) if start else None
+        return cls(method, SharedFolder.of(patches, session), weights)
 
     @contextmanager
-    def opened(self) -> Iterator[tuple[Trainer, Path, Model | None]]:
+    def opened(self) -> Iterator[tuple[Method, Path, Model | None]]:
         with ExitStack() as held:
             start = open_model(held.enter_context(self.start.opened())) if self.start else None
-            yield self.method.module("train"), held.enter_context(self.patches.opened()), start
+            yield self.method, held.enter_context(self.patches.opened()), start

@@ -48,18 +48,19 @@ def _train(config: dict[str, Any], trials: Trials, report: Any) -> None:
     settings = type(trials.base)(**trials.base.model_dump() | config)
     if isinstance(settings, LoopSettings) and trials.workers == 1:
         use_cores(trials.share.threads)
-    with trials.inputs.opened() as (trainer, patches, start):
-        if hasattr(trainer, "too_large") and trainer.too_large(patches, settings):
+    with trials.inputs.opened() as (method, patches, start):
+        size_check, scorer = method.stages.size_check, method.stages.scorer
+        if size_check and size_check.too_large(patches, settings):
             report({}, 0)
-        elif hasattr(trainer, "score"):
-            report(trainer.score(patches, settings), 0)
+        elif scorer:
+            report(scorer.score(patches, settings), 0)
         elif trials.workers > 1:
             _on_several_workers(trials, settings, report)
         else:  # with one worker, starting Ray Train would take longer than a short trial
             from mitoflow.training.loop import fit
 
             assert isinstance(settings, LoopSettings)
-            for progress in fit(trainer.task(patches, settings, start), settings):
+            for progress in fit(method.task(patches, settings, start), settings):
                 report(progress.metrics, progress.step)
 
 

@@ -2,18 +2,21 @@
 
 import os
 import re
+import sys
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import Field
 
-from mitoflow.assays.contract import Method, assay_module, assay_names
+from mitoflow.assays.contract import Method, assay_names, declared
+from mitoflow.assays.params import AssayParams, MethodParams
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import SIMULATED
 from mitoflow.settings import Settings
+from mitoflow.training.settings import FitSettings
 
 PLACEHOLDER = "README.txt"  # keeps a folder of data in being, since DVC does not track an empty one
 
@@ -33,6 +36,11 @@ class Compute(Settings):
     workers: int = Field(1, ge=1, le=1024, description="processes that train one network together")
     cores: int | None = Field(None, ge=1, description="for each; null shares out what there is")
     gpu: bool | None = Field(None, description="null uses GPUs where there are any")
+
+
+@cache  # so that it is said once
+def _note(text: str) -> None:
+    print(f"note: {text}", file=sys.stderr)
 
 
 @dataclass(frozen=True)
@@ -66,23 +74,24 @@ class Workspace:
         if not isinstance(values, dict):
             raise MitoflowError(f"{path} holds no sections")
         kinds: dict[str, type[Settings]] = {"pipeline": Pipeline, "compute": Compute}
-        kinds |= {
-            name: assay_module(name, "params").Params for name in assay_names() if name in values
-        }
+        kinds |= {name: declared(name).params for name in assay_names() if name in values}
         if unknown := [name for name in values if name not in kinds]:
             raise MitoflowError(f"params.yaml: {unknown[0]} is not a known section")
-        return {
-            name: kind.parse(values.get(name, {}), f"params.yaml: {name}.")
-            for name, kind in kinds.items()
-        }
+        sections = {}
+        for name, kind in kinds.items():
+            retired: list[str] = []
+            sections[name] = kind.parse(values.get(name, {}), f"params.yaml: {name}.", retired)
+            for parameter in retired:
+                _note(f"{path}: {parameter} of {name} no longer has an effect, and can be deleted")
+        return sections
 
-    def params(self, assay: str) -> Any:
+    def params(self, assay: str) -> AssayParams:
         if assay not in self.sections:
             raise MitoflowError(f"params.yaml has no section {assay}")
         return self.sections[assay]
 
-    def method_params(self, method: Method) -> Any:
-        return getattr(self.params(method.assay), method.name)
+    def method_params(self, method: Method) -> MethodParams[Settings, FitSettings]:
+        return self.params(method.assay).method(method.name)
 
     @property
     def methods(self) -> list[Method]:

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mitoflow.assays.contract import Importer, ImportOptions, Method, assay_module, assay_names
+from mitoflow.assays.contract import Method, assay_names, declared
+from mitoflow.assays.params import ImportOptions
 from mitoflow.datasets.catalogue import CATALOGUE, entry_named, fetch
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import SIMULATED
@@ -134,7 +135,8 @@ def import_data(
     folder = workspace.data(assay) / name
     if folder.exists():
         raise MitoflowError(f"{folder} exists already; delete it, or choose another --name")
-    importer: Importer = assay_module(assay, "importing")
+    if not (importer := declared(assay).importer):
+        raise MitoflowError(f"{assay} imports no labels; copy them to {folder}")
     if column := getattr(workspace.params(assay).data, "class_column", None):
         options = options.model_copy(update={"class_column": column})
     with replacing(folder) as scratch:

@@ -1,16 +1,22 @@
 """Pictures inside a page, so that it can be sent alone."""
 
 import base64
+from collections.abc import Mapping
 from pathlib import Path
+from urllib.parse import quote
 
 from mitoflow.storage import write_bytes
 
 KINDS = {".svg": "svg+xml", ".png": "png", ".jpg": "jpeg"}
-EMBEDDED_BYTES = 6_000_000
+EMBEDDED_BYTES = {"sheet": 10_000_000, "overlay": 3_000_000, "picture": 6_000_000}
 
 
 def data_uri(path: Path) -> str:
     return _uri(path.read_bytes(), path.suffix)
+
+
+def jpeg_uri(content: bytes) -> str:
+    return _uri(content, ".jpg")
 
 
 def _uri(content: bytes, suffix: str) -> str:
@@ -18,17 +24,22 @@ def _uri(content: bytes, suffix: str) -> str:
 
 
 class Album:
-    """JPEG pictures for a page. Past a budget they go to files beside it, to keep it light."""
+    """JPEG pictures for a page. Past a budget for each kind they are linked, to keep it light."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.left, self.linked = folder, EMBEDDED_BYTES, 0
+    def __init__(self, folder: Path, files: Mapping[str, Path]) -> None:
+        """The page is made in `folder`. `files` has where those are that will lie beside it."""
+        self.folder, self.files, self.left, self.linked = folder, files, dict(EMBEDDED_BYTES), 0
 
-    def source(self, jpeg: bytes | str) -> str:
-        if isinstance(jpeg, str):  # it is in the album already
-            return jpeg
-        self.left -= len(jpeg)
-        if self.left >= 0:
-            return _uri(jpeg, ".jpg")
+    def stored(self, name: str, kind: str = "picture") -> str | None:
+        if name not in self.files:
+            return None
+        self.left[kind] -= self.files[name].stat().st_size
+        return data_uri(self.files[name]) if self.left[kind] >= 0 else quote(name)
+
+    def new(self, jpeg: bytes) -> str:
+        self.left["picture"] -= len(jpeg)
+        if self.left["picture"] >= 0:
+            return jpeg_uri(jpeg)
         self.linked += 1
         write_bytes(self.folder / (name := f"pictures/{self.linked}.jpg"), jpeg)
         return name

@@ -9,9 +9,9 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
+from mitoflow.reports.palette import PALETTE as PALETTE
 from mitoflow.storage import write_bytes
 
-PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"]
 STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.spines.top": False,

@@ -1,6 +1,5 @@
 """The tables, figures and page that any screen ends in."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,28 +17,16 @@ TABLES = ("wells", "replicates", "conditions", "trends")
 MOST_DOSE_CURVES = 100
 
 
-def output_names(measures: Sequence[Measure], designs: Sequence[Mapping[str, str]]) -> list[str]:
-    """Every file that `write_screen` may write."""
-    series = {(design.get("time"), design["condition"]) for design in designs if "dose" in design}
-    return [
-        "report.html",
-        *(f"{name}.csv" for name in TABLES),
-        *(f"prism_{measure.stem}.csv" for measure in measures),
-        *(f"figures/{measure.stem}.svg" for measure in measures),
-        *(f"figures/doses_{n + 1}.svg" for n in range(min(len(series), MOST_DOSE_CURVES))),
-    ]
-
-
 def write_frame(path: Path, table: pd.DataFrame) -> None:
     write_table(path, list(table.columns), table.to_dict("records"))
 
 
-def write_screen(folder: Path, summary: Summary, template: jinja2.Template, **context: Any) -> None:
-    """`context` has `run`, `left_out` as (name, why), and whatever the template adds."""
-    for name in TABLES:
-        write_frame(folder / f"{name}.csv", getattr(summary, name))
-    for measure in summary.measures:
-        write_frame(folder / f"prism_{measure.stem}.csv", _for_prism(summary, measure))
+def tables(summary: Summary) -> dict[str, pd.DataFrame]:
+    prism = {f"prism_{measure.stem}": _for_prism(summary, measure) for measure in summary.measures}
+    return {name: getattr(summary, name) for name in TABLES} | prism
+
+
+def write_page(folder: Path, summary: Summary, template: jinja2.Template, **context: Any) -> None:
     page = template.stream(
         summary=summary,
         figures=_figures(folder, summary),
@@ -77,8 +64,6 @@ def _for_prism(summary: Summary, measure: Measure) -> pd.DataFrame:
 
 
 def _figures(folder: Path, summary: Summary) -> dict[str, Any]:
-    for measure in summary.measures:  # an earlier run may have drawn one that this run will not
-        (folder / "figures" / f"{measure.stem}.svg").unlink(missing_ok=True)
     if len(summary.replicates) < 2:  # one bar says no more than the table, and is slow to draw
         return {"doses": []}
     from mitoflow.reports import screen_figures

@@ -1,5 +1,7 @@
 import pytest
+import typer
 
+from mitoflow.cli.app import app
 from mitoflow.mlops.workspace import Workspace
 from tests.drawing import draw_field, save
 from tests.running import run
@@ -48,3 +50,11 @@ def test_the_figure_of_one_nucleus(tmp_path):
     run("mitoflow", "count", "a.tif", "--out", "out", "--method", "clsa")
     assert "does not mark it" in run("mitoflow", "explain", "out", "a", "3", "--out", "n.svg")
     assert "short-window energy" in (tmp_path / "n.svg").read_text()
+
+
+def test_predict_takes_every_option_of_count():
+    commands = typer.main.get_command(app).commands
+    count, predict = (
+        {option.name for option in commands[name].params} for name in ("count", "predict")
+    )
+    assert "pixel_size" in count and count <= predict

@@ -6,6 +6,7 @@ import re
 import shutil
 import time
 
+import pandas as pd
 import psutil
 import pytest
 
@@ -65,3 +66,17 @@ def test_a_simulated_model_is_promoted_only_with_a_reason(lab):
     assert "go together" in lab.run("mitoflow promote spots --force", 2)
     assert "is in production" in lab.run("mitoflow promote spots --force --reason=demonstration")
     assert re.search("production .* forced: demonstration", lab.run("mitoflow models"))
+
+
+def test_it_resumes_and_is_reviewed_without_a_line_of_its_own(lab):
+    command = "mitoflow predict spots artifacts/spots/simulation/batch --out mine --model candidate"
+    lab.run(command)
+    records = {path: path.stat().st_mtime_ns for path in lab.folder.glob("mine/records/*")}
+    (lab.folder / "review.csv").write_text("field,cell,decision\ndim_0,1,bright\nbright_1,,reject")
+    assert "1 cell from dim to bright" in lab.run("mitoflow report mine --review review.csv")
+    lab.run(command)
+    assert len(records) == 4 and all(path.stat().st_mtime_ns == at for path, at in records.items())
+    fields = pd.read_csv(lab.folder / "mine/fields.csv", index_col="field")
+    assert (
+        fields["n_bright"]["dim_0"] == 1 and fields["left_out"]["bright_1"] == "rejected in review"
+    )

@@ -1,11 +1,15 @@
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 import yaml
 
-from mitoflow.assays.contract import assay_names
+from mitoflow.assays.contract import ASSAYS, Method, assay_names, declared
+from mitoflow.assays.lazy import LazyModule
+from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.errors import MitoflowError
 from mitoflow.mlops.fingerprints import PACKAGE, imported_files
+from mitoflow.mlops.references import scoring_in_force
 from mitoflow.mlops.workspace import Workspace
 
 ROOT = Path(__file__).parents[2]
@@ -56,3 +60,29 @@ def test_a_stage_depends_on_what_it_imports_and_no_more():
     assert "imaging/formats/zeiss.py" in files("dataset")
     assert "nuclei/network.py" not in files("clsa.train") | files("segment.prepare")
     assert not any("clsa" in name or "reports" in name for name in files("segment.train"))
+
+
+def test_a_retired_parameter_is_read_where_it_was_stored_and_refused_where_it_is_typed(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setattr(CountSettings, "RETIRED", ("roundness",))
+    params = yaml.safe_load((ROOT / "params.yaml").read_text())
+    params["micronuclei"]["scoring"] |= {"roundness": 2, "farthest_micronucleus": 0.5}
+    (tmp_path / "params.yaml").write_text(yaml.safe_dump(params))
+    (tmp_path / "dvc.yaml").write_text("mitoflow")
+    assert scoring_in_force("micronuclei", {}).farthest_micronucleus == 0.5
+    assert "roundness of micronuclei no longer has an effect" in capsys.readouterr().err
+    assert CountSettings(roundness=2) == CountSettings()
+    for name, message in (("roundness", "no longer a parameter"), ("roundnes", "not a known")):
+        with pytest.raises(MitoflowError, match=message):
+            scoring_in_force("micronuclei", {name: 2})
+
+
+@pytest.mark.parametrize("method", Method.every(), ids=lambda method: method.registry_name)
+def test_a_declaration_agrees_with_its_parameters_and_names_modules_that_exist(method):
+    assay = declared(method.assay)
+    assert method.name in assay.params.model_fields
+    parts = [*vars(assay).values(), *vars(method.stages).values()]
+    assert all(find_spec(part.module_name) for part in parts if isinstance(part, LazyModule))
+    assert bool(method.stages.network) != bool(method.stages.estimator)
+    assert all((ASSAYS / model / "weights").is_dir() for model in assay.shipped_models)

@@ -2,12 +2,14 @@
 
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import mitoflow
-from mitoflow.assays.micronuclei.counting.folder import revise
+from mitoflow.assays.divisions.simulation import culture
 from tests.drawing import draw_field, save
+from tests.revising import revise
 
 HOSTILE = "</script><img src=x onerror=document.title=1>$\\x$"
 
@@ -58,7 +60,7 @@ def test_decisions_made_in_the_page_change_the_tables(page, results, tmp_path):
     with page.expect_download() as download:
         page.click("#save")
     download.value.save_as(tmp_path / "review.csv")
-    assert revise(results, tmp_path / "review.csv", None, None, None).changes == [
+    assert revise(results, tmp_path / "review.csv").changes == [
         "1 nucleus from micronucleated to normal",
         "field ../x: rejected in review",
         "field f8: well rejected in review",
@@ -73,3 +75,37 @@ def test_without_replicates_the_page_says_why_there_is_no_p_value(page, tmp_path
     mitoflow.count("images", "out", control="DMSO")
     page.goto((tmp_path / "out/report.html").as_uri())
     assert "the design has no replicates" in page.inner_text("body")
+
+
+def test_a_saved_decision_stays_with_its_nucleus_through_a_recount(page, tmp_path):
+    save(tmp_path / "a.tif", draw_field(3).image)
+    before = mitoflow.count("a.tif", "out").nuclei.set_index("nucleus")
+    page.goto((tmp_path / "out/report.html").as_uri())
+    for select in page.locator("#nuclei select").all():
+        select.select_option("irregular")
+    with page.expect_download() as download:
+        page.click("#save")
+    download.value.save_as("review.csv")
+    mitoflow.count("a.tif", "out", diameter=22)
+    revise("out", tmp_path / "review.csv")
+    after = pd.read_csv("out/nuclei.csv").query("`class` == 'irregular'")
+    meant = before.query("`class` == 'micronucleated'")
+    assert len(meant) > 2
+    assert after.sort_values("x")[["x", "y"]].to_numpy() == pytest.approx(
+        meant.sort_values("x")[["x", "y"]].to_numpy(), abs=1
+    )
+
+
+def test_a_division_is_rejected_in_the_page(page, tmp_path):
+    frames = culture(np.random.default_rng(3), 12, chance=0.01).frames
+    mitoflow.predict("divisions", frames, "out", interval=10, scoring={"least_score": 0.4})
+    page.goto((tmp_path / "out/report.html").as_uri())
+    page.locator(".strips select").nth(1).select_option("reject")
+    with page.expect_download() as download:
+        page.click("#save")
+    download.value.save_as("review.csv")
+    assert revise("out", tmp_path / "review.csv").changes == [
+        "1 division from division to rejected"
+    ]
+    page.reload()
+    assert page.locator(".strips select").nth(1).input_value() == "reject"

@@ -59,10 +59,18 @@ class Classifier:
         return logits
 
 
-def grad_cam(model: Model, crops: Array) -> Array:
-    """(N, classes, Y, X)."""
-    explain = load_graph(model.folder / GRAD_CAM, Hardware())
-    return enlarged(in_batches(explain, as_input(crops, model.description), 16), crops.shape[2:])
+@dataclass(frozen=True)
+class GradCam:
+    forward: Forward
+    facts: Mapping[str, Any]
+
+    @classmethod
+    def load(cls, model: Model) -> "GradCam":
+        return cls(load_graph(model.folder / GRAD_CAM, Hardware()), model.description)
+
+    def __call__(self, crops: Array) -> Array:
+        """From (N, C, Y, X) to (N, classes, Y, X)."""
+        return enlarged(in_batches(self.forward, as_input(crops, self.facts), 16), crops.shape[2:])
 
 
 def enlarged(maps: Array, shape: tuple[int, ...]) -> Array:

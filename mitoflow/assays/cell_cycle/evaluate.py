@@ -7,14 +7,14 @@ import pandas as pd
 
 from mitoflow.assays.cell_cycle import analysis, baseline, features, figures
 from mitoflow.assays.cell_cycle.cells import by_item, gather
-from mitoflow.assays.cell_cycle.classifier import Classifier, centred
+from mitoflow.assays.cell_cycle.classifier import Classifier, GradCam, centred
 from mitoflow.assays.cell_cycle.settings import CutSettings
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model
 from mitoflow.inference.runtime import Hardware
 from mitoflow.inputs.workers import usable_cores
 from mitoflow.reports import agreement
-from mitoflow.reports.embedding import Album, data_uri
+from mitoflow.reports.embedding import data_uri, jpeg_uri
 from mitoflow.reports.screen import load_template
 from mitoflow.storage import write_bytes
 from mitoflow.tables import write_table
@@ -51,12 +51,7 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) 
     facts, classifier = model.description, Classifier.load(model, Hardware(threads=usable_cores()))
     classes, names = facts["classes"], features.feature_names(facts["channels"])
     cutting = CutSettings(side=facts["side"], standardise=facts["standardise"])
-    metrics, counts, sections, album = (
-        dict[str, Any](),
-        dict[str, tuple[int, int]](),
-        [],
-        Album(out),
-    )
+    metrics, counts, sections = dict[str, Any](), dict[str, tuple[int, int]](), []
     for dataset, own in manifest.groupby("dataset"):
         cells = gather(own, facts["channels"], cutting)
         labels, chances = cells.numbered(facts), classifier.probabilities(cells.crops)
@@ -98,7 +93,7 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) 
             cells.crops[(labels == n) & (called == n)][: figures.SHOWN] for n in range(len(classes))
         ]
         galleries = {
-            name: album.source(figures.gallery(model, one))
+            name: [jpeg_uri(figures.gallery(GradCam.load(model), one))]
             for name, one in zip(classes, right, strict=True)
             if len(one)
         }

@@ -8,9 +8,8 @@ import cv2
 import numpy as np
 from matplotlib.ticker import LogLocator
 
-from mitoflow.assays.cell_cycle.classifier import centred, grad_cam
+from mitoflow.assays.cell_cycle.classifier import GradCam, centred
 from mitoflow.imaging import Array
-from mitoflow.inference.models import Model
 from mitoflow.reports.embedding import data_uri
 from mitoflow.reports.figures import figure
 from mitoflow.reports.pictures import jpeg
@@ -18,9 +17,9 @@ from mitoflow.reports.pictures import jpeg
 SHOWN, TILE = 12, 80
 
 
-def gallery(model: Model, crops: Array) -> bytes:
+def gallery(grad_cam: GradCam, crops: Array) -> bytes:
     """A column for each cell: its channels, then the evidence for each class over the first."""
-    images, maps = centred(crops, model.description), grad_cam(model, crops)
+    images, maps = centred(crops, grad_cam.facts), grad_cam(crops)
     low, high = np.percentile(images, [0.5, 99.7], axis=(0, 2, 3))[..., None, None]
     grey = (255 * ((images - low) / (high - low + 1e-9)).clip(0, 1)).astype(np.uint8)
     columns = []

@@ -9,19 +9,20 @@ import numpy as np
 
 from mitoflow.assays.cell_cycle.cutting import tiles
 from mitoflow.assays.cell_cycle.layouts import Item, item_of, items, point_in, write_items
-from mitoflow.assays.contract import ImportOptions
+from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
-from mitoflow.inputs.stained import plan_stained
-from mitoflow.results import results
-from mitoflow.results.prediction import LABELS
-from mitoflow.results.recalling import corrected_cells, unchanged_inputs
+from mitoflow.inputs.folders import earlier_outputs
+from mitoflow.inputs.selection import Selection
+from mitoflow.results.folder import LABELS
+from mitoflow.results.labels import corrected_cells
+from mitoflow.results.provenance import recalled_source
 
 
 def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[str]:
     source = source.absolute()
     if not source.is_dir():
         raise MitoflowError(f"{source}: no such folder")
-    if results.earlier_outputs(source):
+    if earlier_outputs(source):
         found = list(_from_results(source, options))
     else:
         found = items(source, options.tile, options.planes)
@@ -43,13 +44,13 @@ def _from_results(source: Path, options: ImportOptions) -> Iterator[Item]:
     run, cells = corrected_cells(source, "cell_cycle", options.everything)
     given = run["parameters"]
     for entry, rows in cells:
-        one = plan_stained(unchanged_inputs(entry), given["planes"])[0][entry["place"]]
+        one = recalled_source(entry, run, Selection("all"))
         if given["tile"]:
             crops, _ = tiles(one.read(range(len(one.channels))), given["tile"], one.label)
             for row in rows:
                 number = int(row.number("cell", source / LABELS))
                 load = partial(np.asarray, crops[number - 1])
-                yield Item(f"{entry['name']}/{number}", load, one.names, row.cells["class"])
+                yield Item(f"{entry['name']}/{number}", load, one.channel_names, row.cells["class"])
         elif given["crops"]:
             yield item_of(one, entry["name"], rows[0].cells["class"], "")
         else:

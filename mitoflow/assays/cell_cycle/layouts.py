@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from mitoflow.assays.cell_cycle.cutting import tiles
 from mitoflow.datasets.manifest import declared_split
@@ -15,8 +16,10 @@ from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.formats import Planes, is_image
 from mitoflow.imaging.scene import naming
-from mitoflow.inputs.discovery import find_files
-from mitoflow.inputs.stained import Stained, open_stained, plan_stained, with_siblings
+from mitoflow.inputs.folders import find_files
+from mitoflow.inputs.selection import Selection
+from mitoflow.inputs.source import Source
+from mitoflow.results.given import discover_all
 from mitoflow.statistics.design import Spellings, comparable
 from mitoflow.storage import check_format, read_json, write_json
 from mitoflow.tables import TABLE_SUFFIXES, Row, read_table
@@ -114,12 +117,12 @@ def _arrays(path: Path) -> Iterator[Item]:
 
 
 def item_of(
-    one: Stained, name: str, label: str, split: str, group: str = "", points: Sequence[Point] = ()
+    one: Source, name: str, label: str, split: str, group: str = "", points: Sequence[Point] = ()
 ) -> Item:
     whole = bool(points) or max(one.scene.shape) > LARGEST_CROP
     load = partial(one.read, range(len(one.channels)))
     return Item(
-        name, load, one.names, label, split, group, whole, list(points), one.scene.pixel_size
+        name, load, one.channel_names, label, split, group, whole, list(points), one.pixel_size
     )
 
 
@@ -134,7 +137,10 @@ def _table(path: Path, top: Path, planes: Planes | None) -> Iterator[Item]:
         if not row.cells.get("class") or not row.cells["image"]:
             raise MitoflowError(f"{path}, line {row.line}: it needs an `image` and a `class`")
         by_image[path.parent / row.cells["image"].replace("\\", "/")].append(row)
-    for (image, rows), files in zip(by_image.items(), with_siblings(list(by_image)), strict=True):
+    sheet = pd.DataFrame({"image": list(map(str, by_image))})
+    found = discover_all([sheet], Selection("all", planes=planes)) if by_image else []
+    sources = {file.resolve(): source for source in reversed(found) for file in source.paths}
+    for image, rows in by_image.items():
         first = rows[0].cells
         placed = any(row.cells.get("x") or row.cells.get("y") for row in rows)
         points = [point_in(row, path) for row in rows if placed]
@@ -144,7 +150,7 @@ def _table(path: Path, top: Path, planes: Planes | None) -> Iterator[Item]:
         if not points and len(rows) > 1:
             raise MitoflowError(f"{path}, line {rows[1].line}: {image.name} is named twice")
         split = max(splits) or declared_split(path, top)
-        one, label = open_stained(files, planes or "channels")[0], "" if points else first["class"]
+        one, label = sources[image.resolve()], "" if points else first["class"]
         yield item_of(one, first["image"], label, split, first.get("group", ""), points)
 
 
@@ -152,9 +158,7 @@ def _folders(
     paths: list[Path], top: Path, tile: int | None, planes: Planes | None
 ) -> Iterator[Item]:
     """The folder that holds an image is its class."""
-    found, failures = plan_stained(paths, planes)
-    if failures:
-        raise MitoflowError(failures[0].error)
+    found = discover_all(paths, Selection("all", planes=planes))
     used = {folder for path in paths for folder in path.parents}
     for folder in {path.parent.parent for path in paths if path.parent != top}:
         for other in folder.glob("[!._]*/"):

@@ -5,26 +5,22 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from mitoflow.assays.cell_cycle import settings
-from mitoflow.assays.contract import DEFAULTS, BatchSettings, MethodParams
-from mitoflow.settings import Settings
-
-METHODS = ("slim", "cnn")
+from mitoflow.assays.params import DEFAULTS, AssayParams, MethodParams
 
 
-class Params(Settings):
+class Params(AssayParams):
     data: settings.CellData
     simulation: settings.SimulationSettings = Field(default_factory=settings.SimulationSettings)
     slim: MethodParams[settings.CutSettings, settings.SlimSettings] = DEFAULTS
     cnn: MethodParams[settings.PublishedCutSettings, settings.CnnSettings] = DEFAULTS
     scoring: settings.CallSettings
-    batch: BatchSettings
 
     @model_validator(mode="after")
     def _keep_the_marker_out(self) -> Self:
-        for name in METHODS:
-            own = getattr(self, name)
-            tried = [one.get("channels") for one in (own.tune.override, *own.tune.variants)]
-            for inputs in (own.train.channels, *tried, *own.tune.space.get("channels", [])):
+        for name in ("slim", "cnn"):
+            tune, train = getattr(self, name).tune, getattr(self, name).train
+            tried = [trial.get("channels") for trial in (tune.override, *tune.variants)]
+            for inputs in (train.channels, *tried, *tune.space.get("channels", [])):
                 if self.data.marker and self.data.marker.casefold() in map(
                     str.casefold, inputs or []
                 ):

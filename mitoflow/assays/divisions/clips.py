@@ -15,15 +15,16 @@ from mitoflow.assays.divisions.events import Extent
 from mitoflow.assays.divisions.labels import as_points, check_points, read_points, write_points
 from mitoflow.assays.divisions.sizing import rounded_diameter
 from mitoflow.assays.divisions.windows import frame_step
-from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Movie
 from mitoflow.imaging.stacks import write_stack
-from mitoflow.inputs.movies import Recording, plan_movies
-from mitoflow.inputs.options import PredictOptions
+from mitoflow.inputs.selection import Selection
+from mitoflow.inputs.source import Source
+from mitoflow.results.given import discover_all
 from mitoflow.storage import check_format, read_json, write_json
 
 MOVIE_FORMAT = 1
+MOVIES = Selection("transmitted", movies=True)
 CETRES, CETRES_PATCH = "cetres.b", 41
 CETRES_BLOCKS = {"train": (291, 324), "validation": (327, 340), "test": (346, 370)}  # inclusive
 CETRES_FIRST = 291
@@ -42,9 +43,11 @@ class Clip:
         return self.points[self.points[:, 3] == 1]
 
 
-def write_labelled(folder: Path, one: Recording, points: Array, diameter: float | None) -> None:
-    movie = one.movie
-    write_stack(folder / "movie.tif", movie.frames(), len(movie), one.interval, one.pixel_size)
+def write_labelled(folder: Path, source: Source, points: Array, diameter: float | None) -> None:
+    movie = source.movie
+    write_stack(
+        folder / "movie.tif", movie.frames(), len(movie), source.interval, source.pixel_size
+    )
     write_points(folder / "labels.csv", points)
     diameter = diameter or rounded_diameter([movie.frames(movie.spread(12))])
     write_json(folder / "movie.json", {"format": MOVIE_FORMAT, "diameter": diameter})
@@ -57,10 +60,8 @@ def movie_folders(dataset: Path) -> Iterator[Path]:
 
 def whole_clip(folder: Path) -> Clip:
     published = folder.name == CETRES
-    found, failures = plan_movies([folder if published else folder / "movie.tif"], PredictOptions())
-    if failures:
-        raise MitoflowError(failures[0].error)
-    movie, interval, files = found[0].movie, found[0].interval, found[0].paths
+    source = discover_all([folder if published else folder / "movie.tif"], MOVIES)[0]
+    movie, interval, files = source.movie, source.interval, source.paths
     if published:
         points, diameter = _cetres_points(folder), WORKING_DIAMETER
         points = points[(points[:, 0] >= 0) & (points[:, 0] < len(movie))]

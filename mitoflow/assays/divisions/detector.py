@@ -1,9 +1,10 @@
 """A trained model of any method, ready to judge candidates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from mitoflow.imaging import Array
 from mitoflow.inference.models import Model
 from mitoflow.inference.runtime import Hardware, in_batches
 
-Judge = Callable[[Array], Array]  # from patches to the chance that each is a division
+Judge = Callable[[Array], Array]  # from patches to the probability that each is a division
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,10 @@ class Detector:
 
     @classmethod
     def load(cls, model: Model, hardware: Hardware, threshold: float | None = None) -> "Detector":
-        method = import_module(f"{__package__}.{model.method}.detector")
+        viewer, load_judge = _of_method(model.method)
         described = model.description
-        judge = method.load_judge(model.folder, described["settings"], hardware)
-        return cls(method.VIEWER, judge, threshold or described["threshold"], described["minutes"])
+        judge = load_judge(model.folder, described["settings"], hardware)
+        return cls(viewer, judge, threshold or described["threshold"], described["minutes"])
 
     def scores(self, around: Surroundings, places: Array, step: int) -> Array:
         """In a movie of close frames, the better of the views at their own pace and at `step`."""
@@ -39,3 +40,15 @@ class Detector:
 
     def _judged(self, window: Window, places: Array) -> Array:
         return self.judge(self.viewer.patches(window, places))
+
+
+def _of_method(name: str) -> tuple[Viewer, Callable[[Path, Mapping[str, Any], Hardware], Judge]]:
+    if name == "sequence":
+        from mitoflow.assays.divisions.sequence import detector as sequence
+
+        return sequence.VIEWER, sequence.load_judge
+    from mitoflow.assays.divisions.lenet import detector as lenet
+    from mitoflow.assays.divisions.published.candidates import VIEWER
+    from mitoflow.assays.divisions.svm import detector as svm
+
+    return VIEWER, lenet.load_judge if name == "lenet" else svm.load_judge

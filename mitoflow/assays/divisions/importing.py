@@ -3,30 +3,31 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from mitoflow.assays.contract import ImportOptions
 from mitoflow.assays.divisions import labels
-from mitoflow.assays.divisions.clips import write_labelled
+from mitoflow.assays.divisions.clips import MOVIES, write_labelled
+from mitoflow.assays.params import ImportOptions
 from mitoflow.datasets.manifest import declared_split
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.formats import VIDEOS, is_image
-from mitoflow.inputs.discovery import find_files
-from mitoflow.inputs.movies import Recording, plan_movies
-from mitoflow.results import results
-from mitoflow.results.prediction import LABELS
-from mitoflow.results.recalling import corrected_run, recalled_movie
+from mitoflow.inputs.folders import earlier_outputs, find_files
+from mitoflow.inputs.source import Source
+from mitoflow.results.folder import LABELS
+from mitoflow.results.given import discover_all
+from mitoflow.results.labels import corrected_run
+from mitoflow.results.provenance import recalled_source
 from mitoflow.statistics.design import comparable
 from mitoflow.tables import TABLE_SUFFIXES
 
 LINEAGES = ("man_track.txt", "res_track.txt")
-Labelled = tuple[Recording, Array, Path]
+Labelled = tuple[Source, Array, Path]
 
 
 def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[str]:
     source = source.absolute()
     if not source.is_dir():
         raise MitoflowError(f"{source}: no such folder")
-    from_results = results.earlier_outputs(source)
+    from_results = earlier_outputs(source)
     found = list((_from_results if from_results else _from_folder)(source, options))
     if not found:
         raise MitoflowError(
@@ -47,7 +48,7 @@ def _from_results(source: Path, options: ImportOptions) -> Iterator[Labelled]:
         raise MitoflowError(f"{source / LABELS}: no movie is called {min(unknown)!r}")
     for entry in run["fields"]:
         own = points.get(comparable(entry["name"]), labels.as_points([]))
-        yield recalled_movie(entry, run), own, source / LABELS
+        yield recalled_source(entry, run, MOVIES), own, source / LABELS
 
 
 def _from_folder(source: Path, options: ImportOptions) -> Iterator[Labelled]:
@@ -64,9 +65,7 @@ def _from_folder(source: Path, options: ImportOptions) -> Iterator[Labelled]:
             folder in path.parents or folder.name[:-2] + "ST" in path.parts for folder in markers
         )
     ]
-    recordings, failures = plan_movies(images, options)
-    if failures:
-        raise MitoflowError(failures[0].error)
+    recordings = discover_all(images, options.applied_to(MOVIES))
 
     by_name: dict[str, list[tuple[Array, Path]]] = {}
     for path in files:

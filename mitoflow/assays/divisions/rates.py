@@ -1,15 +1,37 @@
-"""A scan as tables: events, frames, and divisions for each area and hour."""
+"""A movie's record as tables: events, frames, and divisions for each area and hour."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mitoflow.assays.divisions.events import Extent
+from mitoflow.assays.divisions.labels import DIVISION
 from mitoflow.assays.divisions.scanning import BANDS, Scan, band_of
-from mitoflow.assays.divisions.settings import RateSettings
 from mitoflow.assays.divisions.wound import edge_speed
-from mitoflow.inputs.movies import Recording
+from mitoflow.imaging import Array
+from mitoflow.inputs.source import Source
+from mitoflow.results.records import Record, Row, columns_of
+
+EVENT_COLUMNS = ("frame", "x", "y", "score", "distance")
+
+
+def as_record(scan: Scan, source: Source) -> Record:
+    events = pd.DataFrame(scan.events, columns=EVENT_COLUMNS).astype({"frame": int})
+    events = events.round({"x": 1, "y": 1, "score": 4})
+    events = events.assign(judged=scan.extent.holds(scan.events), **{"class": DIVISION})
+    moments = [asdict(m) | {"cover_by_band": m.cover_by_band.tolist()} for m in scan.moments]
+    return {
+        "divisions": columns_of(events.to_dict("records"), events.columns),
+        "frames": columns_of(moments, moments[0]),
+        "shape": scan.extent.shape,
+        "diameter": scan.extent.diameter,
+        "step": scan.extent.step,
+        "band": scan.band,
+        "interval": source.interval,
+        "pixel_size": source.pixel_size,
+    }
 
 
 @dataclass(frozen=True)
@@ -27,25 +49,23 @@ class Units:
         return f"{'mm²' if self.metric else 'megapixel'} of cells per hour"
 
 
-@dataclass(frozen=True)
 class Rates:
-    recording: Recording
-    scan: Scan
-    units: Units
-    settings: RateSettings
-
-    @property
-    def pixel(self) -> float:
-        return (self.recording.pixel_size or np.nan) if self.units.metric else 1.0
-
-    @property
-    def hours(self) -> float:
-        """Between frames."""
-        return (self.recording.interval or np.nan) / 60
+    def __init__(self, record: Record, events: list[Row], units: Units, longest: float) -> None:
+        """`events` are as reviewed. Frames over `longest` minutes apart give no rate."""
+        self.record, self.units, self.longest = record, units, longest
+        self.by_frame = {name: np.array(values, float) for name, values in record["frames"].items()}
+        self.length = len(self.by_frame["covered"])
+        self.extent = Extent(
+            range(self.length), record["shape"], record["diameter"], record["step"]
+        )
+        self.pixel = (record["pixel_size"] or np.nan) if units.metric else 1.0
+        self.hours = (record["interval"] or np.nan) / 60  # between frames
+        self.found = [event for event in events if event["class"] == DIVISION]
+        self.counted = [event for event in self.found if event["judged"]]
 
     @property
     def why_no_rate(self) -> str:
-        interval, longest = self.recording.interval, self.settings.longest_interval
+        interval, longest = self.record["interval"], self.longest
         if not interval:
             return "the time between frames is unknown; give --interval"
         if interval > longest:
@@ -54,62 +74,54 @@ class Rates:
             )
         if np.isnan(self.pixel):
             return "its pixel size is unknown, unlike the others'; give --pixel-size"
-        if not self.scan.extent.judged_frames:
+        if not self.extent.judged_frames:
             return "the movie is too short to judge a division in"
         return "" if self._judged("judged_cover").sum() else "no cells were found"
 
-    def _judged(self, name: str) -> Any:
-        frames = self.scan.extent.judged_frames
-        return np.array([getattr(self.scan.moments[number], name) for number in frames])
+    def _judged(self, name: str) -> Array:
+        return self.by_frame[name][list(self.extent.judged_frames)]
 
     def _exposure(self, pixel_frames: Any) -> Any:
         return pixel_frames * (np.nan if self.why_no_rate else self.pixel**2 / 1e6 * self.hours)
 
-    def events(self) -> pd.DataFrame:
-        table = pd.DataFrame(self.scan.events, columns=["frame", "x", "y", "score", "distance"])
-        table = table.round({"x": 1, "y": 1, "score": 4}).astype({"frame": int})
-        return table.assign(
-            field=self.recording.name,
-            minutes=table["frame"] * self.hours * 60,
-            counted=self.scan.extent.holds(self.scan.events),
-            distance=table["distance"] * self.pixel,
-        )
+    def event_row(self, event: Row) -> Row:
+        return event | {
+            "minutes": event["frame"] * self.hours * 60,
+            "counted": event["judged"] and event["class"] == DIVISION,
+            "distance": np.nan if event["distance"] is None else event["distance"] * self.pixel,
+        }
 
     def frames(self) -> pd.DataFrame:
-        moments, numbers = self.scan.moments, np.arange(len(self.scan.moments))
-        wound = np.array([moment.wound for moment in moments])
+        numbers, wound = np.arange(self.length), self.by_frame["wound"]
+        when = np.array([event["frame"] for event in self.found], int)
         return pd.DataFrame(
             {
-                "field": self.recording.name,
                 "frame": numbers,
                 "minutes": numbers * self.hours * 60,
-                "divisions": np.bincount(
-                    self.scan.events[:, 0].astype(int), minlength=len(numbers)
-                ),
-                "covered_fraction": [m.covered / np.prod(self.scan.extent.shape) for m in moments],
+                "divisions": np.bincount(when, minlength=self.length),
+                "covered_fraction": self.by_frame["covered"] / np.prod(self.extent.shape),
                 "wound_area": wound * self.pixel**2,
                 "closure": 1 - wound / wound[0],
             }
         )
 
-    def figures(self) -> dict[str, Any]:
+    def figures(self) -> Row:
         """The movie's row of `fields.csv`."""
         return {
-            "frames": len(self.scan.moments),
-            "interval": self.recording.interval,
-            "pixel_size": self.recording.pixel_size,
-            "diameter": self.scan.extent.diameter,
-            "found": len(self.scan.events),
-            "divisions": int(self.scan.extent.holds(self.scan.events).sum()),
+            "left_out": self.why_no_rate,
+            "frames": self.length,
+            **{name: self.record[name] for name in ("interval", "pixel_size", "diameter")},
+            "found": len(self.found),
+            "divisions": len(self.counted),
             "exposure": float(self._exposure(self._judged("judged_cover").sum())),
             "rate_per": self.units.exposure,
-            "left_out": self.why_no_rate,
         }
 
-    def wound_figures(self) -> dict[str, Any]:
-        areas, edges = np.array([(m.wound, m.edge) for m in self.scan.moments]).T
-        speed = np.nan if np.isnan(areas[0]) else edge_speed(areas, edges) * self.pixel
-        timed = bool(self.recording.interval)
+    def wound_figures(self) -> Row:
+        areas, timed = self.by_frame["wound"], bool(self.record["interval"])
+        speed = (
+            np.nan if np.isnan(areas[0]) else edge_speed(areas, self.by_frame["edge"]) * self.pixel
+        )
         return {
             "closure": 1 - areas[-1] / areas[0],
             "edge_speed": speed / self.hours if timed else speed,
@@ -117,14 +129,13 @@ class Rates:
         }
 
     def by_distance(self) -> pd.DataFrame:
-        events, width = self.scan.events, self.scan.band
-        events = events[self.scan.extent.holds(events) & np.isfinite(events[:, 4])]
-        divisions = np.bincount(band_of(events[:, 4], width), minlength=BANDS)
-        exposure = self._exposure(self._judged("cover_by_band").reshape(-1, BANDS).sum(0))
-        starts = np.arange(BANDS) * width * self.pixel
+        distances = np.array([event["distance"] for event in self.counted], float)
+        bands = band_of(distances[np.isfinite(distances)], self.record["band"])
+        divisions = np.bincount(bands, minlength=BANDS)
+        exposure = self._exposure(self._judged("cover_by_band").sum(0))
+        starts = np.arange(BANDS) * self.record["band"] * self.pixel
         return pd.DataFrame(
             {
-                "field": self.recording.name,
                 "distance_from": starts,
                 "distance_to": np.append(starts[1:], np.nan),
                 "divisions": divisions,

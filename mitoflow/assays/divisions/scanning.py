@@ -37,7 +37,6 @@ class Moment:
 class Scan:
     extent: Extent
     events: Array  # (N, 5): frame, x, y, score, distance from the wound
-    strips: list[str | bytes]  # as `keep` returned them
     moments: list[Moment]
     last_frame: Array
     band: float  # px
@@ -49,12 +48,12 @@ def scan(
     detector: Detector,
     cores: int,
     band: float | None = None,
-    keep: Callable[[bytes], str | bytes] = lambda strip: "",
+    keep: Callable[[bytes], None] | None = None,
     on_frame: Callable[[], None] = lambda: None,
 ) -> Scan:
     """With `band`, in cell diameters, a wound is looked for in the first frame.
 
-    Each event's film strip is handed to `keep`, so that none is held here.
+    Each event's film strip is handed to `keep`, in order, so that none is held here.
     """
     diameter, block = extent.diameter, BLOCK * extent.scale
     scratch = None
@@ -80,24 +79,26 @@ def scan(
                 moment.cover_by_band = np.bincount(bands, minlength=BANDS) * block**2
         frames = np.full(len(places), around.number)
         rows = np.column_stack([frames, to_movie(places, diameter), scores, distances])
-        return around.seen.frame.grey, rows, _strips(around, places, extent.step), moment
+        strips = _strips(around, places, extent.step) if keep else []
+        return around.seen.frame.grey, rows, strips, moment
 
     with TemporaryFile() as pictures:
         found, moments = [], []
         ends = [0]
         stream = surroundings(movie, extent.frames, detector.viewer, diameter, extent.step, cores)
-        for grey, rows, own, moment in in_parallel(work, stream, cores):
+        for grey, rows, strips, moment in in_parallel(work, stream, cores):
             last = grey
             found.append(rows)
-            ends += accumulate(map(pictures.write, own), initial=ends.pop())
+            ends += accumulate(map(pictures.write, strips), initial=ends.pop())
             moments.append(moment)
             on_frame()
-        every, strips = np.concatenate(found), []
+        every = np.concatenate(found)
         kept = strongest(every, every[:, 3], detector.threshold, extent)
-        for index in kept:
-            pictures.seek(ends[index])
-            strips.append(keep(pictures.read(ends[index + 1] - ends[index])))
-    return Scan(extent, every[kept], strips, moments, last, band_blocks * block)
+        if keep:
+            for index in kept:
+                pictures.seek(ends[index])
+                keep(pictures.read(ends[index + 1] - ends[index]))
+    return Scan(extent, every[kept], moments, last, band_blocks * block)
 
 
 def band_of(distances: Array, width: float) -> Array:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from mitoflow.assays.contract import DataSettings
+from mitoflow.assays.params import DataSettings
 from mitoflow.settings import Settings
 from mitoflow.training.settings import FitSettings, LoopSettings, OptimiserName, ScheduleName
 

@@ -15,9 +15,9 @@ from mitoflow.assays.divisions.contrast import WORKING_DIAMETER
 from mitoflow.assays.divisions.labels import as_points
 from mitoflow.assays.divisions.settings import SimulationSettings
 from mitoflow.imaging import Array
-from mitoflow.imaging.movie import Movie
 from mitoflow.imaging.stacks import write_stack
-from mitoflow.inputs.movies import Recording
+from mitoflow.inputs.discovery import array_source
+from mitoflow.inputs.selection import Selection
 from mitoflow.tables import write_table
 
 BATCH = {"input": "samples.csv", "control": "control", "wound": True}
@@ -112,7 +112,8 @@ def _drawn(
 def simulate(settings: SimulationSettings, dataset: Path, batch: Path) -> None:
     random = np.random.default_rng(settings.seed)
     drawn = culture(random, settings.frames)
-    movie = Recording("scratch", Movie.of(drawn.frames), [], dataset, INTERVAL, PIXEL_SIZE)
+    selection = Selection(movies=True, interval=INTERVAL, pixel_size=PIXEL_SIZE)
+    movie = array_source(drawn.frames, "scratch", selection)
     write_labelled(dataset / movie.name, movie, drawn.points, WORKING_DIAMETER)
     rows = []
     for replicate in "123":

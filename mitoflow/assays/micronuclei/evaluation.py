@@ -10,14 +10,17 @@ import numpy as np
 import pandas as pd
 
 from mitoflow.assays.micronuclei.counting.classes import ABNORMAL, SCORED
-from mitoflow.assays.micronuclei.counting.job import CountOptions, Job
+from mitoflow.assays.micronuclei.counting.field import count_field
+from mitoflow.assays.micronuclei.counting.scales import diameters
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.assays.micronuclei.labels.truth import Truth
 from mitoflow.assays.micronuclei.labels.verdicts import Verdicts, verdicts_on
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.matching import Tally, overlaps
 from mitoflow.inference.runtime import Hardware
-from mitoflow.inputs.fields import Field
+from mitoflow.inputs.discovery import discover
+from mitoflow.inputs.selection import Selection
+from mitoflow.inputs.workers import in_parallel, usable_cores, worker_count
 from mitoflow.nuclei.detection import Detector
 from mitoflow.nuclei.thresholds import MICRONUCLEUS_IOU, NUCLEUS_IOU
 from mitoflow.reports.figures import figure
@@ -47,16 +50,14 @@ def compare(
     if not rows:
         raise MitoflowError("no test field has the labels that this method is scored on")
     truths = [truth_of(row) for row in rows]
-    job = Job([truth.image for truth in truths], load_detector, CountOptions(scoring=scoring))
-    labels = dict(
-        zip((one.name for one in job.fields), zip(rows, truths, strict=True), strict=True)
-    )
+    fields = discover([truth.image for truth in truths], Selection()).sources
+    workers = worker_count([truth.image.size for truth in truths], cores := usable_cores())
+    detector = load_detector(Hardware(threads=max(1, cores // workers)))
+    sizes = diameters(fields, detector, None)
 
-    counted = job.counter(lambda count: count)
-
-    def work(field: Field) -> Comparison:
-        row, truth = labels[field.name]
-        count = counted(field)
+    def work(index: int) -> Comparison:
+        row, truth, field = rows[index], truths[index], fields[index]
+        count = count_field(field, detector, sizes[field.name], scoring)
         nuclei, classes = count.nucleus_mask.dense(), count.nuclei["class"]
         small = np.append(True, count.nuclei["area"] < truth.smallest_nucleus)
 
@@ -76,10 +77,7 @@ def compare(
             Counter(classes.tolist()),
         )
 
-    compared = [comparison for _, comparison in job.each(work)]
-    if job.failures:
-        raise MitoflowError(job.failures[0].error)
-    return compared
+    return list(in_parallel(work, range(len(rows)), workers))
 
 
 def as_outcomes(verdicts: Verdicts, positive: str, negative: str = "") -> Counter[tuple[str, str]]:

@@ -8,21 +8,24 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
-from mitoflow.assays.contract import ImportOptions
 from mitoflow.assays.micronuclei.counting import records
 from mitoflow.assays.micronuclei.labels.labelimg import BOX_SUFFIXES, read_boxes
 from mitoflow.assays.micronuclei.labels.truth import BOX_COLUMNS
+from mitoflow.assays.params import ImportOptions
 from mitoflow.datasets.manifest import declared_split
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs, pieces
 from mitoflow.imaging.masks import ROI_SUFFIXES, read_mask
-from mitoflow.inputs.discovery import ChannelOptions, find_files, plan_fields
-from mitoflow.inputs.fields import Field
+from mitoflow.inputs.folders import earlier_outputs, find_files
 from mitoflow.inputs.mask_files import NUCLEUS_ENDINGS, MaskFiles
-from mitoflow.inputs.provenance import counted_field
+from mitoflow.inputs.selection import Selection
+from mitoflow.inputs.source import Source
 from mitoflow.nuclei.given import separate_objects
-from mitoflow.results import results
+from mitoflow.results.folder import read_run
+from mitoflow.results.given import discover_all
+from mitoflow.results.provenance import recalled_dna
+from mitoflow.results.records import RecordFiles, mask_name
 from mitoflow.storage import write_bytes
 from mitoflow.tables import write_table
 
@@ -32,7 +35,7 @@ MASK_FOLDERS = {"masks", "labels", "nuclei", "rois"}
 
 @dataclass(frozen=True)
 class Labelled:
-    field: Field
+    field: Source
     nuclei: Path | None
     micronuclei: Path | None
     boxes: Path | None = None
@@ -45,12 +48,11 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
     if not source.is_dir():
         raise MitoflowError(f"{source}: no such folder")
     notes: list[str] = []
-    if results.earlier_outputs(source):
+    if earlier_outputs(source):
         found = list(_from_results(source, options.everything))
         lacking = "no mask has been changed; correct some, or give --all to take them as they are"
     else:
-        channels = ChannelOptions.of(options.dna, None, options.planes)
-        found = list(_from_folder(source, channels, notes))
+        found = list(_from_folder(source, options.applied_to(Selection()), notes))
         lacking = (
             "no image has labels beside it, such as X_nuclei.tif, X_nuclei.zip, X.xml or X.txt"
         )
@@ -65,23 +67,21 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
 
 
 def _from_results(source: Path, everything: bool) -> Iterator[Labelled]:
-    run = results.read_run(source, "micronuclei")
+    run = read_run(source, "micronuclei")
     for entry in (entry for entry in run["fields"] if "key" in entry):
-        stem, names = entry["stem"], records.file_names(entry["stem"])
-        paths = [source / names[kind] for kind in records.MASKS]
+        files = RecordFiles(source, entry["stem"])
+        paths = [source / mask_name(entry["stem"], kind) for kind in records.MASKS]
         rois = [[p for p in map(path.with_suffix, ROI_SUFFIXES) if p.is_file()] for path in paths]
-        if not (everything or any(rois) or records.edited_masks(source, stem)):
+        if not (everything or any(rois) or files.edited_masks()):
             continue
-        field = counted_field(entry, run)
+        field = recalled_dna(entry, run)
         nuclei, micronuclei = (
             own[0] if own else path for own, path in zip(rois, paths, strict=True)
         )
-        yield Labelled(
-            field, nuclei, micronuclei if records.load(source, stem)["shows_micronuclei"] else None
-        )
+        yield Labelled(field, nuclei, micronuclei if files.load()["shows_micronuclei"] else None)
 
 
-def _from_folder(source: Path, channels: ChannelOptions, notes: list[str]) -> Iterator[Labelled]:
+def _from_folder(source: Path, selection: Selection, notes: list[str]) -> Iterator[Labelled]:
     files = list(find_files(source))
     micronuclei = MaskFiles(files, "micronuclei|mn", bare=False)
     rest = sorted(set(files) - set(micronuclei.paths))
@@ -94,10 +94,7 @@ def _from_folder(source: Path, channels: ChannelOptions, notes: list[str]) -> It
         if path.suffix.lower() in BOX_SUFFIXES:
             boxes[path.stem].append(path)
 
-    plan = plan_fields([source], channels, [*nuclei.paths, *micronuclei.paths])
-    if plan.failures:
-        raise MitoflowError("\n".join(failure.error for failure in plan.failures))
-    for field in plan.fields:
+    for field in discover_all([source], selection, [*nuclei.paths, *micronuclei.paths]):
         image = field.paths[0]
         drawn = boxes[image.stem]
         if len(drawn) > 1:

@@ -1,46 +1,54 @@
-"""Prediction as the platform asks for it: for a registered model, and for the pipeline's batch."""
+"""Fields to the records of their nuclei and micronuclei."""
 
-import pandas as pd
+from collections.abc import Mapping, Sequence
 
-from mitoflow.assays.micronuclei.counting.detectors import plan
-from mitoflow.assays.micronuclei.counting.folder import count_into
-from mitoflow.assays.micronuclei.counting.frames import count_in_memory
-from mitoflow.assays.micronuclei.counting.job import CountOptions
+from mitoflow.assays.micronuclei.counting import records
+from mitoflow.assays.micronuclei.counting.field import count_field
+from mitoflow.assays.micronuclei.counting.scales import diameters
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
-from mitoflow.imaging import Array
+from mitoflow.assays.micronuclei.counting.tables import CountTabulator
+from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model
-from mitoflow.inputs.discovery import ChannelOptions
-from mitoflow.results.prediction import Outcome, Request
-
-OPTIONS = {"dna", "cytoskeleton", "masks", "diameter"}
-COLUMNS = {
-    "nucleus": "long",
-    "x": "double",
-    "y": "double",
-    "area": "long",
-    "class": "string",
-    "micronuclei": "double",
-}
+from mitoflow.inference.runtime import Hardware
+from mitoflow.inputs.options import PredictOptions
+from mitoflow.inputs.source import Source
+from mitoflow.nuclei.detection import Detector
+from mitoflow.nuclei.segmenter import Segmenter
+from mitoflow.results.analysis import EVERY_ASSAY, Analysed, Analyser, Hooks, Plan
 
 
-def predict_array(model: Model, image: Array) -> pd.DataFrame:
-    nuclei = count_in_memory(plan([image], model, CountOptions()), model.origin).nuclei
-    return nuclei[list(COLUMNS)].astype({"micronuclei": float})
+def load_detector(model: Model, hardware: Hardware) -> Detector:
+    if model.method == "segment":
+        return Segmenter.load(model, hardware)
+    from mitoflow.assays.micronuclei.clsa.detector import load
+
+    return load(model, hardware)
 
 
-def predict(request: Request, model: Model) -> Outcome:
-    given = request.options
-    assert isinstance(request.scoring, CountSettings)
-    options = CountOptions(
-        ChannelOptions.of(given.dna, given.cytoskeleton, given.planes),
-        request.scoring,
-        given.control,
-        given.plate_map,
-        given.masks,
-        given.diameter,
-        given.device,
-        given.workers,
-        request.cluster,
-    )
-    counted = count_into(request.out, plan(request.inputs, model, options), model, request.progress)
-    return Outcome(counted.summary, counted.run["errors"])
+class Predictor(Analyser[CountSettings]):
+    tabulator, package, mask_kinds = CountTabulator, f"{__package__}.counting", records.MASKS
+    served_table = "nuclei"
+    served_columns = {"nucleus": "long", "x": "double", "y": "double", "area": "long"}
+    served_columns |= {"class": "string", "micronuclei": "double"}
+
+    def load(self, model: Model) -> None:
+        self.detector = model.kept(load_detector, model, self.hardware)
+
+    @classmethod
+    def options_used(cls, model: Model, options: PredictOptions) -> set[str]:
+        if options.masks and model.method != "segment":
+            raise MitoflowError("--masks works with --method segment; CLSA draws its own regions")
+        return EVERY_ASSAY | {"dna", "cytoskeleton", "masks", "diameter", "pixel_size"}
+
+    def plans(self, sources: Sequence[Source], control: str | None) -> Mapping[str, Plan]:
+        found = diameters(sources, self.detector, control, self.options.diameter)
+        return {name: {"diameter": diameter} for name, diameter in found.items()}
+
+    def analyse(self, source: Source, plan: Plan, hooks: Hooks) -> Analysed:
+        count = count_field(source, self.detector, plan["diameter"], self.scoring)
+        record = records.to_record(count)
+        if hooks.keep_picture:
+            record["thumbnails"] = records.draw(count, hooks.keep_picture)
+        return Analysed(
+            record, {"nuclei": count.nucleus_mask, "micronuclei": count.micronucleus_mask}
+        )

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from mitoflow.assays.contract import DataSettings
 from mitoflow.assays.mitosis.crops import centre_mask, looks_equalised, stack_diameter
 from mitoflow.assays.mitosis.layouts import Labelled, sequences
 from mitoflow.assays.mitosis.stages import AS_THREE, THREE
+from mitoflow.assays.params import DataSettings
 from mitoflow.datasets.manifest import Rule
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.labels import disc_diameter

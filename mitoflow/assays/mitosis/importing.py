@@ -7,16 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from mitoflow.assays.contract import ImportOptions
 from mitoflow.assays.mitosis import stages
 from mitoflow.assays.mitosis.crops import SPAN, one_stain
 from mitoflow.assays.mitosis.layouts import Labelled, sequences, write_sequence
-from mitoflow.assays.mitosis.tables import LABEL_COLUMNS
+from mitoflow.assays.mitosis.records import LABEL_COLUMNS
+from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.resample import squares
-from mitoflow.results import results
-from mitoflow.results.prediction import LABELS
-from mitoflow.results.recalling import corrected_run, recalled_movie
+from mitoflow.inputs.folders import earlier_outputs
+from mitoflow.inputs.selection import Selection
+from mitoflow.results.folder import LABELS
+from mitoflow.results.labels import corrected_run
+from mitoflow.results.provenance import recalled_source
+from mitoflow.results.records import RecordFiles
 from mitoflow.statistics.design import comparable
 from mitoflow.tables import Row, read_table
 
@@ -27,7 +30,7 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
     source = source.absolute()
     if not source.is_dir():
         raise MitoflowError(f"{source}: no such folder")
-    if results.earlier_outputs(source):
+    if earlier_outputs(source):
         found = _from_results(source, options)
     else:
         dna = None if options.dna is None else str(options.dna)
@@ -56,8 +59,10 @@ def _from_results(source: Path, options: ImportOptions) -> Iterator[tuple[Path, 
     for entry in run["fields"]:
         if not (tracks := by_field.get(comparable(entry["name"]))):
             continue
-        recording = recalled_movie(entry, run, of_dna=True)
-        movie, side = recording.movie, round(1.2 * SPAN * entry["diameter"])
+        recording = recalled_source(entry, run, Selection("dna", movies=True))
+        # Results of format 1 have it in their entries, and no records.
+        diameter = entry.get("diameter") or RecordFiles(source, entry["stem"]).load()["diameter"]
+        movie, side = recording.movie, round(1.2 * SPAN * diameter)
         numbers = sorted({frame for rows in tracks.values() for frame in rows})
         if not 0 <= numbers[0] <= numbers[-1] < len(movie):
             raise MitoflowError(f"{path}: {entry['name']} has only frames 0 to {len(movie) - 1}")
@@ -75,9 +80,7 @@ def _from_results(source: Path, options: ImportOptions) -> Iterator[tuple[Path, 
                 line.insert(0, mothers[line[0]])
             rows = [tracks[one][frame] for one in line for frame in sorted(tracks[one])]
             names = [stages.stage_named(r.cells["stage"], f"{path}, line {r.line}") for r in rows]
-            one = Labelled(
-                np.stack([crops[row.line] for row in rows]), names, None, entry["diameter"]
-            )
+            one = Labelled(np.stack([crops[row.line] for row in rows]), names, None, diameter)
             yield Path(f"{recording.stem}_{name}"), f"{recording.stem}_{line[0]}", one
 
 

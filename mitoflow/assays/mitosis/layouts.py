@@ -22,7 +22,7 @@ from mitoflow.imaging.movie import Movie
 from mitoflow.imaging.scene import naming
 from mitoflow.imaging.stacks import write_stack
 from mitoflow.inputs import channels
-from mitoflow.inputs.discovery import find_files
+from mitoflow.inputs.folders import find_files
 from mitoflow.statistics.design import comparable
 from mitoflow.storage import check_format, file_hash, read_json, write_json
 from mitoflow.tables import read_grids

@@ -2,15 +2,12 @@
 
 from pydantic import Field
 
-from mitoflow.assays.contract import DEFAULTS, BatchSettings, DataSettings, MethodParams
 from mitoflow.assays.mitosis import settings
 from mitoflow.assays.mitosis.settings import CropSettings
-from mitoflow.settings import Settings
-
-METHODS = ("graph", "base", "time_encoded", "per_frame")
+from mitoflow.assays.params import DEFAULTS, AssayParams, DataSettings, MethodParams
 
 
-class Params(Settings):
+class Params(AssayParams):
     data: DataSettings
     simulation: settings.SimulationSettings = Field(default_factory=settings.SimulationSettings)
     graph: MethodParams[CropSettings, settings.GraphSettings] = DEFAULTS
@@ -18,4 +15,3 @@ class Params(Settings):
     time_encoded: MethodParams[CropSettings, settings.TimeEncodedSettings] = DEFAULTS
     per_frame: MethodParams[CropSettings, settings.PerFrameSettings] = DEFAULTS
     scoring: settings.TrackSettings
-    batch: BatchSettings

@@ -1,89 +1,118 @@
-"""Followed cells as rows: stages, lineages and mitoses."""
+"""From the records of movies to the tables and the page."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from mitoflow.assays.mitosis.following import Followed
-from mitoflow.assays.mitosis.mitoses import mitoses
-from mitoflow.assays.mitosis.tracking import DNA, FRAME, X, Y
+from mitoflow.assays.mitosis import figures, records
+from mitoflow.imaging import Array
+from mitoflow.reports.embedding import Album, data_uri
+from mitoflow.reports.wording import group_of
+from mitoflow.results.analysis import Entry, Run, Tables, Tabulator
+from mitoflow.results.records import Record, Row, picture_name, rows_of
+from mitoflow.statistics.measures import Measure
+from mitoflow.statistics.summary import Summary
+from mitoflow.statistics.survival import median_duration
 
-STAGE_COLUMNS = ("track", "frame", "stage", "probability", "field", "x", "y", "minutes")
-LABEL_COLUMNS = ("field", "track", "parent", "frame", "x", "y", "stage")
-LINEAGE_COLUMNS = ("field", "track", "parent", "lineage", "first_frame", "last_frame")
-AROUND = 3  # frames of a film strip before a mitosis, and after
-Row = dict[str, Any]
-
-
-def mitosis_columns(names: Sequence[str]) -> list[str]:
-    times = [f"{name}_{unit}" for unit in ("frames", "minutes") for name in names[1:]]
-    first = ["track", "start", "end", "fate", "censored", "field", "x", "y", "start_seen"]
-    return [*first, "daughters", "frames", "minutes", *times]
+FATES = ("divided", "slipped", "lost", "unfinished")
+MOST_ROWS = 600  # of a label matrix
 
 
-def stage_rows(found: Followed, field: str, interval: float | None) -> Iterator[Row]:
-    for number, (track, decoded, reported) in enumerate(
-        zip(found.tracks, found.stages, found.reported(), strict=True), 1
-    ):
-        sure = np.asarray(track.chances)[np.arange(len(decoded)), decoded].round(4)
-        for (frame, x, y), stage, chance in zip(
-            found.nuclei[track.rows, : Y + 1].round(1).tolist(),
-            reported,
-            sure.tolist(),
-            strict=True,
+class MitosisTabulator(Tabulator):
+    objects, noun, call, classes = "mitoses", "mitosis", "fate", dict.fromkeys(FATES, "#0072b2")
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.stages, self.unit = self.metadata["stages"], self.metadata["unit"]
+        per = f"{'hour' if self.unit == 'minutes' else 'frame'} in mitosis"
+        self.measures = [Measure("exit", "exits", "time_in_mitosis", "exits", per)]
+        self.columns = {
+            "stages": records.STAGE_COLUMNS,
+            "labels": records.LABEL_COLUMNS,
+            "lineages": records.LINEAGE_COLUMNS,
+            "mitoses": records.mitosis_columns(self.stages),
+        }
+        self.mitoses: list[Row] = []
+        self.matrices: dict[str, list[Array]] = {}  # by the page's section
+
+    def add(self, entry: Entry, record: Record, objects: list[Row]) -> tuple[Row, Tables]:
+        name, group = entry["name"], group_of(entry["design"])
+        section = group if self.parameters["crops"] else name
+        for mitosis in objects:
+            mitosis["censored"] = mitosis["fate"] in FATES[2:] or not mitosis["start_seen"]
+            mitosis |= {"group": group, "replicate": entry["design"].get("replicate", "")}
+            mitosis |= {"section": section, "stem": entry["stem"]}
+        self.mitoses += objects
+        matrix = self.matrices.setdefault(section, [])
+        matrix += self._matrix_rows(record)[: MOST_ROWS - len(matrix)]
+        tables = {table: rows_of(record[table], name) for table in ("stages", "lineages")}
+        rows: Tables = tables | {"labels": rows_of(record["stages"], name), "mitoses": objects}
+        return self._figures(record, [row for row in objects if row["fate"] in FATES]), rows
+
+    def _figures(self, record: Record, mitoses: list[Row]) -> Row:
+        fates, timed = Counter(row["fate"] for row in mitoses), self.unit == "minutes"
+        spent = sum(np.nan if row[self.unit] is None else row[self.unit] for row in mitoses)
+        untimed = "its interval is unknown, unlike the others'; give --interval"
+        return (
+            {"left_out": untimed if timed and not record["interval"] else ""}
+            | {name: record[name] for name in ("frames", "interval", "diameter")}
+            | {"tracks": len(record["lineages"]["track"]), "mitoses": len(mitoses)}
+            | {fate: fates[fate] for fate in FATES}
+            | {"exits": fates["divided"] + fates["slipped"]}
+            | {"time_in_mitosis": spent / 60 if timed else spent}
+        )
+
+    def _matrix_rows(self, record: Record) -> list[Array]:
+        """The tracks that leave interphase, each in its place in time."""
+        rows: dict[int, Array] = defaultdict(
+            lambda: np.full(record["frames"], figures.UNSEEN, "i1")
+        )
+        for track, frame, stage in zip(
+            *map(record["stages"].get, ("track", "frame", "stage")), strict=True
         ):
-            yield {
-                "field": field,
-                "track": number,
-                "parent": track.parent + 1 or None,
-                "frame": int(frame),
-                "x": x,
-                "y": y,
-                "stage": found.names[stage],
-                "probability": chance,
-                "minutes": interval and frame * interval,
-            }
+            rows[track][frame] = self.stages.index(stage)
+        leaving = (row for row in rows.values() if (row > 0).any())
+        return sorted(leaving, key=lambda row: int((row > 0).argmax()))
 
+    def _timed(self) -> pd.DataFrame:
+        kept = [r for r in self.mitoses if r["fate"] in FATES and r["field"] not in self.rejected]
+        columns = [self.unit, "fate", "censored", "group", "replicate"]
+        return pd.DataFrame(kept, columns=columns).dropna(subset=self.unit)
 
-def lineage_rows(found: Followed, field: str) -> Iterator[Row]:
-    roots: list[int] = []
-    for number, track in enumerate(found.tracks, 1):
-        roots.append(roots[track.parent] if track.parent >= 0 else number)
-        first, last = found.nuclei[track.rows[[0, -1]], FRAME].astype(int).tolist()
-        values = field, number, track.parent + 1 or None, roots[-1], first, last
-        yield dict(zip(LINEAGE_COLUMNS, values, strict=True))
+    def more_tables(self, fields: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        median = f"median_{self.unit}"
+        rows = [
+            {"condition": group, "mitoses": len(timed), "censored": int(timed["censored"].sum())}
+            | {fate: int((timed["fate"] == fate).sum()) for fate in FATES}
+            | {median: median_duration(timed[self.unit].to_numpy(), ~timed["censored"].to_numpy())}
+            for group, timed in self._timed().groupby("group", sort=False)
+        ]
+        columns = ["condition", "mitoses", "censored", *FATES, median]
+        return {"durations": pd.DataFrame(rows, columns=columns)}
 
+    def remarks(self, fields: pd.DataFrame) -> list[str]:
+        censored = [row["censored"] for row in self.mitoses if row["fate"] in FATES]
+        return [f"{len(censored):,} mitoses, {sum(censored):,} of them not seen from start to end."]
 
-def mitosis_rows(found: Followed, field: str, interval: float | None) -> Iterator[Row]:
-    """Each also has the `rows` and `stages` of its film strip."""
-    daughters, step = defaultdict(list), interval or np.nan
-    for index, track in enumerate(found.tracks):
-        daughters[track.parent].append(index)
-    for index, track in enumerate(found.tracks):
-        longest = sorted(daughters[index], key=lambda one: -len(found.tracks[one].rows))[:1]
-        rows = np.concatenate([found.tracks[one].rows for one in (index, *longest)])
-        stages = np.concatenate([found.stages[one] for one in (index, *longest)])
-        frames, dna = found.nuclei[rows, FRAME].astype(int), found.nuclei[rows, DNA]
-        own = mitoses(frames, stages, dna, len(track.rows), found.names, found.length)
-        for one in own:
-            shown = slice(max(0, one.first - AROUND), one.stop + AROUND + 1)
-            yield (
-                {
-                    name: getattr(one, name)
-                    for name in ("start", "end", "fate", "censored", "start_seen")
-                }
-                | {"field": field, "track": index + 1, "rows": rows[shown], "stages": stages[shown]}
-                | dict(
-                    zip(
-                        "xy",
-                        found.nuclei[rows[one.first], X : Y + 1].round(1).tolist(),
-                        strict=True,
-                    )
+    def page(self, fields: pd.DataFrame, summary: Summary, album: Album) -> dict[str, Any]:
+        curves, strips = album.folder / "figures/durations.svg", defaultdict(list)
+        if len(timed := self._timed()):
+            figures.survival(curves, timed, self.unit)
+        for row in self.mitoses:
+            strip = album.stored(picture_name(row["stem"], str(row["mitosis"])))
+            strips[row["section"]].append((row, strip))
+        return {
+            "unit": self.unit,
+            "curves": data_uri(curves) if len(timed) else None,
+            "colours": {name: figures.COLOURS[name] for name in self.stages},
+            "shown": [
+                (
+                    name,
+                    matrix and album.new(figures.label_picture(matrix, self.stages)),
+                    strips[name],
                 )
-                | {"daughters": len(daughters[index]) * (one is own[-1] and one.fate == "divided")}
-                | {"frames": one.end - one.start, "minutes": (one.end - one.start) * step}
-                | {f"{name}_frames": spent for name, spent in one.frames_in.items()}
-                | {f"{name}_minutes": spent * step for name, spent in one.frames_in.items()}
-            )
+                for name, matrix in self.matrices.items()
+            ],
+        }

@@ -4,15 +4,14 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
-from mitoflow.assays.contract import ImportOptions
 from mitoflow.assays.morphology.layouts import CLASS, DATASET_FORMAT, DESCRIPTION, groups, is_table
 from mitoflow.assays.morphology.settings import Outlining
+from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.formats import is_image
 from mitoflow.imaging.masks import MASK_SUFFIXES
-from mitoflow.inputs.discovery import find_files
-from mitoflow.results import results
-from mitoflow.results.recalling import corrected_cells
+from mitoflow.inputs.folders import earlier_outputs, find_files
+from mitoflow.results.labels import corrected_cells
 from mitoflow.storage import write_json
 from mitoflow.tables import read_table, write_table
 
@@ -21,7 +20,7 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
     source = source.absolute()
     if not source.exists():
         raise MitoflowError(f"{source}: no such file or folder")
-    if results.earlier_outputs(source):
+    if earlier_outputs(source):
         _from_results(source, folder / "cells.csv", options.everything)
     else:
         top = source if source.is_dir() else source.parent

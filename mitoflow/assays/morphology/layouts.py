@@ -16,9 +16,12 @@ from mitoflow.assays.morphology.tables import IMAGE_COLUMNS, CellTable
 from mitoflow.datasets.manifest import SPLITS, declared_split
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.formats import is_image
-from mitoflow.inputs.discovery import find_files
+from mitoflow.imaging.masks import read_mask
+from mitoflow.inputs.folders import find_files
 from mitoflow.inputs.mask_files import CELL_ENDINGS, MaskFiles
-from mitoflow.inputs.stained import Stained, plan_stained
+from mitoflow.inputs.selection import Selection
+from mitoflow.inputs.source import Source
+from mitoflow.results.given import discover_all
 from mitoflow.statistics.design import comparable
 from mitoflow.storage import check_format, read_json
 from mitoflow.tables import TABLE_SUFFIXES
@@ -60,9 +63,9 @@ def groups(folder: Path, outlining: Outlining, class_column: str) -> Iterator[Gr
 
     masks = MaskFiles(files, CELL_ENDINGS, bare=False)
     images = sorted({path for path in files if is_image(path)} - set(masks.paths))
-    found, failures = plan_stained(images, None)
-    if failures or (unknown := points.keys() - set(images)):
-        raise MitoflowError(failures[0].error if failures else f"{unknown.pop()}: no such image")
+    found = discover_all(images, Selection("all"))
+    if unknown := points.keys() - set(images):
+        raise MitoflowError(f"{unknown.pop()}: no such image")
     outlining = with_zoom(
         outlining, [one for one in found if not masks.of(one)], described["channel"]
     )
@@ -105,7 +108,7 @@ def _from_table(
 
 
 def _from_image(
-    one: Stained,
+    one: Source,
     mask: Path | None,
     points: list[Any],
     channel: str | int | None,
@@ -113,7 +116,8 @@ def _from_image(
     top: Path,
 ) -> pd.DataFrame:
     """Cells take the class of a point that lies on them, or else that of their image's folder."""
-    found, folder = find_cells(read_grey(one, channel), mask, outlining), one.paths[0].parent
+    given = read_mask(mask, one.scene.shape) if mask else None
+    found, folder = find_cells(read_grey(one, channel), given, outlining), one.paths[0].parent
     if not points and (folder == top or folder.name.lower() in SPLITS):
         raise MitoflowError(
             f"{one.label}: it has no class; put it in a class folder, or label its cells"

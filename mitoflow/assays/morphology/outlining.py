@@ -1,24 +1,27 @@
 """From an image, with or without its mask, to measured cells."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from mitoflow.assays.morphology import foreground
 from mitoflow.assays.morphology.features import FEATURES, measure_cell
-from mitoflow.assays.morphology.outliner.finding import SIZING_IMAGES, best_zoom, outline_cells
+from mitoflow.assays.morphology.outliner.finding import (
+    SIZING_IMAGES,
+    best_zoom,
+    outline_cells,
+    shipped,
+)
 from mitoflow.assays.morphology.settings import Outlining
-from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs, pieces
-from mitoflow.imaging.masks import read_mask
 from mitoflow.imaging.scene import naming
+from mitoflow.inference.runtime import Device
 from mitoflow.inputs import channels
-from mitoflow.inputs.stained import Stained
+from mitoflow.inputs.source import Source
+from mitoflow.results.acquisitions import readable
 
 BORDER, OVERLAPPING = "border", "overlapping"
 CORE = 0.7  # of the greatest depth; a clump has two such bodies with a neck between
@@ -36,7 +39,7 @@ class Measured:
     left_out: list[str]
 
 
-def read_grey(one: Stained, channel: str | int | None) -> Array:
+def read_grey(one: Source, channel: str | int | None) -> Array:
     """Whole numbers run from 0 to 1 over their type's range, as in CellProfiler."""
     with naming(one.label):
         if channel is None and one.scene.photograph:
@@ -58,28 +61,27 @@ def _full(pixels: Array) -> int:
 
 
 def with_zoom(
-    settings: Outlining, images: Sequence[Stained], channel: str | int | None
+    settings: Outlining, images: Sequence[Source], channel: str | int | None, device: Device = "cpu"
 ) -> Outlining:
     """One zoom for all images, so that their cells are outlined alike."""
-
-    def readable() -> Iterator[Array]:
-        for one in images[:: max(1, len(images) // SIZING_IMAGES)]:
-            with suppress(MitoflowError):  # it is reported when its own turn comes
-                yield read_grey(one, channel)
-
     if settings.zoom or settings.foreground != "network":
         return settings
-    return settings.model_copy(update={"zoom": best_zoom(readable())})
+    some = images[:: max(1, len(images) // SIZING_IMAGES)]
+    zoom = best_zoom(readable(some, lambda image: read_grey(image, channel)), device)
+    return settings.model_copy(update={"zoom": zoom})
 
 
-def find_cells(image: Array, mask_file: Path | None, settings: Outlining) -> Measured:
-    if mask_file:
-        ids = read_mask(mask_file, image.shape)
+def find_cells(
+    image: Array, ids: Array | None, settings: Outlining, device: Device = "cpu"
+) -> Measured:
+    """In a (Y, X) image, from a mask of that shape if there is one."""
+    if ids is not None:
         # In a mask of one value each piece is a cell; with ids, a cell may lie in pieces.
         return measure(image, ids if len(np.unique(ids[ids > 0])) > 1 else pieces(ids), False)
     if settings.foreground == "network":
-        zoom = settings.zoom or best_zoom([image]) or 1
-        return measure(image, outline_cells(image, settings.smallest_cell, zoom), True)
+        zoom = settings.zoom or best_zoom([image], device) or 1
+        labels = outline_cells(image, settings.smallest_cell, zoom, shipped(device))
+        return measure(image, labels, True)
     found = foreground.as_published(image, settings.smallest_cell)
     return measure(image, cv2.connectedComponents(found.view(np.uint8))[1], True)
 

@@ -4,12 +4,9 @@ from typing import Any
 
 from pydantic import Field
 
-from mitoflow.assays.contract import BatchSettings, MethodParams
 from mitoflow.assays.morphology import settings
 from mitoflow.assays.morphology.settings import GRIDS, TableSettings
-from mitoflow.settings import Settings
-
-METHODS = tuple(GRIDS)
+from mitoflow.assays.params import AssayParams, MethodParams
 
 
 def _on_its_grid(kind: str) -> Any:
@@ -17,7 +14,7 @@ def _on_its_grid(kind: str) -> Any:
     return Field({"prepare": {}, "tune": tune, "train": {}}, validate_default=True)
 
 
-class Params(Settings):
+class Params(AssayParams):
     data: settings.CellData
     simulation: settings.SimulationSettings = Field(default_factory=settings.SimulationSettings)
     voting: MethodParams[TableSettings, settings.VotingSettings] = _on_its_grid("voting")
@@ -29,4 +26,3 @@ class Params(Settings):
     mlp: MethodParams[TableSettings, settings.MlpSettings] = _on_its_grid("mlp")
     compare: settings.Comparison = Field(default_factory=settings.Comparison)
     scoring: settings.CallSettings
-    batch: BatchSettings

@@ -1,8 +1,7 @@
-"""Images or tables to a class for each cell, shares by condition, and the cells most in doubt."""
+"""Images or tables to the records of their cells, with the cells most in doubt for the page."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,187 +11,167 @@ from mitoflow.assays.morphology.features import FEATURES
 from mitoflow.assays.morphology.layouts import METADATA
 from mitoflow.assays.morphology.outlining import find_cells, read_grey, with_zoom
 from mitoflow.assays.morphology.settings import CallSettings, Outlining
-from mitoflow.assays.morphology.sources import Listed, sort_inputs
+from mitoflow.assays.morphology.sources import MeasuredImage, sort_inputs
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs
 from mitoflow.inference.models import Model
-from mitoflow.inputs.mask_files import CELL_ENDINGS, given_masks
-from mitoflow.inputs.stained import Stained, of_array, plan_stained
+from mitoflow.inputs.discovery import Discovery, discover
+from mitoflow.inputs.mask_files import CELL_ENDINGS
+from mitoflow.inputs.options import PredictOptions
+from mitoflow.inputs.selection import Selection
+from mitoflow.inputs.source import Source
 from mitoflow.inputs.units import make_unique
-from mitoflow.inputs.workers import worker_count
 from mitoflow.reports import pictures
-from mitoflow.reports.figures import PALETTE
-from mitoflow.results.classes import CELL_COLUMNS, class_counts, class_measures
-from mitoflow.results.prediction import LABELS, Outcome, Request, predicting
-from mitoflow.storage import write_bytes
-from mitoflow.tables import parse_number, table_writer
+from mitoflow.reports.embedding import Album, jpeg_uri
+from mitoflow.results.analysis import (
+    EVERY_ASSAY,
+    Analysed,
+    Analyser,
+    Entry,
+    Hooks,
+    Plan,
+    Run,
+    Tables,
+)
+from mitoflow.results.classes import SERVED_COLUMNS, CellTabulator, cell_table, class_colours
+from mitoflow.results.given import given_mask
+from mitoflow.results.records import Record, Row, column_of
+from mitoflow.statistics.summary import Summary
+from mitoflow.tables import parse_number
 
-COLUMNS = {"cell": "long", "x": "double", "y": "double", "class": "string", "probability": "double"}
-OPTIONS = {"channel", "masks"}
+if TYPE_CHECKING:
+    from mitoflow.inputs.discovery import Input, Masks
+
 NOT_SCORED = "#999999"
-SHOWN_OVERLAYS = 12
 
 
-@dataclass
-class Called:
-    rows: list[dict[str, Any]]
-    image: Array | None = None
-    mask: Runs | None = None
-    thumbnails: dict[int, bytes] = field(default_factory=dict)
-    overlay: bytes = b""
+class PhenotypeTabulator(CellTabulator):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.doubted, self.imputed = list[Row](), 0
+
+    def add(self, entry: Entry, record: Record, objects: list[Row]) -> tuple[Row, Tables]:
+        called = [cell for cell in objects if cell["original_class"] in self.classes]
+        self.imputed += sum(cell["missing"] > 0 for cell in called)
+        self.doubted = sorted(self.doubted + called, key=lambda cell: cell["probability"])
+        del self.doubted[self.parameters["scoring"]["reviewed"] :]
+        return super().add(entry, record, objects)
+
+    def remarks(self, fields: pd.DataFrame) -> list[str]:
+        imputed = f"{self.imputed:,} cell(s) lack a value, for which the training median stood in."
+        return [*super().remarks(fields), *([imputed] if self.imputed else [])]
+
+    def page(self, fields: pd.DataFrame, summary: Summary, album: Album) -> dict[str, Any]:
+        return {"doubted": self.doubted}
 
 
-def call_image(
-    classifier: Classifier,
-    one: Stained,
-    image: Array,
-    mask: Path | None,
-    outlining: Outlining,
-    farthest: float,
-) -> Called:
-    found = find_cells(image, mask, outlining)
-    features = dict(zip(FEATURES, found.features.T, strict=True))
-    typed = {
-        name.casefold().removeprefix(METADATA.casefold()): text for name, text in one.design.items()
-    }
-    for name in (name for name in classifier.features if name not in features):
-        try:
-            features[name] = np.full(
-                len(found.centres), parse_number(typed[name.removeprefix(METADATA).casefold()])
-            )
-        except (KeyError, ValueError):
-            raise MitoflowError(
-                f"{one.label}: the model needs `{name}`, which is neither measured from images "
-                "nor a column of numbers in a sample sheet"
-            ) from None
-    cells = Listed(
-        one.name,
-        Path(one.label),
-        [str(n + 1) for n in range(len(found.centres))],
-        found.centres,
-        features,
-    )
-    return Called(call(classifier, cells, found.left_out, farthest), image, found.mask)
+class Predictor(Analyser[CallSettings]):
+    tabulator, package, selection = PhenotypeTabulator, __package__, Selection("all")
+    served_table, served_columns = "cells", SERVED_COLUMNS
 
+    def load(self, model: Model) -> None:
+        self.classifier = model.kept(Classifier.load, model)
+        self.outlining = Outlining(**model.description["outlining"])
 
-def call(
-    classifier: Classifier, cells: Listed, left_out: list[str], farthest: float
-) -> list[dict[str, Any]]:
-    values = np.column_stack([cells.features[name] for name in classifier.features])
-    reasons = np.where(np.isnan(values).all(1), "unmeasured", np.array(left_out, str))
-    scored = reasons == ""
-    classifier.check_units(values[scored], farthest, str(cells.path))
-    chances = np.full((len(values), len(classifier.classes)), np.nan)
-    chances[scored] = classifier.probabilities(values[scored]).round(4)
-    called = np.where(
-        scored, np.array(classifier.classes)[np.nan_to_num(chances).argmax(1)], reasons
-    )
-    columns = {
-        "field": cells.name,
-        "cell": cells.numbers,
-        "class": called,
-        "probability": chances.max(1),
-    }
-    columns |= dict(zip("xy", cells.centres.round(1).T, strict=True)) | {
-        "missing": np.isnan(values).sum(1)
-    }
-    columns |= {f"p_{name}": own for name, own in zip(classifier.classes, chances.T, strict=True)}
-    return pd.DataFrame(columns | cells.features).to_dict("records")
+    @classmethod
+    def options_used(cls, model: Model, options: PredictOptions) -> set[str]:
+        used = EVERY_ASSAY | {"channel", "masks"}
+        by_network = model.description["outlining"]["foreground"] == "network" and not options.masks
+        return used if by_network else used - {"device"}
 
+    @classmethod
+    def discover(
+        cls, inputs: "Sequence[Input]", masks: "Masks | None", options: PredictOptions, model: Model
+    ) -> Discovery:
+        named, measured, failures = sort_inputs(inputs, model.description["features"])
+        for name in ("channel", "masks", "planes", "device") if not named else ():
+            if name in options.model_dump(exclude_defaults=True):
+                raise MitoflowError(f"morphology has no use for --{name} on tables of cells")
+        found = discover(named, options.applied_to(cls.selection), masks, CELL_ENDINGS)
+        found.sources += measured
+        found.failures[:0] = failures
+        make_unique(found.sources)
+        return found
 
-def predict_array(model: Model, image: Array) -> pd.DataFrame:
-    one, outlining = of_array(image, "array"), Outlining(**model.description["outlining"])
-    called = call_image(
-        Classifier.load(model), one, read_grey(one, None), None, outlining, CallSettings().farthest
-    )
-    return pd.DataFrame(called.rows, columns=list(COLUMNS)).astype({"cell": int})
-
-
-def predict(request: Request, model: Model) -> Outcome:
-    options, settings = request.options, request.scoring
-    assert isinstance(settings, CallSettings)
-    outlining, classifier = Outlining(**model.description["outlining"]), Classifier.load(model)
-    classes = list(classifier.classes)
-    colours = {name: PALETTE[n % len(PALETTE)] for n, name in enumerate(classes)}
-    named, listed, failures = sort_inputs(request.inputs, classifier.features)
-    masks = given_masks(options.masks, named, CELL_ENDINGS) if options.masks else None
-    images, unreadable = plan_stained(named, options.planes, masks.paths if masks else ())
-    units: list[Stained | Listed] = [*images, *listed]
-    make_unique(units)
-    outlining = with_zoom(outlining, [] if masks else images, options.channel)
-
-    def work(one: Stained | Listed) -> Called:
-        if isinstance(one, Listed):
-            return Called(call(classifier, one, [""] * len(one.numbers), settings.farthest))
-        if masks and not masks.of(one):
-            raise MitoflowError(f"{one.label}: {options.masks} has no mask for it")
-        image = read_grey(one, options.channel)
-        called = call_image(
-            classifier, one, image, masks.of(one) if masks else None, outlining, settings.farthest
-        )
-        return _with_pictures(called, colours, settings.reviewed)
-
-    with predicting(
-        request, model.identity(), units, failures + unreadable, ["cells.csv", LABELS]
-    ) as prediction:
-        features = dict.fromkeys([*(FEATURES if images else ()), *classifier.features])
-        columns = [*CELL_COLUMNS, *(f"p_{name}" for name in classes), "missing", *features]
-        workers = worker_count(
-            [one.scene.shape[0] * one.scene.shape[1] for one in images], request.cores
-        )
-        doubted, overlays, imputed = list[dict[str, Any]](), list[tuple[str, str]](), 0
-        with (
-            table_writer(prediction.folder / "cells.csv", columns) as add_cells,
-            table_writer(prediction.folder / LABELS, CELL_COLUMNS[:-1]) as add_labels,
-        ):
-            for one, called in prediction.each(units, work, workers):
-                scored: list[dict[str, Any]] = [
-                    row | {"picture": called.thumbnails.get(n)}
-                    for n, row in enumerate(called.rows)
-                    if row["class"] in classes
-                ]
-                add_cells(called.rows)
-                add_labels(scored)
-                prediction.add(one, class_counts((row["class"] for row in called.rows), classes))
-                doubted = sorted(doubted + scored, key=lambda row: row["probability"])[
-                    : settings.reviewed
-                ]
-                imputed += sum(row["missing"] > 0 for row in scored)
-                if called.overlay:
-                    write_bytes(prediction.folder / f"overlays/{one.stem}.jpg", called.overlay)
-                    if len(overlays) < SHOWN_OVERLAYS:
-                        overlays.append((one.name, prediction.album.source(called.overlay)))
-        table, summary = prediction.summarise(class_measures(classes))
-        remarks = [
-            f"{table['cells'].sum():,} cells; {table['not_scored'].sum():,} more were not scored."
-        ]
-        remarks += [
-            f"{imputed:,} cell(s) lack a value, for which the training median stood in."
-        ] * bool(imputed)
-        for row in doubted:
-            row["picture"] = row["picture"] and prediction.album.source(row["picture"])
-        context = {
-            "facts": model.description,
-            "doubted": doubted,
-            "overlays": overlays,
-            "colours": colours,
+    def metadata(self, sources: Sequence[Source]) -> dict[str, Any]:
+        outlined, features = any(source.planes for source in sources), self.classifier.features
+        return {
+            "classes": list(self.classifier.classes),
+            "columns": ["missing", *dict.fromkeys([*(FEATURES if outlined else ()), *features])],
+            "features": list(features),
+            "foreground": self.outlining.foreground if outlined else None,
         }
-        return prediction.report(summary, __package__, remarks, **context)
+
+    def plans(self, sources: Sequence[Source], control: str | None) -> Mapping[str, Plan]:
+        """A model may take a sheet's numbers for features, and then they shape the record."""
+        outlined = [source for source in sources if source.planes and source.mask is None]
+        zoom = with_zoom(self.outlining, outlined, self.options.channel, self.hardware.device).zoom
+        from_sheet = set(self.classifier.features) - set(FEATURES)
+        return {s.name: {"zoom": zoom, "sheet": s.design if from_sheet else {}} for s in sources}
+
+    def analyse(self, source: Source, plan: Plan, hooks: Hooks) -> Analysed:
+        if isinstance(source, MeasuredImage):
+            cells = self._classified(
+                source, source.centres, source.features, [""] * len(source.numbers)
+            )
+            return Analysed({"cells": cells | {"cell": source.numbers}})
+        image = read_grey(source, self.options.channel)
+        outlining = self.outlining.model_copy(update={"zoom": plan["zoom"]})
+        mask = None if source.mask is None else given_mask(source)
+        found = find_cells(image, mask, outlining, self.hardware.device)
+        features = dict(zip(FEATURES, found.features.T, strict=True))
+        for name in (name for name in self.classifier.features if name not in FEATURES):
+            features[name] = np.full(len(found.centres), _from_sheet(source, name))
+        cells = self._classified(source, found.centres, features, found.left_out)
+        if hooks.keep_picture:
+            cells["picture"] = self._drawn(image, found.mask, cells, hooks.keep_picture)
+        return Analysed({"cells": cells})
+
+    def _classified(
+        self, source: Source, centres: Array, features: dict[str, Array], left_out: list[str]
+    ) -> dict[str, list[Any]]:
+        classifier = self.classifier
+        values = np.column_stack([features[name] for name in classifier.features])
+        reasons = np.where(np.isnan(values).all(1), "unmeasured", np.array(left_out, str))
+        scored = reasons == ""
+        classifier.check_units(values[scored], self.scoring.farthest, source.label)
+        probabilities = np.full((len(values), len(classifier.classes)), np.nan)
+        probabilities[scored] = classifier.probabilities(values[scored])
+        cells = cell_table(centres, reasons.tolist(), probabilities, classifier.classes)
+        measured = features | {"missing": np.isnan(values).sum(1)}
+        return cells | {name: column_of(column) for name, column in measured.items()}
+
+    def _drawn(
+        self,
+        image: Array,
+        mask: Runs,
+        cells: dict[str, list[Any]],
+        keep: Callable[[str, bytes], None],
+    ) -> list[str | None]:
+        """Keeps the overlay. Returns a picture for each cell that may be among the most doubted."""
+        black, white = np.percentile(image[::4, ::4], [0.1, 99.9]).tolist()
+        white, colours = max(white, black + 1e-9), class_colours(self.classifier.classes)
+        outlines = [colours.get(call, NOT_SCORED) for call in cells["class"]]
+        keep("overlay", pictures.overlay(image, black, white, [(mask, outlines)]))
+        scored = [index for index, call in enumerate(cells["class"]) if call in colours]
+        thumbnails: list[str | None] = [None] * len(outlines)
+        for index in sorted(scored, key=cells["probability"].__getitem__)[: self.scoring.reviewed]:
+            side = max(48, 1.3 * cells["AreaShape_MaxFeretDiameter"][index])
+            x, y = cells["x"][index], cells["y"][index]
+            thumbnails[index] = jpeg_uri(pictures.thumbnail(image, black, white, x, y, side))
+        return thumbnails
 
 
-def _with_pictures(called: Called, colours: dict[str, str], reviewed: int) -> Called:
-    assert called.image is not None and called.mask is not None
-    black, white = np.percentile(called.image[::4, ::4], [0.1, 99.9]).tolist()
-    white = max(white, black + 1e-9)
-    outlines = [colours.get(row["class"], NOT_SCORED) for row in called.rows]
-    overlay = pictures.overlay(called.image, black, white, [(called.mask, outlines)])
-    scored = [n for n, row in enumerate(called.rows) if row["class"] in colours]
-    thumbnails = {}
-    for number in sorted(scored, key=lambda n: called.rows[n]["probability"])[:reviewed]:
-        row = called.rows[number]
-        side = max(48, 1.3 * row["AreaShape_MaxFeretDiameter"])
-        thumbnails[number] = pictures.thumbnail(
-            called.image, black, white, row["x"], row["y"], side
-        )
-    return Called(called.rows, None, None, thumbnails, overlay)
+def _from_sheet(source: Source, feature: str) -> float:
+    typed = {
+        name.casefold().removeprefix(METADATA.casefold()): text
+        for name, text in source.design.items()
+    }
+    try:
+        return parse_number(typed[feature.removeprefix(METADATA).casefold()])
+    except (KeyError, ValueError):
+        raise MitoflowError(
+            f"{source.label}: the model needs `{feature}`, which is neither measured from images "
+            "nor a column of numbers in a sample sheet"
+        ) from None

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,9 @@ from mitoflow.assays.morphology.tables import IMAGE_COLUMNS, CellTable
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.inputs.discovery import Input
+from mitoflow.inputs.source import Source
 from mitoflow.inputs.units import Failure
-from mitoflow.statistics.design import DESIGN_COLUMNS, Design, from_row
+from mitoflow.statistics.design import DESIGN_COLUMNS, from_row
 from mitoflow.tables import TABLE_SUFFIXES, Row
 
 PLACES = (
@@ -23,34 +25,31 @@ PLACES = (
 ALSO_CALLED = {"condition": ["metadata_treatment"], "time": ["metadata_day"]}
 
 
-@dataclass
-class Listed:
-    """The cells of one image in a table."""
+@dataclass(kw_only=True)
+class MeasuredImage(Source):
+    """The cells of one image in a table. It has no planes."""
 
-    name: str
-    path: Path
-    numbers: list[str]
+    table: Path
+    numbers: list[int | str]
     centres: Array
     features: dict[str, Array]
-    design: Design = field(default_factory=dict)
-    stem: str = ""
 
     @property
     def paths(self) -> list[Path]:
-        return [self.path]
-
-    @property
-    def home(self) -> Path:
-        return self.path.parent
+        return [self.table]
 
 
 def sort_inputs(
     inputs: Sequence[Input], features: Sequence[str]
-) -> tuple[list[Input], list[Listed], list[Failure]]:
+) -> tuple[list[Input], list[MeasuredImage], list[Failure]]:
     """A table that names images and has no measurement is a sample sheet, and goes with them."""
-    images, listed, failures = [], [], []
+    images: list[Input] = []
+    listed, failures = [], []
     for given in inputs:
-        if isinstance(given, np.ndarray) or Path(given).suffix.lower() not in TABLE_SUFFIXES:
+        if (
+            not isinstance(given, str | PathLike)
+            or Path(given).suffix.lower() not in TABLE_SUFFIXES
+        ):
             images.append(given)
             continue
         path = Path(given).absolute()
@@ -65,7 +64,7 @@ def sort_inputs(
     return images, listed, failures
 
 
-def _by_image(table: CellTable, features: Sequence[str]) -> list[Listed]:
+def _by_image(table: CellTable, features: Sequence[str]) -> list[MeasuredImage]:
     values = {name: table.numbers(name) for name in features}
     count = len(table.rows)
     pair = next((pair for pair in PLACES if all(map(table.has, pair))), None)
@@ -85,15 +84,22 @@ def _by_image(table: CellTable, features: Sequence[str]) -> list[Listed]:
     for index, name in enumerate(names):
         members[name, *(own[index] for own in columns.values())].append(index)
     return [
-        Listed(
+        MeasuredImage(
             name,
-            table.path,
-            [numbers[index] for index in rows],
-            centres[rows],
-            {feature: own[rows] for feature, own in values.items()},
-            from_row(
+            [],
+            design=from_row(
                 Row(table.rows[rows[0]].line, dict(zip(columns, design, strict=True))), table.path
             ),
+            label=str(table.path),
+            home=table.path.parent,
+            table=table.path,
+            numbers=[_as_number(numbers[index]) for index in rows],
+            centres=centres[rows],
+            features={feature: own[rows] for feature, own in values.items()},
         )
         for (name, *design), rows in members.items()
     ]
+
+
+def _as_number(text: str) -> int | str:
+    return int(text) if text.isdecimal() and str(int(text)) == text else text

@@ -2,14 +2,14 @@
 
 import os
 
-from mitoflow.assays.contract import Method, Predictor, assay_module
+from mitoflow.assays.contract import Method, declared
 from mitoflow.inference.models import open_model
-from mitoflow.inputs.options import PredictOptions
 from mitoflow.mlops.lineage import from_tags
+from mitoflow.mlops.prediction import requested
 from mitoflow.mlops.production import in_production
-from mitoflow.mlops.spreading import cluster_at
+from mitoflow.mlops.references import with_companions
 from mitoflow.mlops.workspace import PLACEHOLDER, Workspace
-from mitoflow.results.prediction import Request
+from mitoflow.results.engine import run_into
 from mitoflow.storage import read_json, write_json
 
 
@@ -21,21 +21,18 @@ def batch(workspace: Workspace, method: Method) -> str:
         lineage = from_tags(read_json(workspace.artifact(method, "training.json"))["tags"])
         model = open_model(folder, f"{method.registry_name} as just trained", lineage)
     params, root = workspace.params(method.assay), workspace.batch(method.assay)
-    out = workspace.artifact(method, "results")
+    out, assay = workspace.artifact(method, "results"), declared(method.assay)
     values = params.batch.model_dump()
     if all(path.name == PLACEHOLDER for path in root.glob("[!.]*")):
         root = workspace.artifact(method.assay, "simulation/batch")
-        if not root.is_dir():
+        if not root.is_dir() or not assay.simulator:
             write_json(out / "empty.json", {})
             return f"Nothing to run on: {workspace.batch(method.assay)} is empty."
-        values = assay_module(method.assay, "simulation").BATCH.copy()
+        values = assay.simulator.BATCH.copy()
     values |= {name: root / values[name] for name in ("plate_map", "masks") if values.get(name)}
     inputs = [root / values.pop("input")]
-
-    predictor: Predictor = assay_module(method.assay, "predict")
-    options = PredictOptions(**values)
-    with cluster_at(os.environ.get("RAY_ADDRESS") if options.device == "cpu" else None) as cluster:
-        request = Request(method.assay, inputs, out, options, params.scoring, cluster)
-        failed = len(predictor.predict(request, model).errors)
+    address = None if values.get("device") == "cuda" else os.environ.get("RAY_ADDRESS")
+    with requested(with_companions(model), inputs, values, {}, address) as request:
+        failed = len(run_into(out, request).run["errors"])
     warning = f"\n{failed} input(s) failed; see {out / 'errors.csv'}" if failed else ""
     return f"Model: {model.origin}\nReport: {out / 'report.html'}{warning}"

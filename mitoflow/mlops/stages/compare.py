@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from mitoflow.assays.contract import Comparer, Method
+from mitoflow.assays.contract import Method, declared
 from mitoflow.errors import MitoflowError
 from mitoflow.mlops.cluster import ray_session
 from mitoflow.mlops.lineage import lineage_tags
@@ -15,7 +15,7 @@ from mitoflow.storage import building, write_json
 
 
 def compare(workspace: Workspace, method: Method, progress: Callable[[int, int], None]) -> str:
-    if not method.has("compare"):
+    if not (comparer := declared(method.assay).comparer):
         raise MitoflowError(f"{method.assay} has no comparison over repeated splits")
     manifest = pd.concat(
         [workspace.manifest(method.assay, part) for part in ("development", "test")]
@@ -24,7 +24,6 @@ def compare(workspace: Workspace, method: Method, progress: Callable[[int, int],
         workspace.params(method.assay),
         workspace.artifact(method.assay, "comparison"),
     )
-    comparer: Comparer = method.module("compare")
 
     def spread(work: Callable[[Any], Any], jobs: Sequence[Any]) -> list[Any]:
         import ray
@@ -40,7 +39,7 @@ def compare(workspace: Workspace, method: Method, progress: Callable[[int, int],
         lineage_tags(workspace, sorted(set(manifest["dataset"]))),
     )
     with (
-        tracker.running("comparison", params.compare.model_dump(), tags) as run,
+        tracker.running("comparison", params.model_dump()["compare"], tags) as run,
         ray_session(),
         building(out) as scratch,
     ):

@@ -2,7 +2,7 @@
 
 import shutil
 
-from mitoflow.assays.contract import Evaluator, Method
+from mitoflow.assays.contract import Method
 from mitoflow.inference.models import open_model
 from mitoflow.mlops.tracking import Tracker, flattened
 from mitoflow.mlops.workspace import Workspace
@@ -12,7 +12,7 @@ from mitoflow.storage import building, write_json
 def evaluate(workspace: Workspace, method: Method, track: bool = True) -> str:
     model = open_model(workspace.needed(method, "model", "train"))
     manifest = workspace.manifest(method.assay, "test")
-    evaluator: Evaluator = method.module("evaluate")
+    evaluator = method.stages.evaluator
     with building(workspace.artifact(method, "evaluation")) as out:
         metrics = evaluator.evaluate(model, manifest, workspace.params(method.assay), out)
         flat = flattened(metrics)

@@ -8,7 +8,7 @@ import numpy as np
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema, TensorSpec
 
-from mitoflow.assays.contract import Method, assay_module
+from mitoflow.assays.contract import Method, declared
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model, open_model
 from mitoflow.mlops.registry import MODEL_HASH, Registry
@@ -52,7 +52,7 @@ def register(workspace: Workspace, method: Method) -> str:
 def _log_model(
     workspace: Workspace, method: Method, model: Model, run: str
 ) -> mlflow.models.model.ModelInfo:
-    columns = assay_module(method.assay, "predict").COLUMNS
+    columns = declared(method.assay).prediction.Predictor.served_columns
     signature = ModelSignature(
         # The one tensor type that MLflow lets through at any size and bit depth.
         Schema([TensorSpec(np.dtype(object), (-1,))]),
@@ -74,4 +74,4 @@ def _log_model(
 def _requirements() -> list[str]:
     """To predict. Not mitoflow itself: a package of that name on an index may be a stranger's."""
     lines = (line.partition(";") for line in requires("mitoflow") or [])
-    return [package for package, _, marker in lines if not marker or "predict" in marker]
+    return [package for package, _, marker in lines if not marker]

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from mitoflow.assays.contract import Method
+from mitoflow.assays.contract import Method, declared
 from mitoflow.inference.models import SIMULATED
 from mitoflow.mlops.fingerprints import stage_code
 from mitoflow.mlops.production import in_production, remembered
+from mitoflow.mlops.references import find_model
 from mitoflow.mlops.registry import Version
 from mitoflow.mlops.store import Store
 from mitoflow.mlops.tracking import Tracker
@@ -45,18 +46,20 @@ def resolve(workspace: Workspace) -> None:
 def _facts(
     workspace: Workspace, method: Method, store: str, production: Version | None
 ) -> dict[str, dict[str, Any]]:
-    params, own = workspace.params(method.assay), workspace.method_params(method)
+    params, chosen = workspace.params(method.assay), workspace.method_params(method)
     start = starting_model(workspace, method)
-    train = own.train.model_dump() | {"start_from": start and start.hash}
+    train = chosen.train.model_dump() | {"start_from": start and start.hash}
     trial = {
         name: value
-        for name, value in (train | own.tune.override).items()
-        if name not in own.tune.space
+        for name, value in (train | chosen.tune.override).items()
+        if name not in chosen.tune.space
     }
-    searched = {"trial": trial, "tune": own.tune.model_dump()} if own.tune.search != "none" else {}
+    searched = (
+        {"trial": trial, "tune": chosen.tune.model_dump()} if chosen.tune.search != "none" else {}
+    )
     scoring = params.scoring.model_dump()
     return {
-        "prepare": {"prepare": own.prepare.model_dump()},
+        "prepare": {"prepare": chosen.prepare.model_dump()},
         "tune": searched,
         "train": {"train": train},
         "evaluate": {"scoring": scoring},
@@ -64,5 +67,9 @@ def _facts(
         "batch": {
             "scoring": scoring,
             "production": production and production.hash,
+            "companions": {
+                name: find_model(method.assay, name, None).hash
+                for name in declared(method.assay).companions
+            },
         },
     }

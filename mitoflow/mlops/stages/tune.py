@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from mitoflow.assays.contract import Method, TuneSettings
+from mitoflow.assays.contract import Method
+from mitoflow.assays.params import TuneSettings
 from mitoflow.errors import MitoflowError
 from mitoflow.mlops.cluster import ray_session
 from mitoflow.mlops.fingerprints import stage_code
@@ -67,8 +68,8 @@ def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], No
         score = best["reports"][-1]["score"]
         with building(workspace.artifact(method, "search")) as record:
             write_json(record / TRIALS, ended, allow_nan=True)
-            if method.has("search"):
-                method.module("search").draw_search(ran, record)
+            if method.stages.search_figures:
+                method.stages.search_figures.draw_search(ran, record)
             tracker.store.log_artifacts(run, str(record))
         tracker.log(run, {"score": score})
         tracker.store.set_tag(run, "best", str(best["settings"]))

@@ -1,6 +1,6 @@
 """Builds an assay's manifest, and stops the pipeline unless it meets every expectation."""
 
-from mitoflow.assays.contract import Dataset, assay_module
+from mitoflow.assays.contract import declared
 from mitoflow.datasets import manifest, suites
 from mitoflow.errors import MitoflowError
 from mitoflow.mlops.manifests import scan_data
@@ -10,7 +10,7 @@ from mitoflow.storage import building, fresh_folder
 
 def validate(workspace: Workspace, assay: str) -> str:
     settings = workspace.params(assay).data
-    dataset: Dataset = assay_module(assay, "dataset")
+    dataset = declared(assay).dataset
     with building(workspace.artifact(assay, "manifest")) as out:
         table = scan_data(workspace, assay)
         rules = manifest.common_rules(settings.smallest_class_share) + dataset.rules(settings)

@@ -1,10 +1,12 @@
 // Galleries, a page at a time, and the decisions made in them. Users' text only ever enters
 // the page as text nodes.
 const data = JSON.parse(document.getElementById("data").textContent);
-const COLUMNS = ["field", "nucleus", "replicate", "plate", "well", "decision"];
 const SHOWN = 128;
-const keyOf = (row) => JSON.stringify(COLUMNS.slice(0, -1).map((name) => String(row[name] ?? "")));
-const decisions = new Map(data.review.map((row) => [keyOf(row), row]));
+const NAMING = ["field", data.noun, "replicate", "plate", "well"];
+const keyOf = (row) => JSON.stringify(NAMING.map((name) => String(row[name] ?? "")));
+const decisions = new Map(data.decisions.map((row) => [keyOf(row), row]));
+const fingerprints = new Map(data.fields.map((field) => [field.name, field.fingerprint]));
+const classes = data.classes.map(([name]) => name);
 let unsaved = false;
 
 function element(tag, properties = {}, ...children) {
@@ -14,7 +16,7 @@ function element(tag, properties = {}, ...children) {
 }
 
 function decide(subject, decision) {
-  if (decision) decisions.set(keyOf(subject), { ...subject, decision });
+  if (decision) decisions.set(keyOf(subject), { ...subject, decision, fingerprint: fingerprints.get(subject.field) });
   else decisions.delete(keyOf(subject));
   unsaved = true;
   showCount();
@@ -38,26 +40,28 @@ function paged(container, entries, size, card) {
   show(0);
 }
 
-function nucleusCard([fieldIndex, nucleus, place, call]) {
+// A decision says where its object is, since numbers change when a field is analysed again.
+function offerCalls(select, [field, number, original, x, y, frame]) {
+  const subject = { field, [data.noun]: number, x, y, frame };
+  select.append(...[...classes, "reject"].map((name) => element("option", {}, name)));
+  select.value = decisions.get(keyOf(subject))?.decision ?? original;
+  const mark = () => select.closest("figure").classList.toggle("changed", select.value !== original);
+  select.onchange = () => decide(subject, mark() ? select.value : null);
+  mark();
+}
+
+function thumbnailCard([fieldIndex, number, place, call, , x, y]) {
   const field = data.fields[fieldIndex];
-  const subject = { field: field.name, nucleus };
   const thumb = element("div", { className: "thumb" });
   thumb.style.backgroundImage = `url("${field.sheet}")`;
-  thumb.style.backgroundSize = `${data.columns * SHOWN}px auto`;
+  thumb.style.backgroundSize = `${data.sheetColumns * SHOWN}px auto`;
   thumb.style.backgroundPosition =
-    `${-(place % data.columns) * SHOWN}px ${-Math.floor(place / data.columns) * SHOWN}px`;
-  const names = [...data.classes.map(([name]) => name), "reject"];
-  const select = element("select", { ariaLabel: "class" }, ...names.map((name) => element("option", {}, name)));
-  const original = names[call];
-  select.value = decisions.get(keyOf(subject))?.decision ?? original;
-  const title = `${field.name}, nucleus ${nucleus}: ${field.group}`;
+    `${-(place % data.sheetColumns) * SHOWN}px ${-Math.floor(place / data.sheetColumns) * SHOWN}px`;
+  const select = element("select", { ariaLabel: "class" });
+  const title = `${field.name}, ${data.noun} ${number}: ${field.group}`;
   const card = element("figure", { className: "card", title }, thumb,
-    element("figcaption", {}, `${nucleus} · ${field.name}`), select);
-  card.classList.toggle("changed", select.value !== original);
-  select.onchange = () => {
-    card.classList.toggle("changed", select.value !== original);
-    decide(subject, select.value === original ? null : select.value);
-  };
+    element("figcaption", {}, `${number} · ${field.name}`), select);
+  offerCalls(select, [field.name, number, classes[call], x, y]);
   return card;
 }
 
@@ -65,10 +69,10 @@ function fieldCard(field) {
   const subject = { field: field.name };
   const box = element("input", { type: "checkbox", checked: decisions.has(keyOf(subject)) });
   box.onchange = () => decide(subject, box.checked ? "reject" : null);
-  const picture = element("img", { src: field.overlay, alt: field.name });
+  const picture = field.overlay ? element("img", { src: field.overlay, alt: field.name }) : element("span");
   const card = element("figure", { className: "card" }, picture,
     element("figcaption", { title: field.name }, `${field.name} · ${field.group}`),
-    element("label", {}, box, " reject this field"),
+    element("label", {}, box, " reject"),
     element("span", { className: "flag" }, field.left_out ? ` (${field.left_out})` : ""));
   picture.onclick = () => card.classList.toggle("large");
   return card;
@@ -78,7 +82,7 @@ let shownClass = 0;
 function showGalleries() {
   const wanted = document.getElementById("filter").value.toLowerCase();
   const fits = data.fields.map((field) => `${field.name} ${field.group}`.toLowerCase().includes(wanted));
-  const ofClass = (index) => data.items.filter((item) => item[4] === index && fits[item[0]]);
+  const ofClass = (index) => data.thumbnails.filter((item) => item[4] === index && fits[item[0]]);
   const tabs = data.classes.map(([name, colour], index) => {
     const tab = element("button", { ariaPressed: String(index === shownClass) }, `${name} (${ofClass(index).length})`);
     tab.style.borderColor = colour;
@@ -86,7 +90,7 @@ function showGalleries() {
     return tab;
   });
   document.getElementById("tabs").replaceChildren(...tabs);
-  paged(document.getElementById("nuclei"), ofClass(shownClass), 32, nucleusCard);
+  paged(document.getElementById("nuclei"), ofClass(shownClass), 32, thumbnailCard);
   paged(document.getElementById("fields"), data.fields.filter((_, index) => fits[index]), 6, fieldCard);
 }
 
@@ -98,12 +102,19 @@ for (const cell of document.querySelectorAll("td[data-well]")) {
 
 document.getElementById("save").onclick = () => {
   const quoted = (value) => `"${String(value ?? "").replace(/^(?='*[=+\-@\t\r])/, "'").replaceAll('"', '""')}"`;
-  const lines = [...decisions.values()].map((row) => COLUMNS.map((name) => quoted(row[name])).join(","));
-  const file = new Blob(["\ufeff" + [COLUMNS.join(","), ...lines].join("\n") + "\n"], { type: "text/csv" });
+  const lines = [...decisions.values()].map((row) => data.columns.map((name) => quoted(row[name])).join(","));
+  const file = new Blob(["\ufeff" + [data.columns.join(","), ...lines].join("\n") + "\n"], { type: "text/csv" });
   element("a", { href: URL.createObjectURL(file), download: "review.csv" }).click();
   unsaved = false;
 };
 window.onbeforeunload = (event) => { if (unsaved) event.preventDefault(); };
-document.getElementById("filter").oninput = showGalleries;
-showGalleries();
+for (const select of document.querySelectorAll("select[data-object]")) {
+  offerCalls(select, JSON.parse(select.dataset.object));
+}
+if (document.getElementById("nuclei")) {
+  document.getElementById("filter").oninput = showGalleries;
+  showGalleries();
+} else {
+  paged(document.getElementById("fields"), data.fields, 12, fieldCard);
+}
 showCount();

@@ -5,7 +5,7 @@ import tifffile
 from mitoflow.assays.cell_cycle.importing import import_labels
 from mitoflow.assays.cell_cycle.layouts import items
 from mitoflow.assays.cell_cycle.params import Params
-from mitoflow.assays.contract import ImportOptions
+from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
 from tests.drawing import save
 

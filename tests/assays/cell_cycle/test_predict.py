@@ -8,11 +8,13 @@ from mitoflow.assays.cell_cycle import train
 from mitoflow.assays.cell_cycle.cutting import crops_at
 from mitoflow.assays.cell_cycle.importing import import_labels
 from mitoflow.assays.cell_cycle.layouts import items
-from mitoflow.assays.cell_cycle.predict import predict_array
 from mitoflow.assays.cell_cycle.settings import CnnSettings
 from mitoflow.assays.cell_cycle.simulation import draw_field, write_field
-from mitoflow.assays.contract import ImportOptions, Method
+from mitoflow.assays.contract import Method
+from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
+from mitoflow.mlops.pyfunc import ImageModel
+from tests.revising import revise
 from tests.stages import trained, workspace_with
 
 
@@ -74,7 +76,8 @@ def test_a_field_and_its_corrections(slim, drawn):
     assert tables["conditions"]["fraction"].sum() == pytest.approx(1)
     assert Path("out/report.html").read_text().count('alt="Grad-CAM gallery"') == 2
     assert (
-        predict_array(slim[0], drawn.stack.max(0)[:3])["class"].tolist() == cells["class"].tolist()
+        ImageModel(slim[0].folder).predict(drawn.stack.max(0)[:3])["class"].tolist()
+        == cells["class"].tolist()
     )
 
     import_labels(Path("out"), Path("set"), ImportOptions(everything=True))
@@ -109,3 +112,20 @@ def test_an_arrest_is_not_scaled_away(slim):
     ]
     shares = found[found["measure"] == "G2"].set_index("condition")["fraction"]
     assert shares.to_dict() == pytest.approx(true, abs=0.1)
+
+
+def test_a_reviewed_cell_changes_the_frequencies(slim, drawn):
+    before = mitoflow.predict("cell_cycle", drawn.stack.max(0), "out", model=slim[0].folder)
+    cell = before["cells"].query("`class` == 'G2'")["cell"].iloc[0]
+    after = revise("out", f"field,cell,decision\narray_1,{cell},g1/s").tables["fields"]
+    assert (after[["n_G1/S", "n_G2"]] - before["fields"][["n_G1/S", "n_G2"]]).loc[0].tolist() == [
+        1,
+        -1,
+    ]
+
+
+def test_crops_have_no_use_for_a_diameter(slim):
+    with pytest.raises(MitoflowError, match="no use for --diameter"):
+        mitoflow.predict(
+            "cell_cycle", np.ones((3, 48, 48)), model=slim[0].folder, crops=True, diameter=20
+        )

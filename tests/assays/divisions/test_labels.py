@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import tifffile
 
-from mitoflow.assays.contract import ImportOptions
 from mitoflow.assays.divisions import dataset
 from mitoflow.assays.divisions.clips import whole_clip
 from mitoflow.assays.divisions.importing import import_labels
 from mitoflow.assays.divisions.settings import ClipChecks
+from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
 
 MOVIE = np.random.default_rng(0).integers(0, 99, (60, 40, 50), dtype=np.uint8)

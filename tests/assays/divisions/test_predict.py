@@ -7,16 +7,18 @@ import pandas as pd
 import pytest
 
 import mitoflow
-from mitoflow.assays.contract import ImportOptions, Method
+from mitoflow.assays.contract import Method
 from mitoflow.assays.divisions.clips import CETRES_FIRST, part_of, whole_clip
 from mitoflow.assays.divisions.contrast import levelled
 from mitoflow.assays.divisions.events import tally
 from mitoflow.assays.divisions.importing import import_labels
 from mitoflow.assays.divisions.simulation import culture
 from mitoflow.assays.divisions.sizing import rounded_diameter
+from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.stacks import write_stack
 from mitoflow.inference.models import open_model
+from tests.revising import revise
 from tests.running import run
 
 LENIENT = 0.4  # drawn cells are not what the shipped model was trained on
@@ -111,7 +113,10 @@ def test_a_screen_its_failures_and_its_corrections(tmp_path, drawn):
     with Path("out/labels.csv").open("a") as labels:
         labels.write("2,6,101,102,other\n")
     assert "labels.csv was edited" in run(*command, status=2)
-    assert "holds results of divisions" in run("mitoflow", "report", "out", status=2)
+    run("mitoflow", "report", "out")
+    assert "holds results of divisions" in run(
+        "mitoflow", "count", "0.tif", "--out", "out", status=2
+    )
     import_labels(tmp_path / "out", tmp_path / "set", ImportOptions())
     clip = whole_clip(tmp_path / "set/2")
     assert [6, 101, 102, 0] in clip.points.tolist()
@@ -129,3 +134,20 @@ def test_a_drifting_stage_does_not_close_the_wound():
     assert (
         abs(mitoflow.predict("divisions", drifting, wound=True)["frames"]["closure"]).max() < 0.06
     )
+
+
+def test_a_rejected_division_leaves_the_rate_and_a_second_run_resumes(drawn):
+    write_stack(Path("m.tif"), drawn.frames[:12], 12, 10)
+    given = {"scoring": {"least_score": LENIENT}}
+    before = mitoflow.predict("divisions", "m.tif", "out", **given)
+    written = Path("out/records/m.json").stat().st_mtime_ns
+    number = before["divisions"]["counted"].idxmax() + 1
+    outcome = revise("out", f"field,division,decision\nm,{number},reject")
+    assert outcome.changes == ["1 division from division to rejected"]
+    after = mitoflow.predict("divisions", "m.tif", "out", **given)
+    assert Path("out/records/m.json").stat().st_mtime_ns == written
+    counted, exposure = before["fields"].loc[0, ["divisions", "exposure"]]
+    assert after["conditions"]["rate"][0] == pytest.approx((counted - 1) / exposure)
+    assert len(after["labels"]) == len(before["labels"]) - 1
+    with pytest.raises(MitoflowError, match="these results have no nucleus; name a division"):
+        revise("out", "field,nucleus,decision\nm,1,reject")

@@ -4,7 +4,6 @@ import roifile
 import tifffile
 
 import mitoflow
-from mitoflow.assays.contract import ImportOptions
 from mitoflow.assays.micronuclei import dataset
 from mitoflow.assays.micronuclei.clsa.boxes import truth_from_boxes
 from mitoflow.assays.micronuclei.clsa.regions import boxes_of
@@ -12,6 +11,7 @@ from mitoflow.assays.micronuclei.importing import import_labels
 from mitoflow.assays.micronuclei.labels.labelimg import read_boxes
 from mitoflow.assays.micronuclei.labels.settings import FieldChecks
 from mitoflow.assays.micronuclei.labels.truth import read_truth
+from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.formats import open_scenes
 from tests.drawing import draw_field, save, save_labelled

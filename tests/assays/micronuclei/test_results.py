@@ -11,11 +11,11 @@ import pytest
 import tifffile
 
 import mitoflow
-from mitoflow.assays.micronuclei.counting.folder import revise
 from mitoflow.errors import MitoflowError
-from mitoflow.results.results import locked
+from mitoflow.results.folder import locked
 from mitoflow.storage import file_hash
 from tests.drawing import draw_field, save
+from tests.revising import revise
 from tests.running import SCRIPTS, run
 
 TABLES = ("nuclei.csv", "micronuclei.csv", "fields.csv", "wells.csv", "conditions.csv")
@@ -170,7 +170,7 @@ def test_a_review_needs_no_image_and_keeps_the_original_calls(screen, tmp_path):
     assert pd.read_csv("out/conditions.csv")["nuclei"].tolist()[:2] == [32, 31]
 
     (tmp_path / "review.csv").write_text("field,nucleus,decision\n")
-    revise(tmp_path / "out", tmp_path / "review.csv", None, None, None)
+    revise(tmp_path / "out", tmp_path / "review.csv")
     assert tables(tmp_path / "out") == original
 
 
@@ -188,14 +188,14 @@ def test_a_review_that_does_not_fit_changes_nothing(screen, tmp_path, row, cause
     original = tables(tmp_path / "out")
     (tmp_path / "review.csv").write_text(f"field,nucleus,well,decision\n{row}\n")
     with pytest.raises(MitoflowError, match=f"review.csv, line 2: .*{cause}"):
-        revise(tmp_path / "out", tmp_path / "review.csv", None, None, None)
+        revise(tmp_path / "out", tmp_path / "review.csv")
     assert tables(tmp_path / "out") == original
 
 
 def test_a_corrected_sheet_gives_what_a_new_count_would(screen, tmp_path):
     mitoflow.count(screen, "out", control="DMSO", diameter=30)
     screen.write_text(screen.read_text().replace("f5.tif,drug", "f5.tif,other"))
-    outcome = revise(tmp_path / "out", None, screen, None, None)
+    outcome = revise(tmp_path / "out", sheet=screen)
     assert outcome.changes == ["field f5: condition from drug to other"]
     mitoflow.count(screen, "fresh", control="DMSO", diameter=30)
     assert tables(tmp_path / "out") == tables(tmp_path / "fresh")

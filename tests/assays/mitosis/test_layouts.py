@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from mitoflow.assays.contract import ImportOptions
 from mitoflow.assays.mitosis.importing import import_labels
 from mitoflow.assays.mitosis.layouts import sequences
+from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
 
 

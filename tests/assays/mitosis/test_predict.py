@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 
 import mitoflow
-from mitoflow.assays.contract import ImportOptions
 from mitoflow.assays.mitosis.importing import import_labels
 from mitoflow.assays.mitosis.layouts import sequences
-from mitoflow.assays.mitosis.predict import predict_array
 from mitoflow.assays.mitosis.simulation import ANAPHASE, culture
 from mitoflow.assays.mitosis.stages import SIX, THREE
+from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.stacks import write_stack
+from mitoflow.mlops.pyfunc import ImageModel
+from tests.revising import revise
 from tests.stages import trained, workspace_with
 
 
@@ -87,7 +88,10 @@ def test_a_stack_of_one_cell(workspace, graph):
     ).load()
     stages = mitoflow.predict("mitosis", one.frames, model=graph[0].folder, crops=True)["stages"]
     assert np.mean(stages["stage"] == one.stages) > 0.8
-    assert predict_array(graph[0], one.frames)["stage"].tolist() == stages["stage"].tolist()
+    assert (
+        ImageModel(graph[0].folder).predict(one.frames)["stage"].tolist()
+        == stages["stage"].tolist()
+    )
     assert set(stages["stage"]) <= set(SIX)
 
 
@@ -100,9 +104,17 @@ def test_an_empty_movie_gives_empty_tables(graph):
 def test_a_recurrent_network_of_three_classes(workspace, drawn):
     model, scores = trained(workspace, "mitosis", "time_encoded", steps=150, reports=1, width=6)
     assert scores["simulated"]["sequences"]["decoded"]["accuracy"] > 0.8
-    assert set(predict_array(model, drawn.frames)["stage"]) == set(THREE)
+    assert set(ImageModel(model.folder).predict(drawn.frames)["stage"]) == set(THREE)
 
 
 def test_no_weights_ship(drawn):
     with pytest.raises(MitoflowError, match="no weights ship for mitosis"):
         mitoflow.predict("mitosis", drawn.frames)
+
+
+def test_a_fate_can_be_changed_and_a_mitosis_rejected(graph, drawn):
+    before = mitoflow.predict("mitosis", drawn.frames, "out", model=graph[0].folder)["durations"]
+    after = revise("out", "field,mitosis,decision\narray_1,1,reject\narray_1,2,lost").tables
+    changed = (after["durations"].set_index("condition") - before.set_index("condition")).loc["all"]
+    assert changed[["mitoses", "divided", "lost", "censored"]].tolist() == [-1, -2, 1, 1]
+    assert after["fields"]["exits"][0] == before["divided"][0] - 2

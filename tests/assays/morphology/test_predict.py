@@ -1,19 +1,21 @@
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pandas as pd
 import pytest
 import skops.io
 from sklearn.ensemble import RandomForestClassifier
 
 import mitoflow
-from mitoflow.assays.contract import ImportOptions
 from mitoflow.assays.morphology.importing import import_labels
-from mitoflow.assays.morphology.predict import predict_array
 from mitoflow.assays.morphology.simulation import draw_image, write_image
+from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.estimators import ESTIMATOR, load_estimator, save_estimator
+from mitoflow.mlops.pyfunc import ImageModel
 from tests.drawing import save
+from tests.revising import revise
 from tests.stages import trained, workspace_with
 
 QUICK = {"trees": 10, "repeats": 1}
@@ -59,7 +61,10 @@ def test_images_with_and_without_masks_and_their_corrections(voting, drawn):
             for x, y in zip(cells["x"], cells["y"], strict=True)
         ]
         assert len(cells) == 16 and np.mean(cells["class"] == true) >= 0.7
-    assert predict_array(voting[0], drawn.image)["class"].tolist() == cells["class"].tolist()
+    assert (
+        ImageModel(voting[0].folder).predict(drawn.image)["class"].tolist()
+        == cells["class"].tolist()
+    )
     assert Path("out/overlays/a.jpg").is_file()
     assert Path("out/report.html").read_text().count('alt="cell"') == 16
     Path("out/labels.csv").write_text("field,cell,class\na,1,odd\na,2,odd\n")
@@ -136,3 +141,23 @@ def test_a_tree_that_points_outside_itself_is_not_loaded(tmp_path):
     save_estimator(forest, tmp_path)
     with pytest.raises(MitoflowError, match="points outside itself"):
         load_estimator(tmp_path)
+
+
+def test_a_cell_of_a_table_is_reviewed_by_its_own_number(voting, measured):
+    measured[1].assign(ObjectNumber=lambda table: table["ObjectNumber"] + 100).to_csv(
+        "t.csv", index=False
+    )
+    before = mitoflow.predict("morphology", "t.csv", "out", model=voting[0].folder)["cells"]
+    other = next(name for name in voting[0].description["classes"] if name != before["class"][2])
+    revise("out", f"field,cell,decision\n1,103,{other}")
+    after = pd.read_csv("out/cells.csv")
+    assert after["cell"][after["class"] != after["original_class"]].tolist() == [103]
+
+
+def test_the_device_is_used_or_refused(voting, drawn):
+    given = {"model": voting[0].folder, "device": "cuda"}
+    with pytest.raises(MitoflowError, match="no use for --device"):
+        mitoflow.predict("morphology", drawn.image, masks=drawn.labels, **given)
+    if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
+        with pytest.raises(MitoflowError, match="needs a CUDA GPU"):
+            mitoflow.predict("morphology", drawn.image, **given)

@@ -1,12 +1,6 @@
-from mitoflow.assays.contract import BatchSettings, DataSettings, MethodParams
+from mitoflow.assays.params import AssayParams, MethodParams
 from mitoflow.settings import Settings
 from mitoflow.training.settings import LoopSettings
-
-METHODS = ("line",)
-
-
-class Nothing(Settings):
-    pass
 
 
 class LineSettings(LoopSettings):
@@ -14,9 +8,5 @@ class LineSettings(LoopSettings):
     seconds: float = 0  # that each step lasts
 
 
-class Params(Settings):
-    data: DataSettings
-    simulation: Nothing = Nothing()
-    line: MethodParams[Nothing, LineSettings]
-    scoring: Nothing
-    batch: BatchSettings
+class Params(AssayParams):
+    line: MethodParams[Settings, LineSettings]

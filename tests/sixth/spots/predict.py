@@ -1,34 +1,28 @@
 import os
 
 import numpy as np
-import pandas as pd
 from mitoflow.assays.spots import CLASSES, pause
 
 from mitoflow.inference.models import GRAPH
-from mitoflow.inference.runtime import Hardware, load_graph
-from mitoflow.inputs.stained import plan_stained
-from mitoflow.results.classes import class_counts, class_measures
-from mitoflow.results.prediction import predicting
+from mitoflow.inference.runtime import load_graph
+from mitoflow.results.analysis import Analysed, Analyser
+from mitoflow.results.classes import CellTabulator
 
-COLUMNS, OPTIONS = {"class": "string"}, set()
-if os.environ.get("DVC_STAGE", "").startswith("register"):  # it reads COLUMNS, and calls nothing
+if os.environ.get("DVC_STAGE", "").startswith("register"):  # it reads columns, and calls nothing
     pause("register")
 
 
-def call(forward, image):
-    return CLASSES[forward(image.astype(np.float32)[None, None]).argmax()]
+class Predictor(Analyser):
+    tabulator, package = CellTabulator, __package__
+    served_table, served_columns = "cells", {"class": "string"}
 
+    def load(self, model):
+        self.forward = load_graph(model.folder / GRAPH, self.hardware)
 
-def predict_array(model, image):
-    return pd.DataFrame({"class": [call(load_graph(model.folder / GRAPH, Hardware()), image)]})
+    def metadata(self, sources):
+        return {"classes": CLASSES}
 
-
-def predict(request, model):
-    forward = load_graph(model.folder / GRAPH, Hardware())
-    images, failures = plan_stained(request.inputs, request.options.planes)
-    with predicting(request, model.identity(), images, failures, []) as prediction:
-        for one, called in prediction.each(images, lambda one: call(forward, one.read([0])[0])):
-            prediction.add(one, class_counts([called], CLASSES))
-        _, summary = prediction.summarise(class_measures(CLASSES))
+    def analyse(self, source, plan, hooks):
         pause("count")
-        return prediction.report(summary, __package__)
+        logits = self.forward(source.read_dna().astype(np.float32)[None, None])
+        return Analysed({"cells": {"class": [CLASSES[logits.argmax()]]}})

@@ -6,17 +6,17 @@ import numpy as np
 
 from mitoflow.assays.micronuclei.clsa.detector import ClsaDetector, load
 from mitoflow.assays.micronuclei.clsa.signature import middle_layers
-from mitoflow.assays.micronuclei.counting import records
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.levels import level
 from mitoflow.inference.models import Model
 from mitoflow.inference.runtime import Hardware
-from mitoflow.inputs.provenance import counted_field
 from mitoflow.nuclei.maps import nearest_label
 from mitoflow.nuclei.scans import tiles_for
 from mitoflow.reports.figures import PALETTE, figure
-from mitoflow.results.results import read_run
+from mitoflow.results.folder import read_run
+from mitoflow.results.provenance import recalled_dna
+from mitoflow.results.records import RecordFiles
 
 
 def explain(
@@ -79,9 +79,9 @@ def explain_counted(folder: Path, field: str, nucleus: int, model: Model, path: 
     """The same for a nucleus in a results folder, by its field and number."""
     run = read_run(folder, "micronuclei")
     entry = next((one for one in run["fields"] if one["name"] == field and "key" in one), None)
-    if not entry or not 1 <= nucleus <= entry["nuclei"]:
+    record = RecordFiles(folder, entry["stem"]).load() if entry else {}
+    if not entry or not 1 <= nucleus <= len(record["nuclei"]["x"]):
         raise MitoflowError(f"{folder} has no nucleus {nucleus} in a field {field!r}")
-    record = records.load(folder, entry["stem"])
     x, y = (record["nuclei"][axis][nucleus - 1] for axis in "xy")
-    dna = counted_field(entry, run).read_dna()
+    dna = recalled_dna(entry, run).read_dna()
     return explain(dna, x, y, record["diameter"], load(model, Hardware()), path)

@@ -13,13 +13,13 @@ from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs, disc_diameter
 from mitoflow.imaging.layers import stained_region
 from mitoflow.imaging.levels import level
-from mitoflow.imaging.masks import read_mask
 from mitoflow.imaging.tiles import Tile
-from mitoflow.inputs.fields import Field
+from mitoflow.inputs.source import Source
 from mitoflow.nuclei import given
 from mitoflow.nuclei.detection import Detector
 from mitoflow.nuclei.measure import Columns, Objects, measure
 from mitoflow.nuclei.scans import over_tiles, tiles_for
+from mitoflow.results.given import given_mask
 
 FULL_SCALES = {2**bits - 1 for bits in range(8, 17)}
 OFF_SCALE = 1.8  # nuclei this much larger or smaller than the acquisition's get a note
@@ -36,15 +36,15 @@ class FieldCount:
 
 
 def count_field(
-    field: Field, detector: Detector, diameter: float, settings: CountSettings
+    field: Source, detector: Detector, diameter: float, settings: CountSettings
 ) -> FieldCount:
     dna = field.read_dna()
     cytoskeleton = field.read_cytoskeleton(dna)
     ceiling = dna.max()
     shows_micronuclei = diameter >= settings.least_diameter
     outlined, notes, binary = None, [], False
-    if field.mask:
-        outlined, note, binary = given.separate_objects(read_mask(field.mask, dna.shape))
+    if field.mask is not None:
+        outlined, note, binary = given.separate_objects(given_mask(field))
         notes += [note] if note else []
 
     def analyse(tile: Tile) -> Objects:
@@ -65,7 +65,7 @@ def count_field(
     try:
         objects = over_tiles(tiles_for(dna.shape, diameter), analyse, diameter)
     except (cv2.error, MemoryError) as error:
-        raise MitoflowError(f"{field.dna[0].label}: cannot be analysed ({error})") from None
+        raise MitoflowError(f"{field.label}: cannot be analysed ({error})") from None
     nuclei, micronuclei = classify(objects.nuclei, objects.micronuclei, diameter, settings)
 
     areas, whole = nuclei["area"], ~nuclei["border"]
@@ -86,7 +86,7 @@ def count_field(
     facts = {
         "diameter": diameter,
         "pixels": dna.size,
-        "pixel_size": field.scene.pixel_size,
+        "pixel_size": field.pixel_size,
         "shows_micronuclei": shows_micronuclei,
         "cytoskeleton_used": cytoskeleton is not None,
         "sharpness": float(np.median(nuclei["sharpness"][whole])) if whole.any() else None,

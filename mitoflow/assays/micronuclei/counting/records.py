@@ -1,12 +1,6 @@
-"""What is kept of each counted field: its record, masks and pictures.
+"""A counted field as its record, and its pictures."""
 
-Tables and the report are built from records alone, so a run resumes from them, and a review
-needs no image.
-"""
-
-import hashlib
-import json
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,22 +11,12 @@ from mitoflow.imaging import Array
 from mitoflow.imaging.labels import disc_diameter
 from mitoflow.nuclei.measure import Columns
 from mitoflow.reports import pictures
-from mitoflow.storage import file_hash, read_json, write_bytes
+from mitoflow.results.records import Record
 
-Record = dict[str, Any]
 MASKS = ("nuclei", "micronuclei")
 THUMBNAILS = {"micronucleated": 300, "irregular": 100, "condensed": 30}  # the most for one field
 OTHER_THUMBNAILS = 4
 THUMBNAIL_DIAMETERS = 2.6
-
-
-def file_names(stem: str) -> dict[str, str]:
-    return {
-        "record": f"records/{stem}.json",
-        "sheet": f"records/{stem}.jpg",
-        "overlay": f"overlays/{stem}.jpg",
-        **{kind: f"masks/{stem}_{kind}.tif" for kind in MASKS},
-    }
 
 
 def to_record(count: FieldCount) -> Record:
@@ -51,9 +35,8 @@ def _lists(table: Columns) -> dict[str, list[Any]]:
     return {name: listed(name, values) for name, values in table.items()}
 
 
-def as_files(count: FieldCount, key: str) -> dict[str, bytes]:
-    """The content of each of `file_names`."""
-    files = {"nuclei": count.nucleus_mask.tiff(), "micronuclei": count.micronucleus_mask.tiff()}
+def draw(count: FieldCount, keep: Callable[[str, bytes], None]) -> list[int]:
+    """Keep the overlay and the sheet of thumbnails; return the numbers of the nuclei on it."""
     nuclei, dna = count.nuclei, count.dna
     step = max(1, max(dna.shape) // 100)
     black, noise_top = np.quantile(dna[::step, ::step], [0.15, 0.5]).tolist()
@@ -65,30 +48,15 @@ def as_files(count: FieldCount, key: str) -> dict[str, bytes]:
         (count.nucleus_mask, [COLOURS[name] for name in nuclei["class"]]),
         (count.micronucleus_mask, [MICRONUCLEUS_COLOURS[s] for s in count.micronuclei["scored"]]),
     ]
-    files["overlay"] = pictures.overlay(dna, black, white, layers)
+    keep("overlay", pictures.overlay(dna, black, white, layers))
 
     shown = _shown(nuclei["class"])
     if shown.size:
-        own = disc_diameter(nuclei["area"][shown])
-        sides = THUMBNAIL_DIAMETERS * np.maximum(count.facts["diameter"], 0.8 * own)
+        diameters = disc_diameter(nuclei["area"][shown])
+        sides = THUMBNAIL_DIAMETERS * np.maximum(count.facts["diameter"], 0.8 * diameters)
         places = np.column_stack([nuclei["x"][shown], nuclei["y"][shown], sides])
-        files["sheet"] = pictures.thumbnail_sheet(dna, black, white, places)
-
-    vouched = {
-        "key": key,
-        "masks": {kind: hashlib.sha256(files[kind]).hexdigest() for kind in MASKS},
-        "thumbnails": (shown + 1).tolist(),
-    }
-    return files | {"record": json.dumps(to_record(count) | vouched, allow_nan=False).encode()}
-
-
-def save(files: dict[str, bytes], folder: Path, stem: str) -> None:
-    """The record is written last, and vouches for the other files."""
-    paths = {kind: folder / name for kind, name in file_names(stem).items()}
-    for kind in ("record", "sheet"):
-        paths[kind].unlink(missing_ok=True)
-    for kind in sorted(files, key=lambda kind: kind == "record"):
-        write_bytes(paths[kind], files[kind])
+        keep("sheet", pictures.thumbnail_sheet(dna, black, white, places))
+    return (shown + 1).tolist()
 
 
 def _shown(classes: Array) -> Array:
@@ -99,23 +67,3 @@ def _shown(classes: Array) -> Array:
         most = min(len(rows), THUMBNAILS.get(name, OTHER_THUMBNAILS))
         chosen.append(rows[((np.arange(most) + 0.5) * len(rows) / max(1, most)).astype(int)])
     return np.concatenate(chosen)
-
-
-def load(folder: Path, stem: str) -> Record:
-    return read_json(folder / file_names(stem)["record"])
-
-
-def is_done(folder: Path, stem: str, key: str) -> bool:
-    names = file_names(stem)
-    needed = (folder / names[kind] for kind in ("record", "overlay", *MASKS))
-    return all(path.is_file() for path in needed) and load(folder, stem)["key"] == key
-
-
-def edited_masks(folder: Path, stem: str) -> list[Path]:
-    """The masks that someone has changed since they were written."""
-    names = file_names(stem)
-    if not (folder / names["record"]).is_file():
-        return []
-    written = load(folder, stem)["masks"]
-    paths = {kind: folder / names[kind] for kind in MASKS}
-    return [p for kind, p in paths.items() if p.is_file() and file_hash(p) != written[kind]]

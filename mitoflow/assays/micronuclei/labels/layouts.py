@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mitoflow.imaging.formats import is_image
-from mitoflow.inputs.discovery import find_files
+from mitoflow.inputs.folders import find_files
 
 Item = dict[str, Any]
 

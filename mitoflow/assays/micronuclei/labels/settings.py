@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from mitoflow.assays.contract import DataSettings, Share
+from mitoflow.assays.params import DataSettings, Share
 from mitoflow.settings import Settings
 
 

@@ -12,7 +12,8 @@ from mitoflow.imaging.formats.picture import decode
 from mitoflow.imaging.labels import Runs, median_diameter, pieces
 from mitoflow.imaging.masks import read_mask
 from mitoflow.imaging.scene import naming
-from mitoflow.inputs.discovery import ChannelOptions, plan_fields
+from mitoflow.inputs.discovery import discover
+from mitoflow.inputs.selection import Selection
 from mitoflow.nuclei.maps import WORKING_DIAMETER
 from mitoflow.nuclei.measure import nearest_nuclei
 from mitoflow.tables import read_table
@@ -40,12 +41,12 @@ class Truth:
 
 
 def read_image(path: Path) -> Array:
-    plan = plan_fields([path], ChannelOptions())
+    plan = discover([path], Selection())
     if plan.failures:
         raise MitoflowError(plan.failures[0].error)
-    if len(plan.fields) > 1:
-        raise MitoflowError(f"{path}: holds {len(plan.fields)} fields; a labelled image holds one")
-    return plan.fields[0].read_dna()
+    if len(plan.sources) > 1:
+        raise MitoflowError(f"{path}: holds {len(plan.sources)} fields; a labelled image holds one")
+    return plan.sources[0].read_dna()
 
 
 def read_truth(row: dict[str, Any]) -> Truth:

@@ -11,7 +11,8 @@ import numpy as np
 from mitoflow.assays.micronuclei.counting.field import count_field
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.assays.micronuclei.labels.verdicts import counterparts
-from mitoflow.inputs.fields import array_field
+from mitoflow.inputs.discovery import array_source
+from mitoflow.inputs.selection import Selection
 from mitoflow.nuclei.detection import Detector
 from mitoflow.nuclei.patches import Patch
 
@@ -20,7 +21,7 @@ def least_confidence(detector: Detector, patches: Sequence[Patch], allowed: floa
     """The lowest that calls at most the `allowed` share of normal nuclei micronucleated."""
     alarms: list[float] = []
     for patch in (patch for patch in patches if patch.micronuclei_labelled):
-        field = array_field(patch.pixels, "validation")
+        field = array_source(patch.pixels, "validation", Selection())
         count = count_field(field, detector, patch.diameter, CountSettings(least_confidence=0))
         marks, surest = count.micronuclei, np.zeros(len(count.nuclei["area"]) + 1)
         np.maximum.at(surest, marks["nucleus"], marks["confidence"] * marks["scored"])

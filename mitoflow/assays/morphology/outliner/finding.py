@@ -11,7 +11,7 @@ import numpy as np
 from mitoflow.imaging import Array
 from mitoflow.imaging.resample import resize, scaled_shape
 from mitoflow.inference.models import GRAPH, open_model
-from mitoflow.inference.runtime import Forward, Hardware, load_graph
+from mitoflow.inference.runtime import Device, Forward, Hardware, load_graph
 from mitoflow.nuclei.maps import Thresholds, find_nuclei, padded
 
 WEIGHTS_FOLDER = Path(__file__).parent / "weights"
@@ -28,16 +28,17 @@ def as_input(image: Array, zoom: float = 1) -> Array:
 
 
 @cache
-def shipped() -> Forward:
-    return load_graph(open_model(WEIGHTS_FOLDER).folder / GRAPH, Hardware())
+def shipped(device: Device = "cpu") -> Forward:
+    return load_graph(open_model(WEIGHTS_FOLDER).folder / GRAPH, Hardware(device))
 
 
-def best_zoom(images: Iterable[Array]) -> float | None:
+def best_zoom(images: Iterable[Array], device: Device = "cpu") -> float | None:
     """The size at which the network is sure of the most ground; None without an image."""
 
     def sure(image: Array, zoom: float) -> float:
         small = as_input(image, zoom)
-        return float(np.mean(shipped()(padded(small))[0, 0, : len(small), : small.shape[1]] > SURE))
+        logits = shipped(device)(padded(small))[0, 0, : len(small), : small.shape[1]]
+        return float(np.mean(logits > SURE))
 
     shares = [[sure(image, zoom) for zoom in ZOOMS] for image in islice(images, SIZING_IMAGES)]
     return ZOOMS[int(np.mean(shares, 0).argmax())] if shares else None

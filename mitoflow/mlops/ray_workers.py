@@ -9,6 +9,7 @@ from mitoflow import disk
 from mitoflow.errors import MitoflowError, last_line
 from mitoflow.inputs.workers import Cluster
 from mitoflow.mlops.cluster import ray_session
+from mitoflow.mlops.environment import with_defaults
 
 FEWEST_SLOTS = 8  # waiting tasks are what makes an autoscaler add nodes
 
@@ -21,7 +22,7 @@ def cluster_at(address: str | None, device: str = "cpu") -> Iterator[Cluster | N
         return
     if device != "cpu":
         raise MitoflowError("--ray-address spreads the work over processors; leave out --device")
-    with ray_session(address) as session:
+    with with_defaults(), ray_session(address) as session:
         import ray
 
         from mitoflow.mlops.remote_disk import answer

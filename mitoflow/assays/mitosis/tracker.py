@@ -1,7 +1,6 @@
 """From a movie, or a stack of one cell, to tracks with a stage in every frame."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import IO
 
@@ -18,9 +17,7 @@ from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Loader, Movie
 from mitoflow.inputs.workers import in_parallel
 from mitoflow.nuclei.locating import locate
-from mitoflow.nuclei.maps import WORKING_DIAMETER
 from mitoflow.nuclei.segmenter import Segmenter
-from mitoflow.nuclei.sizing import find_diameter
 from mitoflow.training.scores import softmax
 
 LARGEST_CROP = 512
@@ -28,7 +25,7 @@ AT_THE_BORDER = 0.1  # the weight of what a cut nucleus looks like
 MOTHERS_FRAMES = 20  # that a recurrent network sees before a daughter's
 
 
-class Spool:
+class CropFile:
     """Crops in a scratch file, by their row, so that a long movie needs no more memory."""
 
     def __init__(self, file: IO[bytes]) -> None:
@@ -45,19 +42,8 @@ class Spool:
         return found
 
 
-def interphase_diameter(movies: Sequence[Movie], segmenter: Segmenter) -> float:
-    """From first frames and their larger nuclei: an arrest fills a movie with small ones."""
-
-    def first_frames() -> Iterator[Array]:
-        for movie in movies:
-            with suppress(MitoflowError):  # it is reported when its own turn comes
-                yield crops.one_stain(next(movie.frames([0])), movie.label)
-
-    return find_diameter(first_frames(), segmenter, 0.7) or WORKING_DIAMETER
-
-
 @dataclass(frozen=True)
-class Followed:
+class Tracked:
     nuclei: Array
     tracks: list[Track]
     stages: list[Array]  # as decoded; of three classes, with the recovery to interphase
@@ -72,7 +58,7 @@ class Followed:
 
 
 @dataclass(frozen=True)
-class Follower:
+class Tracker:
     classifier: Classifier
     equalising: bool
     settings: TrackSettings
@@ -80,8 +66,8 @@ class Follower:
     on_frame: Callable[[], None] = lambda: None
 
     def in_movie(
-        self, movie: Movie, diameter: float, segmenter: Segmenter, spool: Spool
-    ) -> Followed:
+        self, movie: Movie, diameter: float, segmenter: Segmenter, kept: CropFile
+    ) -> Tracked:
         def look(load: Loader) -> tuple[Array, Array, Array]:
             found = locate(crops.one_stain(load(), movie.label), diameter, segmenter)
             plain = crops.as_bytes(crops.cut(found.levelled.pixels, found.centres, diameter))
@@ -97,12 +83,12 @@ class Follower:
         ):
             tables.append(np.column_stack([np.full(len(rows), number), rows]))
             judged.append(chances)
-            spool.add(plain)
+            kept.add(plain)
             self.on_frame()
         nuclei, every = np.concatenate(tables), np.concatenate(judged)
         tracks = link(nuclei, diameter, self.settings)
         if self.classifier.memory:
-            self._judge_in_order(tracks, spool)
+            self._judge_in_order(tracks, kept)
         for track in tracks:
             chances = every[track.rows] if track.chances is None else track.chances
             weight = np.where(nuclei[track.rows, BORDER], AT_THE_BORDER, 1)[:, None]
@@ -110,7 +96,7 @@ class Follower:
         tracks = keep_true_divisions(tracks, nuclei, self.classifier.names)
         return self._decoded(nuclei, tracks, len(movie), diameter)
 
-    def in_stack(self, movie: Movie, diameter: float | None, spool: Spool) -> Followed:
+    def in_stack(self, movie: Movie, diameter: float | None, kept: CropFile) -> Tracked:
         height, width = movie.first.shape
         if max(height, width) > LARGEST_CROP:
             raise MitoflowError(
@@ -123,7 +109,7 @@ class Follower:
             self.equalising and crops.looks_equalised(frames) if equalised is None else equalised
         )
         plain = crops.from_stack(frames, diameter, equalised, equalising=False)
-        spool.add(plain)
+        kept.add(plain)
         (chances,) = self.classifier.probabilities([plain if equalised else self._seen(plain)])
         nuclei = np.array(
             [(n, (width - 1) / 2, (height - 1) / 2, np.nan, 0) for n in range(len(frames))]
@@ -137,7 +123,7 @@ class Follower:
     def _seen(self, plain: Array) -> Array:
         return crops.equalise(plain) if self.equalising else plain
 
-    def _judge_in_order(self, tracks: list[Track], spool: Spool) -> None:
+    def _judge_in_order(self, tracks: list[Track], kept: CropFile) -> None:
         for first in range(0, len(tracks), TOGETHER):
             some = tracks[first : first + TOGETHER]
             rows = [
@@ -146,15 +132,13 @@ class Follower:
                 else one.rows
                 for one in some
             ]
-            judged = self.classifier.probabilities([self._seen(spool[own]) for own in rows])
+            judged = self.classifier.probabilities([self._seen(kept[own]) for own in rows])
             for one, chances in zip(some, judged, strict=True):
                 one.chances = chances[-len(one.rows) :]
 
-    def _decoded(
-        self, nuclei: Array, tracks: list[Track], length: int, diameter: float
-    ) -> Followed:
+    def _decoded(self, nuclei: Array, tracks: list[Track], length: int, diameter: float) -> Tracked:
         names, parents = self.classifier.names, [one.parent for one in tracks]
         stages = decode(
             [np.asarray(one.chances) for one in tracks], parents, names, self.settings.transitions
         )
-        return Followed(nuclei, tracks, stages, names, length, diameter)
+        return Tracked(nuclei, tracks, stages, names, length, diameter)

@@ -1,0 +1,44 @@
+"""What the `micronuclei` assay supplies."""
+
+from typing import TYPE_CHECKING
+
+from mitoflow.assays.contract import Assay, Stages
+from mitoflow.assays.lazy import LazyModule
+from mitoflow.assays.micronuclei.clsa.settings import BoxRule, ClsaSettings
+from mitoflow.assays.micronuclei.labels.settings import FieldChecks, PatchSettings
+from mitoflow.assays.micronuclei.params import Params
+from mitoflow.nuclei.settings import SegmenterSettings
+
+if TYPE_CHECKING:
+    import mitoflow.assays.micronuclei.clsa.evaluate
+    import mitoflow.assays.micronuclei.clsa.prepare
+    import mitoflow.assays.micronuclei.clsa.train
+    import mitoflow.assays.micronuclei.dataset
+    import mitoflow.assays.micronuclei.importing
+    import mitoflow.assays.micronuclei.predict
+    import mitoflow.assays.micronuclei.segment.evaluate
+    import mitoflow.assays.micronuclei.segment.prepare
+    import mitoflow.assays.micronuclei.segment.train
+
+    micronuclei = mitoflow.assays.micronuclei
+else:
+    micronuclei = LazyModule(__package__)
+
+SEGMENT = Stages[Params, PatchSettings, SegmenterSettings](
+    preparer=micronuclei.segment.prepare,
+    network=micronuclei.segment.train,
+    evaluator=micronuclei.segment.evaluate,
+)
+CLSA = Stages[Params, BoxRule, ClsaSettings](
+    preparer=micronuclei.clsa.prepare,
+    network=micronuclei.clsa.train,
+    scorer=micronuclei.clsa.train,
+    evaluator=micronuclei.clsa.evaluate,
+)
+ASSAY = Assay[Params, FieldChecks, None](
+    params=Params,
+    methods={"segment": SEGMENT, "clsa": CLSA},
+    dataset=micronuclei.dataset,
+    prediction=micronuclei.predict,
+    importer=micronuclei.importing,
+)

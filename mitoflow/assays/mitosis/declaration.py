@@ -1,0 +1,35 @@
+"""What the `mitosis` assay supplies."""
+
+from typing import TYPE_CHECKING
+
+from mitoflow.assays.contract import Assay, Stages
+from mitoflow.assays.lazy import LazyModule
+from mitoflow.assays.mitosis import settings
+from mitoflow.assays.mitosis.params import Params
+from mitoflow.assays.params import DataSettings
+
+if TYPE_CHECKING:
+    import mitoflow.assays.mitosis.dataset
+    import mitoflow.assays.mitosis.evaluate
+    import mitoflow.assays.mitosis.importing
+    import mitoflow.assays.mitosis.predict
+    import mitoflow.assays.mitosis.prepare
+    import mitoflow.assays.mitosis.simulation
+    import mitoflow.assays.mitosis.train
+
+    mitosis = mitoflow.assays.mitosis
+else:
+    mitosis = LazyModule(__package__)
+
+STAGES = Stages[Params, settings.CropSettings, settings.StageSettings](
+    preparer=mitosis.prepare, network=mitosis.train, evaluator=mitosis.evaluate
+)
+ASSAY = Assay[Params, DataSettings, settings.SimulationSettings](
+    params=Params,
+    methods=dict.fromkeys(("graph", "base", "time_encoded", "per_frame"), STAGES),
+    dataset=mitosis.dataset,
+    prediction=mitosis.predict,
+    importer=mitosis.importing,
+    simulator=mitosis.simulation,
+    shipped_models=["micronuclei/segment"],
+)

@@ -1,0 +1,189 @@
+"""Commands that analyse images, and revise the results."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from mitoflow.cli.console import MOST_LINES, progress_bar
+from mitoflow.cli.options import (
+    Assay,
+    Changes,
+    Channel,
+    Control,
+    Device,
+    Diameter,
+    Dna,
+    Interval,
+    MethodName,
+    PixelSize,
+    Planes,
+    PlateMap,
+    RayAddress,
+    Reference,
+    Tile,
+    Workers,
+    examples,
+    named_values,
+)
+from mitoflow.errors import MitoflowError
+
+app = typer.Typer()
+Results = Annotated[
+    Path, Argument(metavar="RESULTS", help="A folder that `count` or `predict` wrote.")
+]
+Out = Annotated[
+    Path, Option(metavar="DIR", help="Where the results go. A run that was cut short resumes.")
+]
+Cytoskeleton = Annotated[
+    str | None, Option(metavar="CH", help="Nuclei outside this stain are not scored.")
+]
+
+
+@app.command(
+    epilog=examples(
+        "count images/ --out results/",
+        "count samples.csv --out results/ --control DMSO",
+        "count plate/ --out results/ --dna ch1 --cytoskeleton ch4 --plate-map map.xlsx",
+    )
+)
+def count(
+    inputs: Annotated[
+        list[Path], Argument(metavar="INPUT...", help="Images, folders or sample sheets.")
+    ],
+    out: Out,
+    method: MethodName = None,
+    model: Reference = None,
+    control: Control = None,
+    dna: Dna = None,
+    cytoskeleton: Cytoskeleton = None,
+    planes: Planes = None,
+    plate_map: PlateMap = None,
+    masks: Annotated[
+        Path | None, Option(metavar="DIR", help="Take nuclei from these masks.")
+    ] = None,
+    diameter: Diameter = None,
+    pixel_size: PixelSize = None,
+    device: Device = "cpu",
+    workers: Workers = None,
+    ray_address: RayAddress = None,
+    changes: Changes = None,
+) -> None:
+    """Count abnormal nuclei and micronuclei for each condition."""
+    _analyse("micronuclei", locals(), "Counting")
+
+
+@app.command(
+    epilog=examples(
+        "predict divisions frames/ --out results/ --interval 10 --pixel-size 1.3",
+        "predict divisions samples.csv --out results/ --control DMSO --wound",
+        "predict mitosis h2b.tif --out results/",
+        "predict cell_cycle cells/ --out results/ --crops",
+        "predict morphology images/ --out results/ --masks masks/",
+    )
+)
+def predict(
+    assay: Assay,
+    inputs: Annotated[
+        list[Path], Argument(metavar="INPUT...", help="Images, movies, folders or sample sheets.")
+    ],
+    out: Out,
+    method: MethodName = None,
+    model: Reference = None,
+    control: Control = None,
+    plate_map: PlateMap = None,
+    dna: Dna = None,
+    cytoskeleton: Cytoskeleton = None,
+    channel: Channel = None,
+    planes: Planes = None,
+    crops: Annotated[bool, Option("--crops", help="Each input is one cell, cut out.")] = False,
+    tile: Tile = None,
+    masks: Annotated[
+        Path | None, Option(metavar="DIR", help="Take cells from these masks.")
+    ] = None,
+    wound: Annotated[bool, Option("--wound", help="Measure a scratch's closure too.")] = False,
+    diameter: Diameter = None,
+    interval: Interval = None,
+    pixel_size: PixelSize = None,
+    device: Device = "cpu",
+    workers: Workers = None,
+    ray_address: RayAddress = None,
+    changes: Changes = None,
+) -> None:
+    """Run an assay on new images, and compare the conditions."""
+    _analyse(assay, locals(), "Predicting")
+
+
+def _analyse(assay: str, given: dict[str, Any], title: str) -> None:
+    """`given` has the command's arguments."""
+    from mitoflow.cli.outcomes import print_errors, print_outcome
+    from mitoflow.inputs.options import PredictOptions
+    from mitoflow.mlops.prediction import requested
+    from mitoflow.mlops.references import find_model, with_companions
+    from mitoflow.results.engine import run_into
+
+    model = with_companions(find_model(assay, given["method"], given["model"]), given["model"])
+    options = {name: given[name] for name in given.keys() & PredictOptions.model_fields}
+    scoring, announce = named_values(given["changes"]), partial(print, flush=True)
+    with (
+        progress_bar(title) as progress,
+        requested(
+            model, given["inputs"], options, scoring, given["ray_address"], progress, announce
+        ) as request,
+    ):
+        outcome = run_into(given["out"], request)
+    print_outcome(outcome, given["out"])
+    print_errors(outcome.run["errors"], given["out"])
+
+
+@app.command(
+    epilog=examples(
+        "report results/ --review review.csv",
+        "report results/ --samples corrected.csv --control DMSO",
+    )
+)
+def report(
+    results: Results,
+    review: Annotated[
+        Path | None, Option(metavar="FILE", help="Decisions saved from the report.")
+    ] = None,
+    samples: Annotated[
+        Path | None, Option(metavar="FILE", help="A corrected sample sheet.")
+    ] = None,
+    plate_map: PlateMap = None,
+    control: Control = None,
+) -> None:
+    """Recompute the tables and the report, without reading the images."""
+    from mitoflow.assays.contract import declared
+    from mitoflow.cli.outcomes import print_outcome
+    from mitoflow.results.engine import revise
+    from mitoflow.results.folder import read_run
+
+    analyser = declared(read_run(results)["assay"]).prediction.Predictor
+    outcome = revise(results, analyser, review, samples, plate_map, control)
+    for change in outcome.changes[:MOST_LINES]:
+        print(f"Changed: {change}")
+    if len(outcome.changes) > MOST_LINES:
+        print(f"The report lists all {len(outcome.changes)} changes.")
+    print_outcome(outcome, results)
+
+
+@app.command(epilog=examples("explain results/ well_A01 17 --out nucleus.png"))
+def explain(
+    results: Results,
+    field: Annotated[str, Argument(help="The field's name in nuclei.csv.")],
+    nucleus: Annotated[int, Argument(help="The nucleus's number there.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The figure, as .png or .svg.")],
+    model: Reference = None,
+) -> None:
+    """Draw CLSA's layers, outlines and curves for one nucleus."""
+    from mitoflow.assays.micronuclei.clsa.explain import explain_counted
+    from mitoflow.mlops.references import find_model
+
+    if out.suffix not in (".png", ".svg") or out.exists():
+        raise MitoflowError(f"--out must be a new .png or .svg file, not {out}")
+    found = find_model("micronuclei", "clsa", model)
+    print(f"Model: {found.origin}")
+    print(explain_counted(results, field, nucleus, found, out))

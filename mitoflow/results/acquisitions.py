@@ -1,0 +1,42 @@
+"""One diameter for all the sources of an acquisition, so that conditions are judged alike."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from mitoflow.errors import MitoflowError
+from mitoflow.inputs.source import Source
+
+Read = TypeVar("Read")
+
+
+def diameters(
+    sources: Sequence[Source],
+    measure: Callable[[Sequence[Source]], float | None],
+    control: str | None,
+    given: float | None,
+    default: float,
+) -> dict[str, float]:
+    """By name. Sources of one size, depth and pixel size are taken for one acquisition.
+
+    It is measured on its controls where they show any cell, since drugs change a cell's size.
+    """
+    acquisitions: dict[object, list[Source]] = defaultdict(list)
+    for source in sources:
+        scene = source.scene
+        acquisitions[scene.shape, scene.dtype, f"{source.pixel_size or 0:.3g}"].append(source)
+    found: dict[str, float] = {}
+    for members in acquisitions.values():
+        controls = [
+            source for source in members if control and source.design["condition"] == control
+        ]
+        diameter = given or (measure(controls) if controls else None) or measure(members) or default
+        found |= {source.name: diameter for source in members}
+    return found
+
+
+def readable(sources: Iterable[Source], read: Callable[[Source], Read]) -> Iterator[Read]:
+    for source in sources:
+        with suppress(MitoflowError):  # it is reported when its own turn comes
+            yield read(source)

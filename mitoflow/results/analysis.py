@@ -1,0 +1,134 @@
+"""What an assay supplies to the engine: sources to records, and records to tables."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+import pandas as pd
+
+from mitoflow.imaging import Array
+from mitoflow.imaging.labels import Runs
+from mitoflow.inference.models import Model
+from mitoflow.inference.runtime import Hardware
+from mitoflow.inputs.discovery import Discovery, discover
+from mitoflow.inputs.options import PredictOptions
+from mitoflow.inputs.selection import Selection
+from mitoflow.inputs.source import Source
+from mitoflow.reports.embedding import Album
+from mitoflow.results.records import Record, Row
+from mitoflow.settings import Settings
+from mitoflow.statistics.measures import Measure
+from mitoflow.statistics.summary import Summary, summarise
+
+if TYPE_CHECKING:
+    from mitoflow.inputs.discovery import Input, Masks
+
+Scoring = TypeVar("Scoring", bound=Settings)
+Plan = dict[str, Any]  # JSON: what the rest of the run decides for a source, such as its diameter
+Run = dict[str, Any]  # as in `run.json`
+Entry = dict[str, Any]  # one of a run's `fields`
+Tables = Mapping[str, Iterable[Row]]
+EVERY_ASSAY = {"control", "plate_map", "planes", "device", "workers"}
+
+
+@dataclass(frozen=True)
+class Hooks:
+    # Keeps a JPEG under a name. Without it no page will be made, and nothing need be drawn.
+    keep_picture: Callable[[str, bytes], None] | None = None
+    on_frame: Callable[[], None] = lambda: None
+
+
+@dataclass(frozen=True)
+class Analysed:
+    """`thumbnails` in a record has the numbers of the objects on its picture `sheet`."""
+
+    record: Record
+    masks: Mapping[str, Runs] = field(default_factory=dict)
+
+
+class Tabulator(ABC):
+    """Turns the records of a run, one at a time, into rows. It sees no image and no model."""
+
+    objects: ClassVar[str]  # the table of a record whose rows a person can decide on
+    noun: ClassVar[str]  # one of them, and the column that numbers them
+    call: ClassVar[str] = "class"  # the column that a decision changes
+    classes: Mapping[str, str]  # the calls that there are, with their colours
+    columns: Mapping[str, Sequence[str]]  # of each table that `add` gives rows for
+    measures: Sequence[Measure]
+    rejected: Mapping[str, str]  # the fields that a person left out
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.metadata, self.parameters = run, run["metadata"], run["parameters"]
+
+    @abstractmethod
+    def add(self, entry: Entry, record: Record, objects: list[Row]) -> tuple[Row, Tables]:
+        """A source's figures for `fields.csv`, and its rows. `objects` are as reviewed."""
+
+    def left_out(self, fields: pd.DataFrame) -> pd.Series:
+        """For each field why it does not count, or the empty text. Rejections are added later."""
+        return fields["left_out"]
+
+    def summarise(self, fields: pd.DataFrame) -> Summary:
+        return summarise(fields, self.measures, self.run["control"])
+
+    def more_tables(self, fields: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        return {}
+
+    def remarks(self, fields: pd.DataFrame) -> list[str]:
+        """The first says how much was found."""
+        return []
+
+    def page(self, fields: pd.DataFrame, summary: Summary, album: Album) -> dict[str, Any]:
+        """What the assay's `report.html` needs beyond what every page gets."""
+        return {}
+
+
+class Analyser(ABC, Generic[Scoring]):
+    """Turns each source into a record. It is sent to a cluster's workers, models and all."""
+
+    tabulator: ClassVar[type[Tabulator]]
+    package: ClassVar[str]  # where its `report.html` is
+    selection: ClassVar[Selection] = Selection()
+    mask_kinds: ClassVar[Sequence[str]] = ()
+    served_table: ClassVar[str]  # what a registered model answers with
+    served_columns: ClassVar[dict[str, str]]  # with their MLflow types
+
+    def __init__(
+        self, model: Model, options: PredictOptions, scoring: Scoring, hardware: Hardware
+    ) -> None:
+        """For movies, `hardware.threads` frames may be worked on at once."""
+        self.options, self.scoring, self.hardware = options, scoring, hardware
+        self.load(model)
+
+    @abstractmethod
+    def load(self, model: Model) -> None:
+        """Load it and its `companions`, through `model.kept`. A worker cannot reach its folder."""
+
+    @classmethod
+    def options_used(cls, model: Model, options: PredictOptions) -> set[str]:
+        """Those that have an effect here; any other is refused."""
+        return EVERY_ASSAY
+
+    @classmethod
+    def options_for_array(cls, model: Model, image: Array) -> PredictOptions:
+        """A registered model is given an array, and no options."""
+        return PredictOptions()
+
+    @classmethod
+    def discover(
+        cls, inputs: "Sequence[Input]", masks: "Masks | None", options: PredictOptions, model: Model
+    ) -> Discovery:
+        return discover(inputs, options.applied_to(cls.selection), masks)
+
+    def metadata(self, sources: Sequence[Source]) -> dict[str, Any]:
+        """What the tabulator needs to know of the model and of the whole run, as JSON."""
+        return {}
+
+    def plans(self, sources: Sequence[Source], control: str | None) -> Mapping[str, Plan]:
+        """By name. A source is analysed again when its plan changes."""
+        return {source.name: {} for source in sources}
+
+    @abstractmethod
+    def analyse(self, source: Source, plan: Plan, hooks: Hooks) -> Analysed:
+        """Raises `MitoflowError` if the source cannot be used."""

@@ -1,0 +1,119 @@
+"""What a person did to a results folder outlasts another run into it, or stops that run."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from mitoflow.errors import MitoflowError
+from mitoflow.results.analysis import Plan, Run
+from mitoflow.results.folder import LABELS, labels_edited
+from mitoflow.results.job import Job
+from mitoflow.results.records import RecordFiles
+from mitoflow.results.review import Decision, fields_under, is_on_object
+from mitoflow.statistics.design import Design, comparable
+
+
+class EarlierWork:
+    def __init__(self, folder: Path, earlier: Run, job: Job) -> None:
+        self.folder, self.earlier, self.job = folder, earlier, job
+        self.entries = {entry["name"]: entry for entry in earlier["fields"]}
+        self.sources = {source.name: source for source in job.sources}
+        self.noun = job.analyser.tabulator.noun
+        self.edited = {
+            name: f"{path} was edited"
+            for name, entry in self.entries.items()
+            if job.analyser.mask_kinds
+            for path in RecordFiles(folder, entry["stem"]).edited_masks()
+        }
+        reviewed = (row["field"] for row in earlier["review"] if is_on_object(row, self.noun))
+        # Why each of these fields must keep the very record that it has.
+        self.pinned = {name: f"{name} was reviewed" for name in reviewed} | self.edited
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        found = {}
+        for name, source in self.sources.items():
+            with suppress(MitoflowError):  # it is reported when its own turn comes
+                found[name] = self.job.provenance(source)["fingerprint"]
+        return found
+
+    @cached_property
+    def same_experiment(self) -> bool:
+        before = {entry["fingerprint"] for entry in self.entries.values()}
+        return "" in before or not before.isdisjoint(self.fingerprints.values())
+
+    def restore_corrections(self) -> str | None:
+        """Correct the sources' designs again, and return the control.
+
+        A correction holds until the inputs themselves say something new.
+        """
+        for name, source in self.sources.items():
+            if "original_design" in (entry := self.entries.get(name, {})) and self.same_experiment:
+                source.design = _merged(entry["original_design"], entry["design"], source.design)
+        asked = self.job.request.options.control
+        given, original, corrected = (
+            comparable(name or "")
+            for name in (asked, self.earlier["original_control"], self.earlier["control"])
+        )
+        conditions = {comparable(source.design["condition"]) for source in self.sources.values()}
+        if given == original != corrected and corrected in conditions and self.same_experiment:
+            return self.earlier["control"]
+        return asked
+
+    def plans(self) -> Mapping[str, Plan] | None:
+        """The scale stays as it was while anything is pinned to it, unless fields were added."""
+        unchanged = self.earlier.get("setup") == self.job.setup
+        if self.pinned and unchanged and self.sources.keys() <= self.entries.keys():
+            return {name: self.entries[name]["plan"] for name in self.sources}
+        return None
+
+    def review(self, plans: Mapping[str, Plan]) -> tuple[list[Decision], list[Decision]]:
+        """The decisions that hold, and those whose images are gone. Stops if any would be lost."""
+        self.check_labels()
+        designs = {name: source.design for name, source in self.sources.items()}
+        before = {name: entry["design"] for name, entry in self.entries.items()}
+        holding, gone, dropped = list[Decision](), list[Decision](), set[str]()
+        for decision in self.earlier["review"]:
+            now, then = fields_under(decision, designs), fields_under(decision, before)
+            escaped = any(  # its image is still here, in another well or by another name
+                fingerprint in decision["fingerprint"] and (name in then or name not in before)
+                for name, fingerprint in self.fingerprints.items()
+                if name not in now
+            )
+            if escaped or not (self.same_experiment and self._was_made_on(decision, now)):
+                _stop(f"{decision['field'] or 'well ' + decision['well']} was reviewed")
+            (holding if now else gone).append(decision)
+            if not is_on_object(decision, self.noun):
+                dropped |= set(then) - self.sources.keys()
+        for decision in self.earlier["set_aside"]:
+            now = fields_under(decision, designs)
+            is_back = now and decision["fingerprint"] and self._was_made_on(decision, now)
+            (holding if is_back else gone).append(decision)
+        for name, work in self.pinned.items():
+            source, stem = self.sources.get(name), self.entries[name]["stem"]
+            if source and RecordFiles(self.folder, stem).holds(self.job.key(source, plans[name])):
+                continue
+            if name not in dropped or name in self.edited:
+                _stop(work)
+        return holding, gone
+
+    def _was_made_on(self, decision: Decision, names: list[str]) -> bool:
+        seen = decision["fingerprint"].split()
+        return not seen or all(self.fingerprints.get(name) in seen for name in names)
+
+    def check_labels(self) -> None:
+        if labels_edited(self.folder, self.earlier):
+            _stop(f"{self.folder / LABELS} was edited")
+
+
+def _merged(original: Design, corrected: Design, given: Design) -> Design:
+    merged = {
+        key: (corrected if given.get(key) == original.get(key) else given).get(key)
+        for key in {**corrected, **given}
+    }
+    return {key: value for key, value in merged.items() if value is not None}
+
+
+def _stop(work: str) -> None:
+    raise MitoflowError(f"{work}, and this run would undo that; choose another --out")

@@ -1,0 +1,221 @@
+"""The one way from a request to results: in memory, into a folder, or again from its records."""
+
+import shutil
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging.labels import Runs
+from mitoflow.inputs.folders import RUN, earlier_outputs
+from mitoflow.inputs.source import Source
+from mitoflow.reports import screen
+from mitoflow.reports.embedding import Album
+from mitoflow.results.analysis import Analysed, Analyser, Entry, Hooks, Plan, Run
+from mitoflow.results.corrections import corrected_designs
+from mitoflow.results.earlier_work import EarlierWork
+from mitoflow.results.folder import LABELS, check_free, labels_edited, locked, read_run
+from mitoflow.results.job import Job, Request
+from mitoflow.results.outputs import ERROR_COLUMNS, Outcome, Outputs
+from mitoflow.results.records import RecordFiles, claimed_names, mask_name, picture_name
+from mitoflow.results.review import read_decisions
+from mitoflow.results.transaction import replace_files
+from mitoflow.statistics.design import settle
+from mitoflow.storage import file_hash, fresh_folder, write_bytes, write_json
+from mitoflow.tables import write_table
+
+NEW_RECORDS, NEW_TABLES = ".partial-records", ".partial"  # where each waits to be moved in
+
+
+def run_in_memory(request: Request) -> tuple[Outputs, dict[str, Mapping[str, Runs]]]:
+    """The outputs with every record added, and the masks by field. Nothing is drawn."""
+    job = Job(request)
+    run = job.new_run(settle({s.name: s.design for s in job.sources}, request.options.control))
+    plans, analyse = job.analyser.plans(job.sources, run["control"]), job.analyser.analyse
+    remote = request.cluster and request.cluster.carry(analyse)
+
+    def work(source: Source, on_frame: Callable[[], None]) -> Analysed:
+        hooks = Hooks() if remote else Hooks(on_frame=on_frame)
+        return (remote or analyse)(source, plans[source.name], hooks)
+
+    analysed = list(job.each(work))
+    entries = [_entry(source) | {"fingerprint": ""} for source, _ in analysed]
+    outputs = Outputs(request.analyser, job.finished(run, entries), collect=True)
+    for entry, (_, result) in zip(entries, analysed, strict=True):
+        outputs.add(entry, result.record)
+    return outputs, {source.name: result.masks for source, result in analysed}
+
+
+def run_into(folder: Path, request: Request, collect: bool = False) -> Outcome:
+    """Sources that the folder holds for the same pixels, models and criteria are kept."""
+    job, assay = Job(request), request.model.description["assay"]
+    with locked(folder):
+        earlier = read_run(folder, assay) if earlier_outputs(folder) else None
+        work = EarlierWork(folder, earlier, job) if earlier else None
+        given = {source.name: source.design for source in job.sources}
+        control = work.restore_corrections() if work else request.options.control
+        run = job.new_run(settle({s.name: s.design for s in job.sources}, control))
+        plans = (work and work.plans()) or job.analyser.plans(job.sources, run["control"])
+        if work:
+            run["review"], run["set_aside"] = work.review(plans)
+
+        kinds = job.analyser.mask_kinds
+        claimed = [name for source in job.sources for name in claimed_names(source.stem, kinds)]
+        tables = [*request.analyser.tabulator(run).columns, "fields", "errors", *screen.TABLES]
+        named = [RUN, "report.html", *(f"{name}.csv" for name in tables)]
+        check_free(folder, [*named, *claimed], job.input_paths)
+        # Finished results stay whole until the new ones are; without any, nothing is at stake.
+        root = folder / NEW_RECORDS if earlier and earlier["complete"] else folder
+        if root == folder:
+            outputs = [*(earlier["outputs"] if earlier else ()), RUN, "errors.csv", *claimed]
+            unfinished = earlier or run | {
+                "fields": [_entry(s) | {"fingerprint": ""} for s in job.sources]
+            }
+            write_json(folder / RUN, unfinished | {"outputs": sorted(set(outputs))})
+
+        entries, homes = [], {}
+        for source, (entry, home) in job.each(_Recorder(job, plans, folder, root)):
+            corrected = source.design != given[source.name]
+            entries.append(entry | ({"original_design": given[source.name]} if corrected else {}))
+            homes[source.stem] = home
+        if not entries and root == folder:
+            write_table(folder / "errors.csv", ERROR_COLUMNS, map(vars, job.failures))
+        run = job.finished(run, entries)
+        if work:  # a run is long enough for someone to have edited them meanwhile
+            work.check_labels()
+        outcome = _publish(folder, request.analyser, run, homes, job.input_paths, collect)
+        shutil.rmtree(folder / NEW_RECORDS, ignore_errors=True)
+        return outcome
+
+
+def revise(
+    folder: Path,
+    analyser: type[Analyser[Any]],
+    review: Path | None = None,
+    sheet: Path | None = None,
+    plate_map: Path | None = None,
+    control: str | None = None,
+) -> Outcome:
+    """Rebuild the tables and the report from the records; no image is read."""
+    with locked(folder):
+        run = read_run(folder)
+        if any("key" not in entry for entry in run["fields"]):
+            why = "has no records" if run["complete"] else "did not finish"
+            raise MitoflowError(f"{folder}: this run {why}; run it again, into the same folder")
+        if sheet or plate_map:
+            designs = corrected_designs(run["fields"], sheet, plate_map)
+            for entry in run["fields"]:
+                entry.setdefault("original_design", entry["design"])
+                entry["design"] = designs[entry["name"]]
+        designs = {entry["name"]: entry["design"] for entry in run["fields"]}
+        run["control"] = settle(designs, control or run["control"])
+        if review:
+            run["review"], run["set_aside"] = read_decisions(review, analyser.tabulator.noun), []
+        homes = {entry["stem"]: folder for entry in run["fields"]}
+        return _publish(folder, analyser, run, homes, filter(None, [review, sheet, plate_map]))
+
+
+def _entry(source: Source) -> Entry:
+    return {"name": source.name, "stem": source.stem, "design": source.design}
+
+
+class _Recorder:
+    """Gives a source its record, unless it has one; returns its entry and where the record is."""
+
+    def __init__(self, job: Job, plans: Mapping[str, Plan], folder: Path, root: Path) -> None:
+        self.job, self.plans, self.folder, self.root = job, plans, folder, root
+        cluster = job.request.cluster
+        self.remote = cluster and cluster.carry(partial(_analysed_elsewhere, job.analyser))
+
+    def __call__(self, source: Source, on_frame: Callable[[], None]) -> tuple[Entry, Path]:
+        plan, stem = self.plans[source.name], source.stem
+        key = self.job.key(source, plan)
+        entry = _entry(source) | {"key": key, "plan": plan} | self.job.provenance(source)
+        for home in dict.fromkeys([self.folder, self.root]):
+            if RecordFiles(home, stem).holds(key):
+                return entry, home
+        files, names = RecordFiles(self.root, stem), list[str]()
+        files.clear(self.job.analyser.mask_kinds)
+
+        def keep(name: str, content: bytes) -> None:
+            write_bytes(self.root / name, content)
+            names.append(name)
+
+        if self.remote:
+            record, contents = self.remote(source, plan)
+            for name, content in contents.items():
+                keep(name, content)
+        else:
+            record = _analysed(self.job.analyser, source, plan, keep, on_frame)
+        files.save(record, key, names, self.job.analyser.mask_kinds)
+        return entry, self.root
+
+
+def _analysed(
+    analyser: Analyser[Any],
+    source: Source,
+    plan: Plan,
+    keep: Callable[[str, bytes], None],
+    on_frame: Callable[[], None] = lambda: None,
+) -> dict[str, Any]:
+    hooks = Hooks(lambda picture, jpeg: keep(picture_name(source.stem, picture), jpeg), on_frame)
+    analysed = analyser.analyse(source, plan, hooks)
+    for kind, mask in analysed.masks.items():
+        keep(mask_name(source.stem, kind), mask.tiff(source.pixel_size))
+    return analysed.record
+
+
+def _analysed_elsewhere(
+    analyser: Analyser[Any], source: Source, plan: Plan
+) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """A cluster's worker does not share the folder, so the files come back with the record."""
+    contents: dict[str, bytes] = {}
+    return _analysed(analyser, source, plan, contents.__setitem__), contents
+
+
+def _publish(
+    folder: Path,
+    analyser: type[Analyser[Any]],
+    run: Run,
+    homes: Mapping[str, Path],
+    inputs: Iterable[Path],
+    collect: bool = False,
+) -> Outcome:
+    """`homes` has, by stem, the folder that a source's files are in."""
+    files = {
+        path.relative_to(home).as_posix(): path
+        for stem, home in homes.items()
+        for name in claimed_names(stem, analyser.mask_kinds)
+        for path in ((home / name).glob("[!.]*") if name.endswith("/") else [home / name])
+        if path.is_file()
+    }
+    scratch = fresh_folder(folder / NEW_TABLES)
+    try:
+        outcome = Outputs(analyser, run, collect).write(
+            scratch,
+            lambda entry: RecordFiles(homes[entry["stem"]], entry["stem"]).load(),
+            Album(scratch, files),
+        )
+        made = {p.relative_to(scratch).as_posix(): p for p in scratch.rglob("*") if p.is_file()}
+        if labels_edited(folder, run):
+            made[LABELS] = folder / LABELS
+        elif LABELS in made:
+            run["labels"] = file_hash(made[LABELS])
+        files = dict(sorted(made.items())) | files | {RUN: scratch / RUN}
+        check_free(folder, files, inputs)
+        run |= {"outputs": list(files), "complete": True}
+        write_json(scratch / RUN, run)
+        new = {name: path for name, path in files.items() if path != folder / name}
+        replace_files(folder, new, _earlier_files(folder) - files.keys())
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    return outcome
+
+
+def _earlier_files(folder: Path) -> set[str]:
+    listed = earlier_outputs(folder)
+    paths = [inner for path in listed for inner in (path.glob("*") if path.is_dir() else [path])]
+    for parent in {path.parent for path in listed}:
+        paths += parent.glob(".*.partial.*")  # from a run that was killed
+    return {path.relative_to(folder).as_posix() for path in paths if path.is_file()}

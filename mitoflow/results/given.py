@@ -1,0 +1,32 @@
+"""What the user gave, where it must be usable: labelled images, and masks."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
+from mitoflow.imaging.masks import read_mask
+from mitoflow.inputs.discovery import Input, discover
+from mitoflow.inputs.selection import Selection
+from mitoflow.inputs.source import Source
+
+
+def discover_all(
+    inputs: Sequence[Input], selection: Selection, pass_over: Iterable[Path] = ()
+) -> list[Source]:
+    found = discover(inputs, selection, pass_over=pass_over)
+    if found.failures:
+        raise MitoflowError("\n".join(failure.error for failure in found.failures[:5]))
+    return found.sources
+
+
+def given_mask(source: Source) -> Array:
+    """Its ids, (Y, X) int32, with 0 for the background."""
+    assert source.mask is not None
+    if isinstance(source.mask, Path):
+        return read_mask(source.mask, source.scene.shape)
+    if source.mask.dtype.kind not in "buif" or source.mask.min() != 0 or (source.mask % 1).any():
+        raise MitoflowError(f"{source.label}: its mask must be whole numbers, on a background of 0")
+    return source.mask.astype(np.int32)

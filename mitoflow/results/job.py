@@ -1,0 +1,141 @@
+"""A run, planned: its sources with their design, and the analyser that they go through."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cache
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mitoflow import __version__
+from mitoflow.errors import MitoflowError
+from mitoflow.inference.models import Model
+from mitoflow.inference.runtime import Hardware
+from mitoflow.inputs.layout import lay_out
+from mitoflow.inputs.options import PredictOptions
+from mitoflow.inputs.source import Source
+from mitoflow.inputs.units import Progress, attempted, require
+from mitoflow.inputs.workers import Cluster, Result, usable_cores, worker_count
+from mitoflow.results.analysis import Analyser, Entry, Plan, Run
+from mitoflow.results.folder import RESULTS_FORMAT
+from mitoflow.results.provenance import array_hash, provenance
+from mitoflow.settings import Settings
+from mitoflow.storage import file_hash, value_hash
+
+if TYPE_CHECKING:
+    from mitoflow.inputs.discovery import Input, Masks
+
+NOT_IN_RECORDS = {"control", "plate_map", "workers", "masks"}
+
+
+@dataclass(frozen=True)
+class Request:
+    analyser: type[Analyser[Any]]
+    model: Model
+    inputs: "Sequence[Input]"
+    options: PredictOptions
+    scoring: Settings
+    mask_arrays: "Masks | None" = None
+    cluster: Cluster | None = None
+    progress: Progress = lambda done, total: None
+    announce: Callable[[str], None] = lambda line: None
+
+
+class Job:
+    def __init__(self, request: Request) -> None:
+        self.request, kind, options = request, request.analyser, request.options
+        used = kind.options_used(request.model, options)
+        for name in options.model_dump(exclude_defaults=True).keys() - used:
+            assay = request.model.description["assay"]
+            raise MitoflowError(f"{assay} has no use for --{name.replace('_', '-')} in this run")
+        masks = options.masks if request.mask_arrays is None else request.mask_arrays
+        found = kind.discover(request.inputs, masks, options, request.model)
+        self.sources, self.failures = found.sources, found.failures
+        require(self.sources, self.failures)
+        self.understood = found.summary
+        request.announce(self.understood)
+        lay_out(self.sources, options.plate_map, None)
+
+        cores = options.workers or usable_cores()
+        sizes = [int(np.prod(source.scene.shape)) for source in self.sources if source.planes]
+        self.movies = kind.selection.movies  # their frames share the cores instead
+        self.workers = 1 if self.movies else worker_count(sizes, cores)
+        threads = 1 if request.cluster else max(1, cores // self.workers)
+        hardware = Hardware(options.device, threads)
+        self.analyser = kind(request.model, options, request.scoring, hardware)
+        self._hashed = cache(file_hash)
+        self._provenances: dict[str, Entry] = {}
+        scoring = {"scoring": request.scoring.model_dump()}
+        self.parameters = options.model_dump(mode="json") | scoring
+        # All that shapes every record.
+        shaping = {k: v for k, v in self.parameters.items() if k not in NOT_IN_RECORDS}
+        models = [request.model, *request.model.companions.values()]
+        self.setup = value_hash(__version__, [model.hash for model in models], shaping)
+
+    @property
+    def input_paths(self) -> list[Path]:
+        named = (*self.request.inputs, self.request.options.plate_map)
+        paths = [Path(given) for given in named if isinstance(given, str | Path)]
+        return paths + [path for source in self.sources for path in source.paths]
+
+    def new_run(self, control: str | None) -> Run:
+        model = self.request.model
+        return {
+            "tool": "mitoflow",
+            "format": RESULTS_FORMAT,
+            "version": __version__,
+            "assay": model.description["assay"],
+            "complete": False,
+            "model": model.identity(),
+            "companions": {name: other.identity() for name, other in model.companions.items()},
+            "control": control,
+            "original_control": self.request.options.control,
+            "parameters": self.parameters,
+            "setup": self.setup,
+            "understood": self.understood,
+            "metadata": self.analyser.metadata(self.sources),
+            "fields": [],
+            "review": [],
+            "set_aside": [],  # decisions on images that are gone, until those come back
+            "labels": None,
+        }
+
+    def provenance(self, source: Source) -> Entry:
+        if source.name not in self._provenances:
+            self._provenances[source.name] = provenance(source, self.movies, self._hashed)
+        return self._provenances[source.name]
+
+    def key(self, source: Source, plan: Plan) -> str:
+        """Stands for all that shapes a source's record."""
+        origin = self.provenance(source)
+        pixels = [origin["fingerprint"], *origin["inputs"].values()]
+        if isinstance(source.mask, np.ndarray):
+            pixels.append(array_hash([source.mask]))
+        planes = [
+            [(plane.position, plane.time, plane.channel, plane.guessed) for plane in stack]
+            for frame in source.planes[:1]
+            for stack in frame
+        ]
+        read_as = planes, source.channel_names, source.interval, source.pixel_size
+        return value_hash(self.setup, plan, pixels, read_as)
+
+    def each(
+        self, work: Callable[[Source, Callable[[], None]], Result]
+    ) -> Iterator[tuple[Source, Result]]:
+        """`work` is also given what to call after each frame. Failures are noted, not yielded."""
+        cluster, progress = self.request.cluster, self.request.progress
+        by_frame = self.movies and not cluster
+        frames, done = sum(len(s.movie) for s in self.sources) if by_frame else 0, count(1)
+        return attempted(
+            self.sources,
+            lambda source: work(source, lambda: progress(next(done), frames)),
+            cluster.slots if cluster else self.workers,
+            self.failures,
+            None if by_frame else progress,
+        )
+
+    def finished(self, run: Run, entries: list[Entry]) -> Run:
+        require(entries, self.failures)
+        return run | {"fields": entries, "errors": list(map(asdict, self.failures))}

@@ -1,0 +1,167 @@
+"""From a run's records, through its decisions, to its tables, statistics and report."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mitoflow.reports import screen
+from mitoflow.reports.embedding import Album
+from mitoflow.reports.pictures import SHEET_COLUMNS
+from mitoflow.reports.wording import group_of
+from mitoflow.results.analysis import Analyser, Entry, Run, Tabulator
+from mitoflow.results.records import Record, Row, picture_name, rows_of
+from mitoflow.results.review import COLUMNS, Review
+from mitoflow.statistics.design import DESIGN_COLUMNS
+from mitoflow.statistics.summary import Summary, with_fractions
+from mitoflow.tables import table_writer
+
+ERROR_COLUMNS = ("field", "file", "error")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    run: Run
+    summary: Summary
+    remarks: list[str]
+    changes: list[str]  # what a person changed
+    tables: dict[str, pd.DataFrame]  # those of objects only if they were asked for
+
+
+class Outputs:
+    """Records are read one at a time, so memory is flat unless the tables are `collected`."""
+
+    def __init__(self, analyser: type[Analyser[Any]], run: Run, collect: bool) -> None:
+        self.package, self.run, self.collect = analyser.package, run, collect
+        self.tabulator = analyser.tabulator(run)
+        self.review = Review(run["review"], run["fields"], self.tabulator)
+        self.tabulator.rejected = self.review.rejected
+        self.rows: list[Row] = []
+        self.collected: dict[str, list[Row]] = defaultdict(list)
+        self.moves = Counter[tuple[str, str]]()
+        self.thumbnails: list[Sequence[Any]] = []
+
+    def add(self, entry: Entry, record: Record) -> Mapping[str, Iterable[Row]]:
+        tabulator, call = self.tabulator, self.tabulator.call
+        objects = list(rows_of(record[tabulator.objects], entry["name"]))
+        self.review.apply(entry["name"], objects)
+        self.moves.update(
+            (row["original_class"], row[call])
+            for row in objects
+            if row["original_class"] != row[call]
+        )
+        order = {name: place for place, name in enumerate(tabulator.classes)}
+        for place, number in enumerate(record.get("thumbnails", [])):
+            row = objects[number - 1]
+            original = order[row["original_class"]]
+            shown_under = order.get(row[call], original)
+            self.thumbnails.append(
+                (len(self.rows), number, place, original, shown_under, row["x"], row["y"])
+            )
+        figures, tables = tabulator.add(entry, record, objects)
+        self.rows.append(_field_row(entry, figures, tabulator))
+        if self.collect:
+            tables = {name: list(rows) for name, rows in tables.items()}
+            for name, rows in tables.items():
+                self.collected[name] += rows
+        return tables
+
+    def table(self, name: str) -> pd.DataFrame:
+        table = pd.DataFrame(self.collected.pop(name, []), columns=self.tabulator.columns[name])
+        blank = [
+            name for name, kind in table.dtypes.items() if kind == "O" and not table[name].count()
+        ]
+        return table.astype(dict.fromkeys(blank if len(table) else [], float))
+
+    def conclude(self) -> Outcome:
+        tabulator, rejected = self.tabulator, self.review.rejected
+        fields = with_fractions(pd.DataFrame(self.rows), tabulator.measures)
+        reasons = zip(fields["field"], tabulator.left_out(fields), strict=True)
+        fields["left_out"] = [rejected.get(name, why) for name, why in reasons]
+        summary = tabulator.summarise(fields)
+        tables = {name: self.table(name) for name in tabulator.columns if self.collect}
+        tables |= {"fields": fields} | tabulator.more_tables(fields) | screen.tables(summary)
+        tables["errors"] = pd.DataFrame(self.run["errors"], columns=ERROR_COLUMNS)
+        return Outcome(self.run, summary, tabulator.remarks(fields), self._changes(), tables)
+
+    def write(self, out: Path, record_of: Callable[[Entry], Record], album: Album) -> Outcome:
+        with ExitStack() as files:
+            append = {
+                name: files.enter_context(table_writer(out / f"{name}.csv", columns))
+                for name, columns in self.tabulator.columns.items()
+            }
+            for entry in self.run["fields"]:
+                for name, rows in self.add(entry, record_of(entry)).items():
+                    append[name](rows)
+        outcome = self.conclude()
+        for name in outcome.tables.keys() - append.keys():
+            screen.write_frame(out / f"{name}.csv", outcome.tables[name])
+        fields = outcome.tables["fields"]
+        screen.write_page(
+            out,
+            outcome.summary,
+            screen.load_template(self.package, "report.html"),
+            run=self.run,
+            tables=outcome.tables,
+            fields=fields,
+            remarks=outcome.remarks,
+            changes=outcome.changes,
+            **self.tabulator.page(fields, outcome.summary, album),
+            review=self._for_review(fields, album),
+        )
+        return outcome
+
+    def _for_review(self, fields: pd.DataFrame, album: Album) -> dict[str, Any]:
+        """What the page's script needs, to show objects and fields and to save decisions."""
+        noun = self.tabulator.noun
+        return {
+            "noun": noun,
+            "columns": ["field", noun, *COLUMNS],
+            "classes": list(self.tabulator.classes.items()),
+            "decisions": self.run["review"],
+            "thumbnails": self.thumbnails,
+            "sheetColumns": SHEET_COLUMNS,
+            "fields": [
+                {"name": entry["name"], "fingerprint": entry["fingerprint"], "left_out": why}
+                | {"group": group_of(entry["design"])}
+                | {
+                    kind: album.stored(picture_name(entry["stem"], kind), kind)
+                    for kind in ("sheet", "overlay")
+                }
+                for entry, why in zip(self.run["fields"], fields["left_out"], strict=True)
+            ],
+        }
+
+    def _changes(self) -> list[str]:
+        noun, plural = self.tabulator.noun, self.tabulator.objects
+        changes = [
+            f"{count} {noun if count == 1 else plural} from {before} to {after}"
+            for (before, after), count in sorted(self.moves.items())
+        ]
+        changes += [f"field {name}: {why}" for name, why in self.review.rejected.items()]
+        for entry in self.run["fields"]:
+            before, after = entry.get("original_design", entry["design"]), entry["design"]
+            changes += [
+                f"field {entry['name']}: {key} from {before.get(key, 'none')} "
+                f"to {after.get(key, 'none')}"
+                for key in {**before, **after}
+                if before.get(key) != after.get(key)
+            ]
+        return changes
+
+
+def _field_row(entry: Entry, figures: Row, tabulator: Tabulator) -> Row:
+    design = entry["design"]
+    row = {"field": entry["name"]} | {name: design.get(name, "") for name in DESIGN_COLUMNS}
+    row |= figures
+    # A user's column never replaces a result of the same name.
+    taken = {*row, "left_out", *(measure.column for measure in tabulator.measures)}
+    return row | {
+        f"sheet_{key}" if key in taken else key: value
+        for key, value in design.items()
+        if key not in DESIGN_COLUMNS
+    }

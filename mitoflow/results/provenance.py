@@ -1,0 +1,81 @@
+"""Where a source's pixels came from, as `run.json` records it, and the way back to them."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
+from mitoflow.imaging.scene import naming
+from mitoflow.inputs.options import PredictOptions
+from mitoflow.inputs.selection import Selection
+from mitoflow.inputs.source import Plane, Source
+from mitoflow.results.analysis import Entry, Run
+from mitoflow.results.given import discover_all
+from mitoflow.storage import file_hash, value_hash
+
+
+def provenance(source: Source, movie: bool, hashed: Callable[[Path], str]) -> Entry:
+    with naming(source.label):
+        entry: Entry = {"inputs": {str(path): hashed(path) for path in source.paths}}
+    if source.planes:
+        first, times = source.first, 1 if movie else source.scene.times
+        entry["dna"] = [str(plane.path) for plane in source.planes[0][0] if plane.path]
+        entry["plane"] = {"position": first.position, "time": first.time, "channel": first.channel}
+        entry["place"] = first.position * times + first.time  # among the sources of its files
+    mask = str(source.mask) if isinstance(source.mask, Path) else None
+    images = {path: digest for path, digest in entry["inputs"].items() if path != mask}
+    if not images:
+        arrays = source.movie.frames() if movie else source.read(range(len(source.channels)))
+        images = {"array": array_hash(arrays)}
+    return entry | {"fingerprint": fingerprint(entry | {"inputs": images})}
+
+
+def fingerprint(entry: Entry) -> str:
+    """Stands for the image, under any name. The letter keeps a spreadsheet from seeing a number."""
+    place = [entry.get("plane", {}).get(axis) for axis in ("position", "time")]
+    return "i" + value_hash(sorted(entry["inputs"].values()), place)[:12]
+
+
+def array_hash(arrays: Iterable[Array]) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(f"{array.shape}{array.dtype}".encode())
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
+
+
+def recalled_dna(entry: Entry, run: Run) -> Source:
+    """The very planes that were counted, however a sheet or a pattern had chosen them."""
+    selection = _selection(run, Selection())
+    planes = [
+        Plane(path, selection.open(path)[entry["plane"]["position"]], **entry["plane"])
+        for path in _unchanged(entry, entry["dna"])
+    ]
+    return Source(entry["name"], [[planes]], design=entry["design"], stem=entry["stem"])
+
+
+def recalled_source(entry: Entry, run: Run, wanted: Selection) -> Source:
+    paths, selection = _unchanged(entry, entry["inputs"]), _selection(run, wanted)
+    try:
+        sources = discover_all(paths, selection)
+    except MitoflowError:  # the channel was chosen among files, and these are the chosen ones
+        sources = discover_all(paths, replace(selection, dna="*", channel="*"))
+    return replace(sources[entry["place"]], name=entry["name"], stem=entry["stem"])
+
+
+def _selection(run: Run, wanted: Selection) -> Selection:
+    given = {name: value for name, value in run["parameters"].items() if name != "scoring"}
+    return PredictOptions(**given).applied_to(wanted)
+
+
+def _unchanged(entry: Entry, names: Iterable[str]) -> list[Path]:
+    if not (paths := list(map(Path, names))):
+        raise MitoflowError(f"{entry['name']} came from an array, and has no file")
+    for path in paths:
+        if not path.exists() or file_hash(path) != entry["inputs"][str(path)]:
+            raise MitoflowError(f"{path} has moved or changed since it was analysed")
+    return paths
