@@ -2,13 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
-from mitoflow.errors import MitoflowError
-from mitoflow.inputs.workers import Result, in_parallel
 from mitoflow.statistics.design import Design
 from mitoflow.storage import safe_name
 
@@ -26,49 +24,11 @@ class Unit(Protocol):
         """The folder whose name may be its condition."""
 
 
-One = TypeVar("One", bound=Unit)
-Progress = Callable[[int, int], None]  # done, and in all
-
-
 @dataclass(frozen=True)
 class Failure:
     field: str
     file: str
     error: str
-
-
-def attempted(
-    units: Sequence[One],
-    work: Callable[[One], Result],
-    workers: int,
-    failures: list[Failure],
-    progress: Progress | None = None,
-) -> Iterator[tuple[One, Result]]:
-    """Do `work` on every unit. One that cannot be read joins `failures`."""
-
-    def attempt(one: One) -> Result | Failure:
-        try:
-            return work(one)
-        except MitoflowError as error:
-            return Failure(one.name, str(one.paths[0]) if one.paths else "array", str(error))
-
-    # On the main thread, an interrupt stops a long movie or a scan at once.
-    outcomes = map(attempt, units) if workers < 2 else in_parallel(attempt, units, workers)
-    for done, (one, outcome) in enumerate(zip(units, outcomes, strict=True), 1):
-        if progress:
-            progress(done, len(units))
-        if isinstance(outcome, Failure):
-            failures.append(outcome)
-        else:
-            yield one, outcome
-
-
-def require(some: Sequence[object], failures: Sequence[Failure]) -> None:
-    """Stop if there is nothing to go on with, saying why."""
-    if not some:
-        causes = [failure.error for failure in failures]
-        more = [f"and {len(causes) - 5} more"] if len(causes) > 5 else []
-        raise MitoflowError("\n".join(["nothing could be counted", *causes[:5], *more]))
 
 
 def add_folders(fields: Sequence[Unit]) -> None:

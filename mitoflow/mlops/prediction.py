@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from mitoflow.assays.contract import declared
 from mitoflow.inference.models import Model
 from mitoflow.inputs.options import PredictOptions
-from mitoflow.inputs.units import Progress
 from mitoflow.mlops.ray_workers import cluster_at
 from mitoflow.mlops.references import scoring_in_force
+from mitoflow.results.attempts import Progress
 from mitoflow.results.job import Request
 
 if TYPE_CHECKING:
