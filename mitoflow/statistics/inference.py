@@ -89,8 +89,8 @@ class Contrasts:
         rows = np.array(groups) - 1
         steps = np.arange(1, len(groups) + 1)
         weighted = np.linalg.solve(self.covariance[np.ix_(rows, rows)], steps)
-        precision = weighted @ steps
-        return self._test(weighted @ self.effects[rows] / precision, 1 / precision)
+        precision = float(weighted @ steps)
+        return self._test(float(weighted @ self.effects[rows] / precision), 1 / precision)
 
     def _test(self, effect: float, variance: float) -> Estimate:
         from scipy.special import ndtr, stdtr
