@@ -12,6 +12,7 @@ from mitoflow.imaging import Array
 
 Read = Callable[[int, int], Array]  # (time, channel) to (Y, X), with Z max-projected
 LARGEST_PLANE = 1_000_000_000  # pixels
+MOST_TIMES = 1_000_000
 COLOURS = {
     (True, False, False): "red",
     (False, True, False): "green",
@@ -55,6 +56,7 @@ class Scene:
     stage: tuple[float, float] | None = None  # x and y, µm
     focus: float | None = None  # z of a file that holds one plane, µm
     assumed_z: int = 0  # planes that are projected only because Fiji calls any stack slices
+    depth: int = 1  # the Z planes that are projected
 
     @property
     def key(self) -> tuple[tuple[Path, ...], int]:

@@ -1,4 +1,4 @@
-"""One reader for each family of files. Axes come from the metadata, never from the shape."""
+"""One reader for each family of files. Axes come from the metadata."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,7 +10,7 @@ from typing import Literal
 from mitoflow import disk
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.imaging.scene import Read, Scene, check_size, naming
+from mitoflow.imaging.scene import MOST_TIMES, Read, Scene, check_size, naming
 
 Planes = Literal["channels", "z", "time"]  # what the planes of a TIFF that does not say are
 READERS = {
@@ -70,6 +70,10 @@ def open_scenes(path: Path, planes: Planes | None = None) -> list[Scene]:
             raise MitoflowError("holds no image")
         for scene in scenes:
             check_size(scene.shape)
+            if scene.times > MOST_TIMES:
+                raise MitoflowError(
+                    f"declares {scene.times:,} time points, over the limit of {MOST_TIMES:,}"
+                )
     return [
         _naming_errors(scene if scene.files else replace(scene, files=(path,), number=number), path)
         for number, scene in enumerate(scenes)

@@ -1,7 +1,9 @@
-"""Leica LIF. Each series, and each tile of a mosaic, is a scene."""
+"""Leica LIF. Each series is a scene, and so is each tile of a mosaic that was not merged."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -11,17 +13,39 @@ import liffile
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.imaging.formats import Planes
+from mitoflow.imaging.formats import Planes, units
 from mitoflow.imaging.scene import RGB, Channel, Read, Scene, project
+
+# What LAS X adds to the name of a series that it made from another.
+MERGED = r"Merg(?:ed|ing)"
+DERIVED = re.compile(rf"(?:[_ ](?:{MERGED}|Lng|ICC|[LS]VCC|Processed)(?:_?\d+)?)+$")
 
 
 def scenes(path: Path, planes: Planes | None) -> list[Scene]:
     with liffile.LifFile(path) as file:
-        return [
-            _scene(path, index, image, tile)
-            for index, image in enumerate(file.images)
+        images = list(file.images)
+        # Of a series and its copies: the merge, whose overlaps count once; then the rawest.
+        ranked = sorted(
+            (image.path for image in images),
+            key=lambda name: (not re.search(MERGED, "".join(DERIVED.findall(name))), len(name)),
+        )
+        chosen = {DERIVED.sub("", name): name for name in reversed(ranked)}
+        tiles = [
+            (index, image, tile)
+            for index, image in enumerate(images)
             for tile in range(image.sizes.get("M", 1))
         ]
+        return [
+            replace(_scene(path, index, image, tile), files=(path,), number=number)
+            for number, (index, image, tile) in enumerate(tiles)
+            if chosen[DERIVED.sub("", image.path)] == image.path
+        ]
+
+
+def _well(image: Any) -> str:
+    """The Navigator files a plate's series under a folder for the row and one for the column."""
+    folders = re.search(r"(?:^|/)([A-P]/\d{1,2})(?:/|$)", image.path)
+    return units.wells_named([folders[1]])[0] if folders else ""
 
 
 def _plane_axes(image: Any) -> list[str]:
@@ -37,8 +61,8 @@ def _scene(path: Path, index: int, image: Any, tile: int) -> Scene:
         if band.get("DyeName")
     ]
     colours = [
-        one.get("LUTName", "").lower().replace("gray", "grey")
-        for one in image.xml_element.findall("./Data/Image/ImageDescription/Channels/*")
+        channel.get("LUTName", "").lower().replace("gray", "grey")
+        for channel in image.xml_element.findall("./Data/Image/ImageDescription/Channels/*")
     ]
     # Dyes are listed by detector, so they name the channels only where the two lists agree.
     names = dyes if len(dyes) == len(colours) else [""] * len(colours)
@@ -54,6 +78,8 @@ def _scene(path: Path, index: int, image: Any, tile: int) -> Scene:
         abs(float(steps[1] - steps[0])) * 1e6 or None,
         "S" in sizes,
         float(seconds[1] - seconds[0]) / 60 or None,
+        well=_well(image),
+        depth=1 if "Z" in plane else sizes.get("Z", 1),
     )
 
 

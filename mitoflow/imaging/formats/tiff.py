@@ -1,14 +1,13 @@
-"""Plain TIFF, OME-TIFF and ImageJ hyperstacks."""
+"""Plain TIFF and BigTIFF, ImageJ's stacks, MetaMorph's, LSM and QPTIFF."""
 
-import logging
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 import numpy as np
 import tifffile
@@ -16,33 +15,75 @@ from tifffile import PHOTOMETRIC
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.imaging.formats import Planes
+from mitoflow.imaging.formats import Planes, micro_manager, ome, tiff_metadata, tiff_pages
+from mitoflow.imaging.formats.tiff_pages import CUT_SHORT, refusing_losses
 from mitoflow.imaging.scene import RGB, Channel, Read, Scene, UnnamedPlanes, colour_name, project
 
-logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # faults are raised, with the file's name
-
 AXIS_OF = {"channels": "C", "z": "Z", "time": "T"}
-MICRONS = {"micron": 1, "microns": 1, "um": 1, "µm": 1, "\\u00b5m": 1, "nm": 1e-3, "mm": 1e3}
-SECONDS = {"ms": 1e-3, "msec": 1e-3, "s": 1, "sec": 1, "min": 60, "h": 3600, "hr": 3600}
+POSITIONS = "RMP"  # tifffile's letters for positions and tiles
+PLAIN = {"shaped", "generic", "uniform"}  # in other kinds, further series are previews
+MOST_CHANNELS_LAST = 16
+LARGEST_THUMBNAIL = 256  # px
 
 
 def scenes(path: Path, planes: Planes | None) -> list[Scene]:
-    with tifffile.TiffFile(path) as file:
-        described = _ome_images(file)
-        # A plain TIFF can carry a reduced copy as a further series.
-        series = [
-            (index, one)
-            for index, one in enumerate(file.series)
-            if index == 0 or not one.keyframe.is_reduced
-        ]
-        if len(series) > 1 and not described and len({one.shape for _, one in series}) == 1:
-            if not planes:
-                raise _unnamed_planes(len(series))
-            return [_page_stack(path, series, planes)]
-        return [
-            _scene(path, file, index, planes, described[index] if described else None)
-            for index, _ in series
-        ]
+    with refusing_losses(), tifffile.TiffFile(path) as file:
+        if not file.pages:
+            raise MitoflowError(CUT_SHORT)
+        if file.is_mmstack and (found := micro_manager.scenes(path, file)):
+            return found
+        if file.is_ome and (found := ome.scenes(path, file)):
+            rows = found[0].times * found[0].depth * len(found[0].channels)
+            if "ModuloAlong" not in file.ome_metadata and not _ends_in_channels(
+                (rows, *found[0].shape)
+            ):
+                return found
+        _as_plain(file)
+        series = _series(file)
+        if len(series) > 1 and len({file.series[index].shape for index in series}) == 1:
+            return [tiff_metadata.described(_page_stack(path, file, series, planes), file)]
+        found = [scene for index in series for scene in _scenes(path, file, index, planes)]
+        if file.series[0].kind != "ndtiff":
+            return found
+        files = tuple(sorted(path.parent.glob("*NDTiffStack*.tif")))  # one index lists them all
+        return [replace(scene, files=files, number=number) for number, scene in enumerate(found)]
+
+
+def _as_plain(file: Any) -> None:
+    """Keep tifffile from looking for other files."""
+    file.is_ome = file.is_mmstack = False
+
+
+def _series(file: Any) -> list[int]:
+    """The series that are not reduced copies."""
+    if file.is_imagej:
+        _check_imagej(file)
+    first, *others = file.series
+    return [0] + [
+        index
+        for index, series in enumerate(others, 1)
+        if first.kind in PLAIN and not _is_thumbnail(series.keyframe, first.keyframe)
+    ]
+
+
+def _is_thumbnail(page: Any, first: Any) -> bool:
+    down, across = page.imagelength / first.imagelength, page.imagewidth / first.imagewidth
+    small = max(page.imagelength, page.imagewidth) <= LARGEST_THUMBNAIL and across <= 0.5
+    return bool(page.is_reduced or (small and abs(down / across - 1) < 0.05))
+
+
+def _check_imagej(file: Any) -> None:
+    metadata, page = file.imagej_metadata, file.pages.first
+    axes = ["slices", "frames", *(["channels"] if page.samplesperpixel == 1 else [])]
+    declared = prod(int(metadata.get(axis, 1)) for axis in axes)
+    if page.samplesperpixel == 1:
+        declared = max(declared, int(metadata.get("images", 1)))
+    if page.is_final:  # the planes may follow the first, with no headers of their own
+        whole = page.dataoffsets[0] + declared * page.nbytes <= file.filehandle.size
+    else:
+        whole = declared <= len(file.pages)
+    if not whole:
+        raise MitoflowError(f"should hold {declared:,} plane(s), and {CUT_SHORT}")
 
 
 def _unnamed_planes(count: int) -> MitoflowError:
@@ -52,149 +93,138 @@ def _unnamed_planes(count: int) -> MitoflowError:
     )
 
 
-def _page_stack(path: Path, series: list[tuple[int, Any]], planes: Planes) -> Scene:
+def _page_stack(path: Path, file: Any, series: list[int], planes: Planes | None) -> Scene:
     """Planes that were appended one at a time, each as a series of its own."""
-    first, count = series[0][1], len(series)
+    first, count = file.series[series[0]], len(series)
+    if not planes:
+        raise _unnamed_planes(count)
     if first.ndim != 2:
         raise MitoflowError(f"holds {count} stacks with no description; save it as OME-TIFF")
-
-    @contextmanager
-    def reading() -> Iterator[Read]:
-        with tifffile.TiffFile(path) as file:
-            yield lambda time, channel: project(
-                file.asarray(series=index)
-                for index, _ in (series if planes == "z" else [series[time + channel]])
-            )
-
-    channels = (Channel(),) * (count if planes == "channels" else 1)
-    times = count if planes == "time" else 1
-    return Scene(first.shape, str(first.dtype), reading, channels, times)
+    sizes = {"T": 1, "C": 1, "Z": 1, AXIS_OF[planes]: count}
+    pages: dict[tuple[int, int], list[tiff_pages.Page]] = {}
+    for (time, channel, _), index in zip(np.ndindex(*sizes.values()), series, strict=True):
+        page = tiff_pages.Page(path, offset=file.series[index].keyframe.offset)
+        pages.setdefault((time, channel), []).append(page)
+    reading = partial(tiff_pages.reading_pages, pages, [sizes["Z"]] * sizes["C"], 1)
+    channels = (Channel(),) * sizes["C"]
+    return Scene(first.shape, str(first.dtype), reading, channels, sizes["T"], depth=sizes["Z"])
 
 
-def _scene(
-    path: Path, file: Any, index: int, planes: Planes | None, ome: ElementTree.Element | None
-) -> Scene:
+def _ends_in_channels(shape: tuple[int, ...]) -> bool:
+    """(Y, X, C), saved by a program that takes the last two axes for the image."""
+    return len(shape) > 2 and shape[-1] <= MOST_CHANNELS_LAST and 4 * shape[-1] < min(shape[-3:-1])
+
+
+def _axes(file: Any, series: Any, planes: Planes | None) -> str:
+    """The series' axes, with S for a colour picture's samples and no axis left unnamed."""
+    axes, shape = str(series.axes), series.shape
+    if axes.endswith("YX") and _ends_in_channels(shape):
+        axes = "Q" * (len(axes) - 3) + "YXC"
+    if series.kind == "imagej" and planes and AXIS_OF[planes] not in axes and "T" not in axes:
+        axes = axes.replace("Z", AXIS_OF[planes])  # Fiji calls the planes of any stack slices
+    if unnamed := [axis for axis in axes if axis not in "TZCYXS" + POSITIONS]:
+        axis = tiff_metadata.metaseries_axis(file) if file.is_metaseries else ""
+        axis = axis or (AXIS_OF[planes] if planes else "")
+        if not axis or len(unnamed) > 1 or axis in axes:
+            raise _unnamed_planes(prod(shape) // (shape[axes.index("Y")] * shape[axes.index("X")]))
+        return axes.replace(unnamed[0], axis)
+    if "S" in axes and axes.index("S") < axes.index("Y") and planes and AXIS_OF[planes] not in axes:
+        return axes.replace("S", AXIS_OF[planes])  # tifffile stores any 3 or 4 planes as colour
+    return axes
+
+
+def _scenes(path: Path, file: Any, index: int, planes: Planes | None) -> list[Scene]:
     series = file.series[index]
-    unnamed = [axis for axis in series.axes if axis not in "TZCYXS"]
-    axes = series.axes
-    if unnamed:
-        if not planes or len(unnamed) > 1 or AXIS_OF[planes] in axes:
-            raise _unnamed_planes(series.size // (series.sizes["height"] * series.sizes["width"]))
-        axes = axes.replace(unnamed[0], AXIS_OF[planes])
-    coloured = "S" in axes and series.keyframe.photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
+    page, axes = series.keyframe, _axes(file, series, planes)
+    colours = tiff_pages.palette(page)
     if "S" in axes and "C" in axes:
         raise MitoflowError("has channels that are each a colour picture; save the raw channels")
-    # tifffile stores any stack of 3 or 4 planes as planar colour, so that is no photograph.
-    planar = "S" in axes and axes.index("S") < axes.index("Y")
-    photograph = coloured and not planar
-    if planar and planes and not unnamed:
-        axes = axes.replace("S", AXIS_OF[planes])
-    axes = axes.replace("S", "C")
-    sizes = dict(zip(axes, series.shape, strict=True))
-
-    count = sizes.get("C", 1)
-    channels, pixel_size = _from_ome(ome) if ome is not None else _from_imagej(file, count)
-    if photograph or (coloured and count == 3):
+    coloured = "S" in axes and page.photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
+    sizes = dict(zip(axes.replace("S", "C"), series.shape, strict=True))
+    # An array of four channels is stored as if the last were transparency.
+    array = series.kind == "shaped" and sizes.get("C") == 4 and series.dtype != np.uint8
+    photograph = coloured and axes.endswith("S") and not array
+    channels: tuple[Channel, ...] = (Channel(),) * sizes.get("C", 1)
+    if photograph or (coloured and len(channels) == 3):
         channels = RGB
-    elif len(channels) != count:
-        channels = (Channel(),) * count
-    return Scene(
+    if colours is not None and "C" not in sizes:
+        photograph = not _one_hue(colours)
+        channels = RGB if photograph else (Channel(colour=colour_name(*colours.max(0).tolist())),)
+    positions = [axis for axis in axes if axis in POSITIONS]
+    slices = series.kind == "imagej" and "T" not in axes and "spacing" not in file.imagej_metadata
+    reading = partial(_reading, path, index, axes.replace("S", "C"), photograph)
+    scene = Scene(
         (sizes["Y"], sizes["X"]),
         str(series.dtype),
-        partial(_reading, path, index, axes),
+        partial(reading, {}),
         channels,
         sizes.get("T", 1),
-        ome.get("Name", "") if ome is not None else "",
-        pixel_size or None,
-        photograph,
-        (_ome_seconds(ome) if ome is not None else _imagej_seconds(file)) / 60 or None,
+        photograph=photograph,
+        assumed_z=sizes.get("Z", 0) if slices and not planes else 0,
+        depth=sizes.get("Z", 1),
     )
+    scene = tiff_metadata.described(scene, file)
+    return [
+        replace(scene, reading=partial(reading, dict(zip(positions, place, strict=True))))
+        for place in np.ndindex(*(sizes[axis] for axis in positions))
+    ]
+
+
+def _one_hue(colours: Array) -> bool:
+    brightest = colours.max(0).astype(float)
+    ramp = colours.max(1)[:, None] * brightest / max(1.0, brightest.max())
+    return bool(np.abs(colours - ramp).max() <= 2)
 
 
 @contextmanager
-def _reading(path: Path, index: int, axes: str) -> Iterator[Read]:
-    with tifffile.TiffFile(path) as file:
-        yield partial(_read, file, index, axes)
+def _reading(
+    path: Path, index: int, axes: str, photograph: bool, position: dict[str, int]
+) -> Iterator[Read]:
+    with refusing_losses():
+        file = tifffile.TiffFile(path)
+    with file:
+        with refusing_losses():
+            _as_plain(file)
+            series = file.series[index]
+        page, colours = series.keyframe, tiff_pages.palette(series.keyframe)
+        outer = max(0, len(axes) - page.ndim)  # axes that run over pages
+        if "Y" in axes[:outer]:  # channels last, stored as a page for each row
+            outer = 0
 
+        @cache
+        def whole() -> Array:
+            if series.is_truncated and series.dataoffset:  # only the first plane has a header
+                stored = series.dtype.newbyteorder(file.byteorder)
+                return np.memmap(path, stored, "r", series.dataoffset, series.shape)
+            for each in series:
+                tiff_pages.check_whole(each)
+            return series.asarray(maxworkers=1)
 
-def _read(file: Any, index: int, axes: str, time: int, channel: int) -> Array:
-    series = file.series[index]
-    wanted = {"T": [time], "C": [channel]}
-    outer = len(axes) - series.keyframe.ndim  # axes that run over pages
-    plane = project(_pages(file, index, [wanted.get(axis) for axis in axes[:outer]]))
-    if (
-        series.keyframe.photometric == PHOTOMETRIC.MINISWHITE
-        and plane.dtype.kind == "u"
-        and not file.is_imagej
-    ):
-        plane = np.invert(plane)  # stored with white as zero
-    for position in reversed(range(len(axes) - outer)):
-        axis = axes[outer + position]
-        if axis not in "YX":
-            plane = plane.take(wanted[axis][0], position) if axis in wanted else plane.max(position)
-    return plane
+        def plane(place: tuple[int, ...], wanted: dict[str, int]) -> Array:
+            if not place or series.is_truncated:
+                pixels = whole()[place]
+            elif (found := series[int(np.ravel_multi_index(place, series.shape[:outer]))]) is None:
+                raise MitoflowError("a plane is missing")
+            else:
+                pixels = tiff_pages.decode(found).reshape(series.shape[outer:])
+            inner = axes[outer:]
+            pixels = pixels[tuple(wanted.get(axis, slice(None)) for axis in inner)]
+            pixels = np.ascontiguousarray(pixels, series.dtype)
+            if colours is not None:
+                pixels = (colours[:, wanted["C"]] if photograph else colours.max(1))[pixels]
+            pixels = tiff_pages.white_is_bright(pixels, page)
+            kept = [axis for axis in inner if axis not in wanted]
+            pixels = pixels.T if kept == ["X", "Y"] else pixels
+            return pixels.max(kept.index("Z")) if "Z" in kept else pixels
 
+        def read(time: int, channel: int) -> Array:
+            wanted = {"T": time, "C": channel, **position}
+            ranges = (
+                [wanted[axis]] if axis in wanted else range(size)
+                for axis, size in zip(axes[:outer], series.shape, strict=False)
+            )
+            with refusing_losses():
+                pixels = project(plane(place, wanted) for place in product(*ranges))
+            return pixels if pixels.flags.writeable else pixels.copy()
 
-def _pages(file: Any, index: int, wanted: list[list[int] | None]) -> Iterator[Array]:
-    """The pages at the wanted place on each outer axis; None takes the whole axis."""
-    series = file.series[index]
-    grid = series.shape[: len(wanted)]
-    for place in product(*(one or range(size) for one, size in zip(wanted, grid, strict=True))):
-        if not place:
-            yield series.asarray()
-        elif series.is_truncated:  # ImageJ's large stacks have a header for the first page alone
-            yield np.array(tifffile.memmap(file.filehandle.path, series=index, mode="r")[place])
-        elif series[number := int(np.ravel_multi_index(place, grid))] is None:
-            raise MitoflowError(f"plane {number + 1} is missing")
-        else:
-            yield file.asarray(key=number, series=series)
-
-
-def _ome_images(file: Any) -> list[ElementTree.Element]:
-    if not file.is_ome or file.series[0].kind != "ome":
-        return []
-    return ElementTree.fromstring(file.ome_metadata).findall("{*}Image")
-
-
-def _from_ome(image: ElementTree.Element) -> tuple[tuple[Channel, ...], float | None]:
-    pixels = image.findall("{*}Pixels")[0]
-    channels = tuple(
-        Channel(
-            channel.get("Name") or channel.get("Fluor", ""),
-            colour_name(*int(channel.get("Color", 0)).to_bytes(5, signed=True)[1:4]),
-        )
-        for channel in pixels.findall("{*}Channel")
-    )
-    unit = MICRONS.get(pixels.get("PhysicalSizeXUnit", "µm"), 0)
-    return channels, float(pixels.get("PhysicalSizeX", 0)) * unit
-
-
-def _ome_seconds(image: ElementTree.Element) -> float:
-    """Between time points: by the planes' own clock if they have one. 0 if unknown."""
-    pixels = image.findall("{*}Pixels")[0]
-    clock = {
-        int(plane.get("TheT", 0)): float(delta) * SECONDS.get(plane.get("DeltaTUnit", "s"), 0)
-        for plane in pixels.findall("{*}Plane")
-        if (delta := plane.get("DeltaT")) and plane.get("TheZ") == plane.get("TheC") == "0"
-    }
-    if len(clock) > 1 and (span := clock[max(clock)] - clock[min(clock)]) > 0:
-        return span / (max(clock) - min(clock))
-    unit = SECONDS.get(pixels.get("TimeIncrementUnit", "s"), 0)
-    return float(pixels.get("TimeIncrement", 0)) * unit
-
-
-def _imagej_seconds(file: Any) -> float:
-    metadata = file.imagej_metadata or {}
-    return float(metadata.get("finterval", 0)) * SECONDS.get(metadata.get("tunit", "sec"), 0)
-
-
-def _from_imagej(file: Any, count: int) -> tuple[tuple[Channel, ...], float | None]:
-    metadata = file.imagej_metadata or {}
-    labels = np.atleast_1d(metadata.get("Labels", [])).tolist()[:count] or [""] * count
-    # Bio-Formats labels planes `c:1/3 - <file name>`, which names no channel.
-    names = ["" if re.match(r"[czt]:\d", label) else label for label in labels]
-    tables = np.reshape(metadata.get("LUTs", []), (-1, 3, 256))
-    colours = [colour_name(*table[:, -1].tolist()) for table in tables] or [""] * count
-    per_unit = file.pages[0].resolution[0]
-    unit = MICRONS.get(str(metadata.get("unit")).lower(), 0)
-    return tuple(map(Channel, names, colours)), unit / per_unit if per_unit else None
+        yield read

@@ -31,8 +31,8 @@ def _opened(path: Path) -> Iterator[Any]:
 
 def scenes(path: Path, planes: Planes | None) -> list[Scene]:
     with _opened(path) as video:
-        facts = cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_COUNT
-        height, width, times = (int(video.get(fact)) for fact in facts)
+        properties = cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_COUNT
+        height, width, times = (int(video.get(key)) for key in properties)
     return [Scene((height, width), "uint8", partial(_reading, path), RGB, times, photograph=True)]
 
 
