@@ -91,8 +91,8 @@ class Runs:
         labels.ravel()[where] = ids
         return labels
 
-    def tiff(self) -> bytes:
-        """Compressed, and made a strip at a time."""
+    def tiff(self, pixel_size: float | None = None) -> bytes:
+        """Compressed, and made a strip at a time. `pixel_size` is in µm."""
         import imagecodecs
 
         rows, file = max(1, STRIP_PIXELS // self.shape[1]), io.BytesIO()
@@ -107,6 +107,8 @@ class Runs:
             dtype=self.dtype,
             compression="zlib",
             rowsperstrip=rows,
+            resolution=(10_000 / pixel_size,) * 2 if pixel_size else None,
+            resolutionunit="centimeter" if pixel_size else None,
             metadata=None,
         )
         return file.getvalue()

@@ -1,71 +1,77 @@
-"""Masks that other programs and people have made: label images and ImageJ ROI sets."""
+"""Masks that other programs and people have made: label images, ROI sets and GeoJSON."""
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 import tifffile
 
 from mitoflow import disk
 from mitoflow.errors import MitoflowError
-from mitoflow.imaging import Array
-from mitoflow.imaging.formats import picture
+from mitoflow.imaging import Array, outlines
+from mitoflow.imaging.formats import picture, tiff_pages
 from mitoflow.imaging.scene import check_size, naming
 
 ROI_SUFFIXES = {".zip", ".roi"}
-MASK_SUFFIXES = ROI_SUFFIXES | {".tif", ".tiff", ".png"}
+PICKLED_SUFFIX = ".npy"
+MASK_SUFFIXES = ROI_SUFFIXES | {".tif", ".tiff", ".png", ".geojson", PICKLED_SUFFIX}
+WHITES = (2**8 - 1, 2**16 - 1, 2**24 - 1)
 
 
-def read_mask(path: Path, shape: tuple[int, ...]) -> Array:
+def read_mask(path: Path, shape: tuple[int, ...], part: outlines.Part = "nuclei") -> Array:
     """Ids as they are in the file, (Y, X) int32. In a colour mask each colour is an id."""
-    return disk.home.call(_read, path, shape)
+    return disk.home.call(_read, path, shape, part)
 
 
-def _read(path: Path, shape: tuple[int, ...]) -> Array:
+def _read(path: Path, shape: tuple[int, ...], part: outlines.Part) -> Array:
+    suffix = path.suffix.lower()
     with naming(path):
-        if path.suffix.lower() in ROI_SUFFIXES:
-            return _from_rois(path, shape)
-        if path.suffix.lower() == ".png":
+        if suffix == PICKLED_SUFFIX:
+            raise MitoflowError(
+                "Cellpose's _seg.npy is a pickle, which can run code when it is opened. Save the "
+                "masks as images: File > Save masks as PNG/tif, or --save_tif on its command line"
+            )
+        if suffix in ROI_SUFFIXES:
+            return outlines.from_rois(path, shape)
+        if suffix in (".geojson", ".json"):
+            return outlines.from_geojson(path, shape, part)
+        if suffix == ".png":
             check_size(picture.scenes(path, None)[0].shape)
             ids = picture.decode(path)
         else:
-            with tifffile.TiffFile(path) as file:
+            with tiff_pages.refusing_losses(), tifffile.TiffFile(path) as file:
                 check_size((file.series[0].size, 1))
-                ids = file.asarray()
+                tiff_pages.check_whole(file.pages.first)
+                ids = file.asarray(maxworkers=1)
         if ids.ndim == 3 and ids.shape[:2] == shape and ids.shape[2] in (3, 4):
             ids = ids[..., :3].astype(np.int32) @ np.array([1, 2**8, 2**16], np.int32)
         if ids.shape != shape:
             raise MitoflowError(f"the mask's shape is {ids.shape}, and its image's {shape}")
         if ids.min() < 0 or (ids.dtype.kind == "f" and (ids % 1 != 0).any()):
             raise MitoflowError("not a label image: its values are not whole numbers from 0")
+        ids = _on_black(ids.astype(np.int32))
         if ids.min() > 0:
             raise MitoflowError("no pixel is 0; a mask's background must be 0")
-        return ids.astype(np.int32)
+        return ids
 
 
-def _from_rois(path: Path, shape: tuple[int, ...]) -> Array:
-    import roifile
-    from matplotlib.path import Path as Outline
+def _on_black(ids: Array) -> Array:
+    """Swap black and white where white is the ground: the largest region, and most of the edge."""
+    white = ids == (brightest := int(ids.max()))
+    if _edge(white).mean() <= 0.5 or white.all():
+        return ids
+    if brightest not in WHITES and ids[~white].any():
+        return ids
+    (_, regions, areas, _), (_, _, others, _) = (
+        cv2.connectedComponentsWithStats(side.view(np.uint8), connectivity=4)
+        for side in (white, ~white)
+    )
+    largest = 1 + areas[1:, cv2.CC_STAT_AREA].argmax()
+    is_ground = areas[largest, cv2.CC_STAT_AREA] > others[1:, cv2.CC_STAT_AREA].max()
+    if not is_ground or (_edge(regions) == largest).mean() <= 0.5:
+        return ids
+    return np.where(white, 0, np.where(ids == 0, brightest, ids))
 
-    rois = roifile.roiread(path)
-    ids = np.zeros(shape, np.int32)
-    kinds = roifile.ROI_TYPE
-    for number, roi in enumerate(rois if isinstance(rois, list) else [rois], 1):
-        if roi.roitype in (kinds.LINE, kinds.FREELINE, kinds.POLYLINE, kinds.ANGLE, kinds.POINT):
-            raise MitoflowError(f"the ROI {roi.name} is a line or a point, and encloses nothing")
-        box = np.s_[
-            max(0, roi.top - 1) : max(0, roi.bottom + 1),
-            max(0, roi.left - 1) : max(0, roi.right + 1),
-        ]
-        # ImageJ's coordinates lie on the pixels' corners, not their centres.
-        y, x = np.meshgrid(
-            *(np.arange(n)[part] + 0.5 for n, part in zip(shape, box, strict=True)), indexing="ij"
-        )
-        if roi.roitype == kinds.OVAL:
-            down = (2 * y - roi.top - roi.bottom) / max(1, roi.bottom - roi.top)
-            across = (2 * x - roi.left - roi.right) / max(1, roi.right - roi.left)
-            ids[box][np.hypot(down, across) < 1] = number
-            continue
-        for corners in roi.coordinates(multi=True):
-            inside = Outline(corners).contains_points(np.column_stack([x.ravel(), y.ravel()]))
-            ids[box][inside.reshape(x.shape)] = number
-    return ids
+
+def _edge(pixels: Array) -> Array:
+    return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])

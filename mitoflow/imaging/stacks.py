@@ -22,9 +22,9 @@ def write_stack(
     remaining = iter(frames)
     first = next(remaining)
     # A fixed UUID keeps the bytes the same for the same frames.
-    facts: dict[str, Any] = {"axes": "TYXS"[: first.ndim + 1], "UUID": "urn:uuid:0"}
-    facts |= {"TimeIncrement": 60 * interval} if interval else {}
-    facts |= {"PhysicalSizeX": pixel_size, "PhysicalSizeY": pixel_size} if pixel_size else {}
+    metadata: dict[str, Any] = {"axes": "TYXS"[: first.ndim + 1], "UUID": "urn:uuid:0"}
+    metadata |= {"TimeIncrement": 60 * interval} if interval else {}
+    metadata |= {"PhysicalSizeX": pixel_size, "PhysicalSizeY": pixel_size} if pixel_size else {}
     with replacing(path) as scratch:
         tifffile.imwrite(
             scratch,
@@ -36,5 +36,5 @@ def write_stack(
             compressionargs={"level": 1},
             bigtiff=length * first.nbytes > 2**31,
             ome=True,
-            metadata=facts,
+            metadata=metadata,
         )
