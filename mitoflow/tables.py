@@ -80,28 +80,9 @@ def read_grids(path: Path) -> dict[str, Grid]:
 
 
 def _worksheets(path: Path) -> dict[str, list[list[Any]]]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from mitoflow.workbooks import worksheets
 
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            sheets = (
-                book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
-                for name in book.sheet_names
-            )
-            return {sheet.name: _unmerged(sheet) for sheet in sheets}
-    except CalamineError as error:
-        raise ValueError(error) from None
-
-
-def _unmerged(sheet: Any) -> list[list[Any]]:
-    """A merged cell's value goes to every cell that it covers."""
-    rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
-        if top < len(rows) and left < len(rows[top]):
-            rows += [[""] * len(rows[top]) for _ in range(len(rows), bottom + 1)]
-            for row in rows[top : bottom + 1]:
-                row[left : right + 1] = [rows[top][left]] * (right + 1 - left)
-    return rows
+    return worksheets(path)
 
 
 def _separated(path: Path) -> dict[str, list[list[Any]]]:

@@ -1,4 +1,5 @@
 import csv
+import zipfile
 
 import openpyxl
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from mitoflow.errors import MitoflowError
 from mitoflow.storage import replacing, safe_name
-from mitoflow.tables import read_table, write_table
+from mitoflow.tables import read_grids, read_table, write_table
 
 ROWS = [{"image": "a.tif", "condition": "Témoin"}, {"image": "b.tif", "condition": "1 µM"}]
 
@@ -78,3 +79,47 @@ def test_a_write_that_fails_leaves_the_old_file(tmp_path):
         scratch.write_text("half")
         raise OSError
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def workbook(path, change):
+    book = openpyxl.Workbook()
+    for row in (ROWS[0], *(row.values() for row in ROWS)):
+        book.active.append(list(row))
+    change(book)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda book: book.active.cell(1_048_576, 26, " "),
+        lambda book: book.create_sheet().cell(1_048_576, 16_384, " "),
+        lambda book: book.active.merged_cells.add("D1:XFD1048576"),
+        lambda book: book.active.merged_cells.add("B3:B1048576"),
+    ],
+)
+def test_what_is_blank_does_not_stretch_a_worksheet(tmp_path, change):
+    path = workbook(tmp_path / "s.xlsx", change)
+    assert cells(path) == ROWS
+    assert len(read_grids(path)["Sheet"]) == 3
+
+
+def test_a_cell_far_from_all_others_is_refused(tmp_path):
+    path = workbook(
+        tmp_path / "s.xlsx", lambda book: book.create_sheet().cell(1_048_576, 16_384, 1)
+    )
+    with pytest.raises(MitoflowError, match=r"s\.xlsx.*row 1,048,576 and column 16,384"):
+        cells(path)
+
+
+def test_an_open_document_of_repeated_cells_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "s.ods", "w") as book:
+        book.writestr(
+            "content.xml",
+            '<t:table xmlns:t="urn:oasis:names:tc:opendocument:xmlns:table:1.0">'
+            '<t:table-row t:number-rows-repeated="90000"><t:table-cell '
+            't:number-columns-repeated="1000"><p>x</p></t:table-cell></t:table-row></t:table>',
+        )
+    with pytest.raises(MitoflowError, match=r"s\.ods.*row 90,000"):
+        cells(tmp_path / "s.ods")
