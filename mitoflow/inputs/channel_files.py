@@ -20,18 +20,6 @@ class FileSet:
     tokens: list[str] = field(default_factory=list)  # none if the channels lie inside the files
     fault: str = ""
 
-    @property
-    def dna(self) -> list[Path]:
-        return self.stacks[0]
-
-    @property
-    def cytoskeleton(self) -> list[Path]:
-        return self.stacks[1] if len(self.stacks) > 1 else []
-
-    @property
-    def dna_by_file(self) -> bool:
-        return bool(self.tokens)
-
 
 def file_sets(
     paths: Sequence[Path], dna: str | None, cytoskeleton: str | None, option: str | None = "--dna"

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -11,16 +11,12 @@ import numpy as np
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.imaging.formats import VIDEOS, Planes, is_image, open_scenes
+from mitoflow.imaging.formats import VIDEOS, is_image
 from mitoflow.imaging.scene import Channel, Scene, naming
-from mitoflow.inputs import channels
 from mitoflow.inputs.channel_files import FileSet, file_sets
 from mitoflow.inputs.channels import pick_channels
-from mitoflow.inputs.fields import BRIGHTEST, Field, array_field
-from mitoflow.inputs.fields import Source as FieldPart
 from mitoflow.inputs.file_names import channel_tokens, design_in_name, home_folder, is_thumbnail
-from mitoflow.inputs.folders import absolute
-from mitoflow.inputs.folders import find_files as find_files
+from mitoflow.inputs.folders import absolute, find_files
 from mitoflow.inputs.frame_files import FrameFiles, frame_files, movie_design
 from mitoflow.inputs.mask_files import NUCLEUS_ENDINGS, given_masks, pair_arrays
 from mitoflow.inputs.sample_sheet import IMAGE_COLUMNS, read_sample_sheet
@@ -298,181 +294,3 @@ def _size(scenes: list[Scene], with_channels: bool) -> str:
         + (f" in {len(scene.channels)} channel(s)" if with_channels else "")
         for scene in scenes
     )
-
-
-# The planner of fields, until its callers have moved to `discover`.
-
-
-@dataclass(frozen=True)
-class ChannelOptions:
-    dna: str | None = None
-    cytoskeleton: str | None = None
-    planes: Planes | None = None
-
-    @classmethod
-    def of(
-        cls, dna: str | int | None, cytoskeleton: str | int | None, planes: Planes | None = None
-    ) -> "ChannelOptions":
-        first, second = (None if one is None else str(one) for one in (dna, cytoskeleton))
-        return cls(first, second, planes)
-
-
-@dataclass
-class Plan:
-    fields: list[Field] = field(default_factory=list)
-    failures: list[Failure] = field(default_factory=list)
-
-    def fail(self, path: Path, error: MitoflowError | str, name: str = "") -> None:
-        self.failures.append(Failure(name or path.stem, str(path), str(error)))
-
-
-def plan_fields(
-    inputs: Sequence[Input], options: ChannelOptions, pass_over: Iterable[Path] = ()
-) -> Plan:
-    """Read the headers of all inputs. A file that cannot be used is a failure, not an end."""
-    plan = Plan()
-    loose: dict[Path, None] = {}
-    for number, given in enumerate(inputs, 1):
-        if not isinstance(given, str | os.PathLike):
-            plan.fields.append(array_field(np.asarray(given), f"array_{number}"))
-            continue
-        path = Path(os.path.normpath(Path(given).absolute()))
-        if path.is_dir():
-            found = [one for one in find_files(path) if is_image(one) and not is_thumbnail(one)]
-            if not found:
-                plan.fail(path, f"{path}: there is no image in this folder")
-            loose |= dict.fromkeys(found)
-        elif path.suffix.lower() in TABLE_SUFFIXES:
-            _add_sheet(plan, path, options)
-        else:
-            loose[path] = None
-    skipped = set(pass_over)
-    _add_files(plan, [path for path in loose if path not in skipped], options)
-    make_unique(plan.fields)
-    return plan
-
-
-def open_file(path: Path, options: ChannelOptions) -> list[Scene]:
-    # Asking for channel 2 says that a stack without a description holds channels.
-    numbered = any((wanted or "").isdecimal() for wanted in (options.dna, options.cytoskeleton))
-    if numbered and not options.planes:
-        try:
-            return open_scenes(path)
-        except MitoflowError:
-            return open_scenes(path, "channels")
-    return open_scenes(path, options.planes)
-
-
-def _add_sheet(plan: Plan, sheet: Path, options: ChannelOptions) -> None:
-    for sample in read_sample_sheet(sheet, distinct=True):
-        assert sample.image
-        files = FileSet([[p] for p in (sample.image, sample.cytoskeleton) if p])
-        try:
-            scenes = {path: open_file(path, options) for path in (*files.dna, *files.cytoskeleton)}
-            fields = _fields(files, scenes, options, sample.name or sample.image.stem)
-        except MitoflowError as error:
-            plan.fail(sample.image, error, sample.name)
-            continue
-        for one in fields:
-            frame = one.design.get("time") if one.scene.times > 1 else None
-            one.design |= sample.design
-            if frame and "time" in sample.design:  # a movie's frames stay apart
-                one.design["time"] += f" + {frame}"
-        plan.fields += fields
-
-
-def _add_files(plan: Plan, paths: list[Path], options: ChannelOptions) -> None:
-    scenes, broken = {}, set()
-    for path in paths:
-        try:
-            scenes[path] = open_file(path, options)
-        except MitoflowError as error:
-            plan.fail(path, error)
-            broken.add(path)
-
-    def whole(path: Path) -> bool:  # holds its own channels, or is asked for by colour
-        scene = scenes[path][0] if path in scenes else None
-        if scene and scene.photograph:
-            return options.dna in ("red", "green", "blue")
-        return bool(scene and len(scene.channels) > 1)
-
-    # Broken files are grouped too, so that an actin image never stands in for a lost DNA image.
-    sets = file_sets([path for path in paths if not whole(path)], options.dna, options.cytoskeleton)
-    sets += [FileSet([[path]]) for path in paths if whole(path)]
-    order = {path: place for place, path in enumerate(paths)}
-    fields = []
-    for files in sorted(sets, key=lambda files: order[files.dna[0]]):
-        path = files.dna[0]
-        if broken.intersection([*files.dna, *files.cytoskeleton]):
-            continue
-        try:
-            if files.fault:
-                raise MitoflowError(f"{path}: {files.fault}")
-            fields += _fields(files, scenes, options, path.stem)
-        except MitoflowError as error:
-            plan.fail(path, error)
-    add_folders(fields)
-    plan.fields += fields
-
-
-def _fields(
-    files: FileSet, scenes: dict[Path, list[Scene]], options: ChannelOptions, stem: str
-) -> list[Field]:
-    """A field for each scene and time point."""
-    path, fields = files.dna[0], []
-    layout = [(scene.shape, scene.times) for scene in scenes[path]]
-    for other in (*files.dna, *files.cytoskeleton):
-        if [(scene.shape, scene.times) for scene in scenes[other]] != layout:
-            raise MitoflowError(f"{other}: its size differs from that of {path.name}")
-    for position, scene in enumerate(scenes[path]):
-        with naming(path):
-            dna = [_dna(p, scenes[p][position], position, files, options) for p in files.dna]
-            cytoskeleton = [
-                _alone(other, scenes[other][position], position, options.cytoskeleton)
-                for other in files.cytoskeleton
-            ] or _cytoskeleton_within(dna[0], options)
-        for time in range(scene.times):
-            name, design = stem, design_in_name(path)
-            if len(layout) > 1:
-                name, design["site"] = f"{name}_s{position + 1}", str(position + 1)
-                design |= {"scene": scene.name} if scene.name else {}
-            if scene.times > 1:
-                name, design["time"] = f"{name}_t{time}", str(time)
-            at_time = ([replace(one, time=time) for one in part] for part in (dna, cytoskeleton))
-            fields.append(Field(name, next(at_time), next(at_time), design))
-    return fields
-
-
-def _dna(
-    path: Path, scene: Scene, position: int, files: FileSet, options: ChannelOptions
-) -> FieldPart:
-    if files.dna_by_file or (files.cytoskeleton and len(scene.channels) == 1):
-        return _alone(path, scene, position, None)
-    if options.dna:
-        return FieldPart(
-            path, scene, position, 0, channels.choose(scene.channels, options.dna, "--dna")
-        )
-    if scene.photograph:
-        return FieldPart(path, scene, position, 0, 2, guessed=True)
-    return FieldPart(path, scene, position, 0, channels.choose_dna(scene.channels, path.stem))
-
-
-def _alone(path: Path, scene: Scene, position: int, wanted: str | None) -> FieldPart:
-    """A file that holds one stain, in grey or in whichever colour it was saved."""
-    if scene.photograph:
-        return FieldPart(path, scene, position, channel=BRIGHTEST)
-    if len(scene.channels) == 1:
-        return FieldPart(path, scene, position)
-    channel = channels.choose(scene.channels, wanted or "(not given)", "--cytoskeleton")
-    return FieldPart(path, scene, position, 0, channel)
-
-
-def _cytoskeleton_within(dna: FieldPart, options: ChannelOptions) -> list[FieldPart]:
-    if options.cytoskeleton:
-        channel = channels.choose(dna.scene.channels, options.cytoskeleton, "--cytoskeleton")
-        if channel == dna.channel:
-            raise MitoflowError("--cytoskeleton names the DNA channel")
-        return [replace(dna, channel=channel, guessed=False)]
-    if dna.scene.photograph and dna.channel == 2:
-        return [replace(dna, channel=0, guessed=True)]
-    return []

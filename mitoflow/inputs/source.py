@@ -1,6 +1,5 @@
 """The unit of work: one field of view or one movie, with where its pixels are."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -107,14 +106,6 @@ class Source:
 
     def _projected(self, channel: int) -> Array:
         return project(plane.read() for plane in self.planes[0][channel])
-
-
-def alike(sources: Sequence[Source]) -> list[list[Source]]:
-    """Movies of one size and pixel size share one scale, so that conditions are judged alike."""
-    groups = defaultdict(list)
-    for source in sources:
-        groups[source.scene.shape, f"{source.pixel_size or 0:.3g}"].append(source)
-    return list(groups.values())
 
 
 def _contrast(pixels: Array) -> float:
