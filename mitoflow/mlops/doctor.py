@@ -15,7 +15,6 @@ from mitoflow.errors import MitoflowError, last_line
 from mitoflow.inputs.workers import usable_cores
 from mitoflow.mlops.cluster import EMBEDDED, ray_session
 from mitoflow.mlops.production import in_production
-from mitoflow.mlops.references import shipped_model
 from mitoflow.mlops.store import Store
 from mitoflow.mlops.workspace import Workspace
 
@@ -105,7 +104,7 @@ def _models(workspace: Workspace) -> str:
     return ", ".join(
         production[name].title("production")
         if (name := method.registry_name) in production
-        else f"{name} {'shipped' if shipped_model(method) else 'none'}"
+        else f"{name} {'shipped' if method.shipped_model() else 'none'}"
         for method in workspace.methods
     )
 
