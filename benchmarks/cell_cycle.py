@@ -9,11 +9,11 @@ from benchmarks.timing import Timing, row, sealed
 from mitoflow.assays.cell_cycle import train
 from mitoflow.assays.cell_cycle.cells import Cells
 from mitoflow.assays.cell_cycle.classifier import Classifier
-from mitoflow.assays.cell_cycle.cutting import Levels, crops_at
+from mitoflow.assays.cell_cycle.crops import Levels, crops_at
 from mitoflow.assays.cell_cycle.settings import CnnSettings, SlimSettings
 from mitoflow.assays.cell_cycle.simulation import CHANNELS, draw_field
 from mitoflow.inference.runtime import Hardware
-from mitoflow.inputs.workers import usable_cores
+from mitoflow.results.workers import usable_cores
 from mitoflow.training.loop import fit
 
 if TYPE_CHECKING:

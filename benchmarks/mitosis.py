@@ -13,7 +13,7 @@ from mitoflow.assays.mitosis.examples import Examples
 from mitoflow.assays.mitosis.settings import GraphSettings, StageSettings, TimeEncodedSettings
 from mitoflow.assays.mitosis.train import StageTask
 from mitoflow.inference.runtime import Hardware
-from mitoflow.inputs.workers import usable_cores
+from mitoflow.results.workers import usable_cores
 from mitoflow.training.loop import fit
 
 if TYPE_CHECKING:

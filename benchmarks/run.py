@@ -13,7 +13,7 @@ from pathlib import Path
 import mitoflow
 from benchmarks.timing import HEADER
 from mitoflow.assays.contract import assay_names
-from mitoflow.inputs.workers import usable_cores
+from mitoflow.results.workers import usable_cores
 
 PARTS = ("pipeline", "interfaces", "commands", *assay_names(), "search")
 

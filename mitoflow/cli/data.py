@@ -48,7 +48,7 @@ def list_datasets() -> None:
     assays = workspace.sections["pipeline"].assays if workspace else []
     here = {p.name: a for a in assays if workspace for p in workspace.data(a).glob("[!.]*/")}
     rows = [
-        [e.name, e.assay, "yes" * (e.name in here), e.licence, e.holds, e.credit]
+        [e.name, e.assay, "yes" if e.name in here else "", e.licence, e.holds, e.credit]
         for e in CATALOGUE.values()
     ]
     rows += [

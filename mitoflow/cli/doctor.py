@@ -14,6 +14,8 @@ def doctor() -> None:
 
     faults = 0
     for finding in examine():
-        print(f"{finding.subject:<12}{'FAULT: ' * finding.fault}{finding.text}", flush=True)
+        print(
+            f"{finding.subject:<12}{'FAULT: ' if finding.fault else ''}{finding.text}", flush=True
+        )
         faults += finding.fault
     raise typer.Exit(min(faults, 1))

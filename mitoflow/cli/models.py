@@ -31,13 +31,14 @@ def models() -> None:
 
     workspace = Workspace.current()
     registry, rows = Registry(workspace), []
-    for method in (one for one in Method.every() if one.assay in workspace.sections):
+    for method in (known for known in Method.every() if known.assay in workspace.sections):
         aliases = registry.aliases(method)
         for number, version in registry.versions(method).items():
             tags = defaultdict(str, version.tags)
             names = sorted(alias for alias, target in aliases.items() if target == number)
-            notes = [SIMULATED] * (tags[SIMULATED] == "true")
-            notes += [f"forced: {tags['promotion.reason']}"] * bool(tags["promotion.reason"])
+            notes = [SIMULATED] if tags[SIMULATED] == "true" else []
+            if reason := tags["promotion.reason"]:
+                notes.append(f"forced: {reason}")
             scores = [tags["validation_score"], tags["test_score"]]
             origin = [tags[DATA][:8], tags[COMMIT][:8]]
             rows.append(
@@ -75,7 +76,7 @@ def promote(
 
 def _show(verdict: "Verdict") -> None:
     if scores := verdict.scores:
-        models = [one.origin for one in (verdict.candidate, verdict.incumbent) if one]
+        models = [model.origin for model in (verdict.candidate, verdict.incumbent) if model]
         rows = scores.classes | {"mean": (scores.new, scores.old)}
         print(f"F1 on {verdict.items} test item(s) of {', '.join(verdict.datasets)}:")
         cells = (
@@ -95,7 +96,7 @@ def _show(verdict: "Verdict") -> None:
 @app.command(epilog=examples("trace results/"))
 def trace(results: Annotated[Path, Argument(help="A folder of results.")]) -> None:
     """Show the model version, run, commit and data behind a folder of results."""
-    from mitoflow.mlops.tracing import trace
+    from mitoflow.mlops.trace import trace
 
     print_table([[name.replace("_", " "), value] for name, value in trace(results).items()])
 

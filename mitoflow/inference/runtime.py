@@ -98,4 +98,4 @@ def runtime_facts() -> str:
     import onnxruntime
 
     on_gpu = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
-    return f"ONNX Runtime {onnxruntime.__version__} on the CPU{' or CUDA' * on_gpu}"
+    return f"ONNX Runtime {onnxruntime.__version__} on the CPU{' or CUDA' if on_gpu else ''}"

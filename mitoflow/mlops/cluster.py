@@ -130,8 +130,8 @@ def _reach(address: str) -> str:
 def _start(address: str) -> None:
     import ray
 
-    from mitoflow.inputs.workers import usable_cores
     from mitoflow.mlops.ray_node import leave_out
+    from mitoflow.results.workers import usable_cores
 
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address == EMBEDDED:

@@ -12,11 +12,11 @@ from importlib.util import find_spec
 
 from mitoflow import __version__
 from mitoflow.errors import MitoflowError, last_line
-from mitoflow.inputs.workers import usable_cores
 from mitoflow.mlops.cluster import EMBEDDED, ray_session
 from mitoflow.mlops.production import in_production
 from mitoflow.mlops.store import Store
 from mitoflow.mlops.workspace import Workspace
+from mitoflow.results.workers import usable_cores
 
 PACKAGES = {
     "counting": ("numpy", "opencv-python-headless", "tifffile", "scikit-learn"),

@@ -29,12 +29,12 @@ def remembered(workspace: Workspace, question: Any, ask: Callable[[], Any]) -> A
 
 def in_production(workspace: Workspace, *others: Method) -> dict[str, Version]:
     """By registry name, of the pipeline's methods and any others."""
-    methods = {one.registry_name: one for one in (*workspace.methods, *others)}
+    methods = {method.registry_name: method for method in (*workspace.methods, *others)}
 
     def ask() -> list[dict[str, Any]]:
         registry = Registry(workspace)
         found = (registry.version(method, "production") for method in methods.values())
-        return [asdict(one) for one in found if one]
+        return [asdict(version) for version in found if version]
 
     answer = remembered(workspace, ["production", *sorted(methods)], ask)
-    return {one["name"]: Version(**one) for one in answer}
+    return {stored["name"]: Version(**stored) for stored in answer}

@@ -38,7 +38,7 @@ def promote(
 ) -> str:
     """A reason overrules the objections. Returns what was done."""
     registry = Registry(workspace)
-    version, current = (registry.version(method, one) for one in (reference, "production"))
+    version, current = (registry.version(method, alias) for alias in (reference, "production"))
     if not version:
         raise MitoflowError(
             f"{method.registry_name} has no version {reference!r}; see `mitoflow models`"
@@ -58,10 +58,10 @@ def promote(
         tags["promotion.over"] = verdict.incumbent.origin
     if reason:
         tags |= {"promotion.reason": reason, "promotion.overruled": "; ".join(verdict.objections)}
-    tracker, facts = Tracker(workspace, method, registry.store), {"version": version.number}
+    tracker, metadata = Tracker(workspace, method, registry.store), {"version": version.number}
     # The record comes first, so that no forced promotion is ever without its reason.
     with tracker.running(
-        f"{method.name} promotion", facts, tags | lineage_tags(workspace, verdict.datasets)
+        f"{method.name} promotion", metadata, tags | lineage_tags(workspace, verdict.datasets)
     ) as run:
         if scores := verdict.scores:
             tracker.log(run, {"candidate": scores.new})

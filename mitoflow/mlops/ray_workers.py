@@ -7,9 +7,9 @@ from typing import Any
 
 from mitoflow import disk
 from mitoflow.errors import MitoflowError, last_line
-from mitoflow.inputs.workers import Cluster
 from mitoflow.mlops.cluster import ray_session
 from mitoflow.mlops.environment import with_defaults
+from mitoflow.results.workers import Cluster
 
 FEWEST_SLOTS = 8  # waiting tasks are what makes an autoscaler add nodes
 

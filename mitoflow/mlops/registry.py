@@ -51,7 +51,7 @@ class Version:
             raise MitoflowError(f"{error}; delete {folder} to fetch it again") from None
 
     def title(self, alias: str = "") -> str:
-        return f"{self.name} version {self.number}" + f" ({alias})" * bool(alias)
+        return f"{self.name} version {self.number}" + (f" ({alias})" if alias else "")
 
     def _download(self, workspace: Workspace, folder: Path) -> None:
         store, uri = Store(workspace), f"models:/{self.name}/{self.number}"
@@ -102,8 +102,10 @@ class Registry:
     def versions(self, method: Method) -> dict[str, Version]:
         found = self.store.search_model_versions(f"name = '{method.registry_name}'")
         return {
-            str(one.version): Version(one.name, str(one.version), one.run_id, one.source, one.tags)
-            for one in sorted(found, key=lambda one: int(one.version))
+            str(version.version): Version(
+                version.name, str(version.version), version.run_id, version.source, version.tags
+            )
+            for version in sorted(found, key=lambda version: int(version.version))
         }
 
     def version(self, method: Method, reference: str) -> Version | None:
@@ -120,7 +122,8 @@ class Registry:
                     f"production of {method.registry_name} changed meanwhile, to version "
                     f"{current}; run promote again to compare with that"
                 )
-            self._set_production(method, number, self._history(method) + [current] * bool(current))
+            history = self._history(method)
+            self._set_production(method, number, [*history, current] if current else history)
 
     def rollback(self, method: Method) -> str | None:
         """The version that is in production again; None for the shipped weights."""

@@ -11,6 +11,7 @@ from mitoflow.assays.contract import Method
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model, open_model
 from mitoflow.mlops.cluster import Session
+from mitoflow.mlops.environment import set_defaults
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import read_files, write_files
 
@@ -65,6 +66,7 @@ class Inputs:
 
     @contextmanager
     def opened(self) -> Iterator[tuple[Method, Path, Model | None]]:
+        set_defaults()  # a cluster's workers do not inherit them
         with ExitStack() as held:
             start = open_model(held.enter_context(self.start.opened())) if self.start else None
             yield self.method, held.enter_context(self.patches.opened()), start

@@ -36,8 +36,10 @@ def run_trial(config: dict[str, Any], trials: Trials) -> None:
     try:
         if earlier := trials.finished.get(value_hash(config)):
             # Told the same scores, the search goes on as if it had never stopped.
-            for one in earlier["reports"] or [{"step": 0}]:
-                report({k: v for k, v in one.items() if k not in ("step", "seconds")}, one["step"])
+            for past in earlier["reports"] or [{"step": 0}]:
+                report(
+                    {k: v for k, v in past.items() if k not in ("step", "seconds")}, past["step"]
+                )
         else:
             _train(config, trials, report)
     except MitoflowError as error:  # as a result, since Tune would try an error again
@@ -69,12 +71,12 @@ def _on_several_workers(trials: Trials, settings: FitSettings, report: Any) -> N
     folder = FitFolder(trials.folder / "ray" / uuid.uuid4().hex[:16])
     job = Fit(trials.inputs, settings, trials.workers, trials.share, trials.disk, folder, True)
 
-    def pass_on(one: Report) -> None:
+    def pass_on(progress: Report) -> None:
         go_on = False
         try:
-            report(one["metrics"], one["step"])  # exits if the search stops this trial
+            report(progress["metrics"], progress["step"])  # exits if the search stops this trial
             go_on = True
         finally:
-            trials.disk.call(folder.answer, one["step"], go_on)
+            trials.disk.call(folder.answer, progress["step"], go_on)
 
     fit_on_ray(job, pass_on)

@@ -70,7 +70,7 @@ def sweep(workspace: "Workspace") -> None:
 
 
 def _end_runs(store: "Store", marker: Path, status: str) -> None:
-    experiments = [one.experiment_id for one in store.search_experiments()]
+    experiments = [experiment.experiment_id for experiment in store.search_experiments()]
     query = f"tags.`{OWNER}` = '{marker.stem}' and attributes.status = 'RUNNING'"
     for run in store.search_runs(experiments, query):
         store.set_terminated(run.info.run_id, status)

@@ -136,7 +136,9 @@ class Workspace:
         """The workspace that a study, or the scratch copy of `dvc exp run --temp`, belongs to."""
         parts = self.root.parts
         start = Path(*parts[: parts.index(".dvc")]) if ".dvc" in parts else self.root
-        return next((one for one in (start, *start.parents) if (one / ".dvc").is_dir()), start)
+        return next(
+            (folder for folder in (start, *start.parents) if (folder / ".dvc").is_dir()), start
+        )
 
     @property
     def state(self) -> Path:

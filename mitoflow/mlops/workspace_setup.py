@@ -36,7 +36,7 @@ def init(folder: Path, assays: Sequence[str] = ()) -> None:
     if chosen:
         _keep_only(folder, chosen)
     with (folder / ".gitignore").open("a", encoding="utf-8") as ignored:
-        ignored.write("\n" * bool(ignored.tell()) + IGNORED)
+        ignored.write(f"\n{IGNORED}" if ignored.tell() else IGNORED)
     _make_folders(Workspace(folder))
     _run(folder, "git", "init", "--quiet")
     from dvc.repo import Repo
@@ -52,8 +52,8 @@ def _keep_only(folder: Path, assays: list[str]) -> None:
         pipeline["assays"][:] = assays
         for name in (name for name in assay_names() if name not in assays):
             values.pop(name, None)
-        methods = {k: one for k, one in pipeline["methods"].items() if one["assay"] in assays}
-        for assay in sorted(set(assays) - {one["assay"] for one in methods.values()}):
+        methods = {k: entry for k, entry in pipeline["methods"].items() if entry["assay"] in assays}
+        for assay in sorted(set(assays) - {entry["assay"] for entry in methods.values()}):
             default = Method.named(assay).name
             methods[f"{assay}-{default}"] = {"assay": assay, "method": default}
         pipeline["methods"] = methods
@@ -123,9 +123,10 @@ def import_data(
     Method.named(assay)
     workspace.params(assay)
     if not name:
-        own = source.resolve().stem if source.is_file() else source.resolve().name
-        name = re.sub(r"[^\w.-]+", "_", own).strip("._-") or "imported"
-        name += "-imported" * (name in (*CATALOGUE, SIMULATED))
+        stem = source.resolve().stem if source.is_file() else source.resolve().name
+        name = re.sub(r"[^\w.-]+", "_", stem).strip("._-") or "imported"
+        if name in (*CATALOGUE, SIMULATED):
+            name += "-imported"
     if (
         name in (*CATALOGUE, SIMULATED)
         or name != safe_name(name)

@@ -56,9 +56,11 @@ def load_template(package: str, name: str) -> jinja2.Template:
 def _for_prism(summary: Summary, measure: Measure) -> pd.DataFrame:
     """A row for each replicate and a column for each group: a paired table. Shares in per cent."""
     rows: dict[str, dict[str, Any]] = {}
-    for one in summary.replicates.to_dict("records"):
-        row = rows.setdefault(one["replicate"], {"": one["replicate"]})
-        row[wording.group_name([one[key] for key in GROUP])] = measure.scale * one[measure.column]
+    for replicate in summary.replicates.to_dict("records"):
+        row = rows.setdefault(replicate["replicate"], {"": replicate["replicate"]})
+        row[wording.group_name([replicate[key] for key in GROUP])] = (
+            measure.scale * replicate[measure.column]
+        )
     names = map(wording.group_name, summary.replicates[GROUP].itertuples(False, None))
     return pd.DataFrame(rows.values(), columns=["", *dict.fromkeys(names)])
 
@@ -89,16 +91,16 @@ def _plates(summary: Summary) -> list[dict[str, Any]]:
     wells = summary.wells[summary.wells["well"].str.fullmatch(r"A?[A-Z]\d\d")]
     top = wells[measure.column].max()
     plates = []
-    for (time, replicate, plate), own in wells.groupby(["time", "replicate", "plate"]):
+    for (time, replicate, plate), on_plate in wells.groupby(["time", "replicate", "plate"]):
         cells = {
-            (one["well"][:-2], int(one["well"][-2:])): {
-                "well": one["well"],
-                "group": wording.group_name([one[key] for key in GROUP]),
-                "value": one[measure.column],
-                "counted": one[measure.events if measure.per else measure.total],
-                "shade": one[measure.column] / top if one[measure.column] > 0 else 0,
+            (well["well"][:-2], int(well["well"][-2:])): {
+                "well": well["well"],
+                "group": wording.group_name([well[key] for key in GROUP]),
+                "value": well[measure.column],
+                "counted": well[measure.events if measure.per else measure.total],
+                "shade": well[measure.column] / top if well[measure.column] > 0 else 0,
             }
-            for one in own.to_dict("records")
+            for well in on_plate.to_dict("records")
         }
         letters = [
             *"ABCDEFGHIJKLMNOPQRSTUVWXYZ",

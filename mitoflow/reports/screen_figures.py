@@ -44,10 +44,10 @@ def by_condition(summary: Summary, measure: Measure, path: Path) -> None:
         lines(along, scale * rows["ci_low"], scale * rows["ci_high"], color="#222", linewidth=1)
         replicates = summary.replicates[summary.replicates["replicate"] != ""]
         groups = list(replicates.groupby("replicate"))
-        for index, (name, own) in enumerate(groups):
-            at = np.array([places[key] for key in own[GROUP].itertuples(False, None)])
+        for index, (name, points) in enumerate(groups):
+            at = np.array([places[key] for key in points[GROUP].itertuples(False, None)])
             offset = 0.44 * ((index + 0.5) / len(groups) - 0.5)
-            axes.plot(*pair(at + offset, own[measure.column]), label=name, **_marker(index))
+            axes.plot(*pair(at + offset, points[measure.column]), label=name, **_marker(index))
         for place, row in enumerate(rows.itertuples()):
             if np.isfinite(row.p_value):
                 where: dict[str, Any] = {"ha": "center"} if upright else {"va": "center"}
@@ -60,7 +60,7 @@ def by_condition(summary: Summary, measure: Measure, path: Path) -> None:
                     **where,
                 )
         names = [
-            group_name(key) + "†" * ("cytotoxic" in flags)
+            group_name(key) + ("†" if "cytotoxic" in flags else "")
             for key, flags in zip(places, rows.get("flags", [""] * len(rows)), strict=True)
         ]
         (axes.set_ymargin if upright else axes.set_xmargin)(0.12)
@@ -81,12 +81,12 @@ def dose_curve(summary: Summary, time: str, condition: str, path: Path) -> None:
     """The leading measure and the cytotoxicity of one drug; the control stands for dose 0."""
     measure = summary.measures[0]
 
-    def own(table: pd.DataFrame) -> pd.DataFrame:
+    def of_series(table: pd.DataFrame) -> pd.DataFrame:
         return table[
             (table["time"] == time) & table["condition"].isin([condition, summary.control])
         ]
 
-    rows = own(summary.conditions[summary.conditions["measure"] == measure.name])
+    rows = of_series(summary.conditions[summary.conditions["measure"] == measure.name])
     rows = rows[(rows["dose"] != "") | (rows["condition"] == summary.control)]
     amounts = np.array([dose_amount(dose) for dose in rows["dose"]])
     given = np.log10(amounts[amounts > 0])
@@ -97,15 +97,18 @@ def dose_curve(summary: Summary, time: str, condition: str, path: Path) -> None:
 
     scale = measure.scale
     panels = [(measure.quantity, measure.column)]
-    panels += [("cytotoxicity", "cytotoxicity")] * bool(summary.limits)
+    if summary.limits:
+        panels.append(("cytotoxicity", "cytotoxicity"))
     with figure(path, 3.7 * len(panels), 2.9) as drawn:
         shares, *losses = drawn.subplots(1, len(panels), sharex=True, squeeze=False)[0]
         shares.vlines(along, scale * rows["ci_low"], scale * rows["ci_high"], color="#222", lw=1)
         for axes, (mean, each) in zip([shares, *losses], panels, strict=True):
             axes.plot(along, scale * rows[mean], color="#222", marker="_", markersize=11, lw=1)
-            for index, (_, one) in enumerate(own(summary.replicates).groupby("replicate")):
-                at = [places.get(key, np.nan) for key in one[GROUP].itertuples(False, None)]
-                axes.plot(at, scale * one[each], **_marker(index))
+            for index, (_, replicate) in enumerate(
+                of_series(summary.replicates).groupby("replicate")
+            ):
+                at = [places.get(key, np.nan) for key in replicate[GROUP].itertuples(False, None)]
+                axes.plot(at, scale * replicate[each], **_marker(index))
             axes.set_xticks(along, [dose or summary.control for dose in rows["dose"]])
             axes.tick_params("x", rotation=45 * (len(along) > 5))
             axes.set_xlabel(group_name((time, condition, "")))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from mitoflow.errors import MitoflowError
 from mitoflow.inputs.source import Source
 from mitoflow.inputs.units import Failure
-from mitoflow.inputs.workers import Result, in_parallel
+from mitoflow.results.workers import Result, in_parallel
 
 Progress = Callable[[int, int], None]  # done, and in all
 

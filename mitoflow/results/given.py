@@ -8,6 +8,7 @@ import numpy as np
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.masks import read_mask
+from mitoflow.imaging.outlines import Part
 from mitoflow.inputs.discovery import Input, discover
 from mitoflow.inputs.selection import Selection
 from mitoflow.inputs.source import Source
@@ -22,11 +23,11 @@ def discover_all(
     return found.sources
 
 
-def given_mask(source: Source) -> Array:
+def given_mask(source: Source, part: Part = "nuclei") -> Array:
     """Its ids, (Y, X) int32, with 0 for the background."""
     assert source.mask is not None
     if isinstance(source.mask, Path):
-        return read_mask(source.mask, source.scene.shape)
+        return read_mask(source.mask, source.scene.shape, part)
     if source.mask.dtype.kind not in "buif" or source.mask.min() != 0 or (source.mask % 1).any():
         raise MitoflowError(f"{source.label}: its mask must be whole numbers, on a background of 0")
     return source.mask.astype(np.int32)

@@ -16,11 +16,11 @@ from mitoflow.inference.runtime import Hardware
 from mitoflow.inputs.layout import lay_out
 from mitoflow.inputs.options import PredictOptions
 from mitoflow.inputs.source import Source
-from mitoflow.inputs.workers import Cluster, Result, usable_cores, worker_count
 from mitoflow.results.analysis import Analyser, Entry, Plan, Run
 from mitoflow.results.attempts import Progress, attempted, require
 from mitoflow.results.folder import RESULTS_FORMAT
 from mitoflow.results.provenance import array_hash, provenance
+from mitoflow.results.workers import Cluster, Result, usable_cores, worker_count
 from mitoflow.settings import Settings
 from mitoflow.storage import file_hash, value_hash
 

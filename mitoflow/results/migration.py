@@ -10,7 +10,6 @@ def upgraded(run: Run) -> Run:
     """In format 1 only micronuclei had records and a review."""
     entries = {entry["name"]: entry for entry in run["fields"]}
     for entry in entries.values():
-        entry.setdefault("place", entry.get("position", 0))
         entry.setdefault("stem", safe_name(entry["name"]))
         # The entries of a count that did not finish name no inputs.
         entry["fingerprint"] = fingerprint(entry) if entry.get("inputs") else ""

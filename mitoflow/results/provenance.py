@@ -22,10 +22,13 @@ def provenance(source: Source, movie: bool, hashed: Callable[[Path], str]) -> En
     with naming(source.label):
         entry: Entry = {"inputs": {str(path): hashed(path) for path in source.paths}}
     if source.planes:
-        first, times = source.first, 1 if movie else source.scene.times
+        first = source.first
         entry["dna"] = [str(plane.path) for plane in source.planes[0][0] if plane.path]
-        entry["plane"] = {"position": first.position, "time": first.time, "channel": first.channel}
-        entry["place"] = first.position * times + first.time  # among the sources of its files
+        entry["plane"] = {
+            "position": first.scene.number,
+            "time": first.time,
+            "channel": first.channel,
+        }
     mask = str(source.mask) if isinstance(source.mask, Path) else None
     images = {path: digest for path, digest in entry["inputs"].items() if path != mask}
     if not images:
@@ -52,9 +55,13 @@ def recalled_dna(entry: Entry, run: Run) -> Source:
     """The very planes that were counted, however a sheet or a pattern had chosen them."""
     selection = _selection(run, Selection())
     planes = [
-        Plane(path, selection.open(path)[entry["plane"]["position"]], **entry["plane"])
+        Plane(path, scene, **entry["plane"])
         for path in _unchanged(entry, entry["dna"])
+        for scene in selection.open(path)
+        if scene.number == entry["plane"]["position"]
     ]
+    if not planes:
+        raise MitoflowError(f"{entry['dna'][0]} is no longer read as holding {entry['name']}")
     return Source(entry["name"], [[planes]], design=entry["design"], stem=entry["stem"])
 
 
@@ -64,7 +71,12 @@ def recalled_source(entry: Entry, run: Run, wanted: Selection) -> Source:
         sources = discover_all(paths, selection)
     except MitoflowError:  # the channel was chosen among files, and these are the chosen ones
         sources = discover_all(paths, replace(selection, dna="*", channel="*"))
-    return replace(sources[entry["place"]], name=entry["name"], stem=entry["stem"])
+    if plane := entry.get("plane"):
+        meant = plane["position"], plane["time"]
+        source = next(s for s in sources if (s.scene.number, s.first.time) == meant)
+    else:  # format 1 has its place among the sources of its files
+        source = sources[entry.get("place", entry.get("position", 0))]
+    return replace(source, name=entry["name"], stem=entry["stem"])
 
 
 def _selection(run: Run, wanted: Selection) -> Selection:

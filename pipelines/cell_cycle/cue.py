@@ -40,7 +40,7 @@ def peaks_on_the_cue(shuffled: bool, steps: int = 200) -> float:
     *_, last = fit(task, settings)
     with torch.no_grad():
         maps = GradCam(last.network.eval())(
-            torch.from_numpy(as_input(tested.crops[1::2], task.facts))
+            torch.from_numpy(as_input(tested.crops[1::2], task.description))
         )
     peaks = enlarged(maps.numpy(), (SIDE, SIDE))[:, 1].reshape(-1, SIDE**2).argmax(1)
     apart = np.column_stack(np.divmod(peaks, SIDE)[::-1]) - places[1::2]

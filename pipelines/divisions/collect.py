@@ -17,7 +17,7 @@ from mitoflow.assays.divisions.examples import FRAME, TARGET, Examples, clip_exa
 from mitoflow.assays.divisions.lenet.detector import judge
 from mitoflow.assays.divisions.lenet.train import LenetTask
 from mitoflow.assays.divisions.published.candidates import LINKED, VIEWER
-from mitoflow.assays.divisions.scoring import balanced, patch_scores, validate
+from mitoflow.assays.divisions.scores import balanced, patch_scores, validate
 from mitoflow.inference.runtime import Forward
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import read_json

@@ -11,7 +11,7 @@ import mitoflow
 from mitoflow.assays.contract import Method
 from mitoflow.assays.mitosis.classifier import Classifier
 from mitoflow.assays.mitosis.examples import Examples, gather
-from mitoflow.assays.mitosis.scoring import calls
+from mitoflow.assays.mitosis.scores import calls
 from mitoflow.assays.mitosis.stages import SIX
 from mitoflow.assays.mitosis.train import StageTask
 from mitoflow.imaging.markers import read_markers

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from mitoflow.assays.morphology.outliner.finding import outline_cells
+from mitoflow.assays.morphology.outliner.inference import outline_cells
 from mitoflow.assays.morphology.outliner.training import OutlinerTask
 from mitoflow.assays.morphology.settings import Outlining
 from mitoflow.assays.morphology.simulation import draw_image

@@ -9,7 +9,7 @@ import tifffile
 
 from mitoflow.assays.morphology import foreground
 from mitoflow.assays.morphology.features import FEATURES
-from mitoflow.assays.morphology.outlining import measure
+from mitoflow.assays.morphology.outlines import measure
 from mitoflow.assays.morphology.settings import Outlining
 from mitoflow.imaging.masks import read_mask
 

@@ -11,11 +11,11 @@ import pandas as pd
 import pytest
 
 import mitoflow
-from mitoflow.assays.divisions.importing import import_labels as import_divisions
-from mitoflow.assays.micronuclei.importing import import_labels as import_fields
+from mitoflow.assays.divisions.importer import import_labels as import_divisions
+from mitoflow.assays.micronuclei.importer import import_labels as import_fields
 from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
-from mitoflow.mlops.tracing import trace
+from mitoflow.mlops.trace import trace
 from mitoflow.storage import read_files, read_json
 from tests.drawing import draw_field
 from tests.revising import revise

@@ -40,7 +40,7 @@ def draw_pairs(
     path: Path,
     features: Array,
     labels: Array,
-    sure: Array,
+    confidence: Array,
     pairs: list[list[int]],
     names: list[str],
     classes: list[str],
@@ -49,7 +49,7 @@ def draw_pairs(
         grid = drawn.subplots(2, len(pairs), squeeze=False)
         for (above, below), pair in zip(grid.T, pairs, strict=True):
             _by_class(above, features[:, pair], labels, classes)
-            dots = below.scatter(*features[:, pair].T, 6, sure, vmin=1 / len(classes), vmax=1)
+            dots = below.scatter(*features[:, pair].T, 6, confidence, vmin=1 / len(classes), vmax=1)
             for axes in (above, below):
                 axes.set(xlabel=names[pair[0]], ylabel=names[pair[1]])
         above.legend(markerscale=2)

@@ -12,10 +12,10 @@ from mitoflow.training.scores import class_scores
 
 def fitted(features: Array, labels: Array, columns: list[int]) -> dict[str, Any]:
     """As plain numbers, to keep in a model's description."""
-    own = features[:, columns]
-    mean, deviation = own.mean(0), own.std(0).clip(1e-9)
+    chosen = features[:, columns]
+    mean, deviation = chosen.mean(0), chosen.std(0).clip(1e-9)
     model = LogisticRegression(class_weight="balanced", max_iter=1000).fit(
-        (own - mean) / deviation, labels
+        (chosen - mean) / deviation, labels
     )
     weights = model.coef_ / deviation
     return {

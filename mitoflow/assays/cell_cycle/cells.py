@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mitoflow.assays.cell_cycle.cutting import Levels, crops_at, left_out
+from mitoflow.assays.cell_cycle.crops import Levels, crops_at, left_out
 from mitoflow.assays.cell_cycle.layouts import Item, items
 from mitoflow.assays.cell_cycle.settings import CallSettings, CutSettings
 from mitoflow.assays.nucleus_model import nucleus_segmenter
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.inference.runtime import Hardware
-from mitoflow.inputs.workers import in_parallel, usable_cores
 from mitoflow.nuclei.locating import locate
 from mitoflow.nuclei.sizing import find_diameter
+from mitoflow.results.workers import in_parallel, usable_cores
 from mitoflow.storage import read_arrays, write_arrays
 
 
@@ -36,17 +36,17 @@ class Cells:
     def read(cls, path: Path) -> "Cells":
         return cls(**read_arrays(path))
 
-    def numbered(self, facts: dict[str, Any]) -> Array:
-        """Each cell's place among `facts["classes"]`."""
+    def numbered(self, description: dict[str, Any]) -> Array:
+        """Each cell's place among `description["classes"]`."""
         labels = self.labels.astype(object)
-        if marker := facts["marker"]:
+        if marker := description["marker"]:
             by_level = np.array(marker["classes"])[
                 np.searchsorted(marker["thresholds"], np.nan_to_num(self.marker))
             ]
             labels = np.where(labels == "", by_level, labels)
-        if unknown := set(labels) - set(facts["classes"]):
+        if unknown := set(labels) - set(description["classes"]):
             raise MitoflowError(f"the class {unknown.pop()!r} has no cell among the training data")
-        return np.array([facts["classes"].index(label) for label in labels])
+        return np.array([description["classes"].index(label) for label in labels])
 
 
 def input_channels(manifest: pd.DataFrame) -> list[str]:
@@ -103,13 +103,13 @@ def by_item(manifest: pd.DataFrame, channels: list[str], settings: CutSettings) 
         )
 
     def jobs() -> Iterator[tuple[dict[str, Any], Item, float | None]]:
-        for (root, dataset), own in manifest.groupby(["root", "dataset"]):
-            by_name = {f"{dataset}/{one.name}": one for one in items(root / dataset)}
-            pairs = [(row, by_name[row["item"]]) for row in own.to_dict("records")]
-            fields = [(row, one) for row, one in pairs if one.whole and not one.points]
-            dna = (one.load()[row["channels"].index(row["dna"])] for row, one in fields)
+        for (root, dataset), rows in manifest.groupby(["root", "dataset"]):
+            by_name = {f"{dataset}/{item.name}": item for item in items(root / dataset)}
+            pairs = [(row, by_name[row["item"]]) for row in rows.to_dict("records")]
+            fields = [(row, item) for row, item in pairs if item.whole and not item.points]
+            dna = (item.load()[row["channels"].index(row["dna"])] for row, item in fields)
             diameter = find_diameter(dna, segmenter()) if fields else None
-            yield from ((row, one, diameter) for row, one in pairs)
+            yield from ((row, item, diameter) for row, item in pairs)
 
     parts = list(in_parallel(cut, jobs(), usable_cores()))
     if len(sizes := {part.crops.shape[2:] for part in parts}) > 1:

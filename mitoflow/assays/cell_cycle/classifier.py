@@ -14,26 +14,26 @@ from mitoflow.inference.runtime import Forward, Hardware, in_batches, load_graph
 from mitoflow.training.scores import softmax
 
 GRAD_CAM = "grad_cam.onnx"
-SURE = 1.2  # a lead in logits beyond which more views hardly ever change the call
+CLEAR_LEAD = 1.2  # a lead in logits beyond which more views hardly ever change the call
 
 
-def centred(crops: Array, facts: Mapping[str, Any]) -> Array:
+def centred(crops: Array, description: Mapping[str, Any]) -> Array:
     """On the training cells' scale. Never on a crop's own, which would discard its brightness."""
     offset, scale = (
-        np.array(facts[name], np.float32)[:, None, None] for name in ("offset", "scale")
+        np.array(description[name], np.float32)[:, None, None] for name in ("offset", "scale")
     )
     return (crops.astype(np.float32, copy=False) - offset) / scale
 
 
-def as_input(crops: Array, facts: Mapping[str, Any]) -> Array:
-    images = centred(crops, facts)
-    return filled(images, facts["thresholds"]) if facts["filled"] else images
+def as_input(crops: Array, description: Mapping[str, Any]) -> Array:
+    images = centred(crops, description)
+    return filled(images, description["thresholds"]) if description["filled"] else images
 
 
 @dataclass(frozen=True)
 class Classifier:
     forward: Forward
-    facts: Mapping[str, Any]
+    description: Mapping[str, Any]
 
     @classmethod
     def load(cls, model: Model, hardware: Hardware) -> "Classifier":
@@ -41,17 +41,17 @@ class Classifier:
 
     def probabilities(self, crops: Array) -> Array:
         if not len(crops):
-            return np.zeros((0, len(self.facts["classes"])))
-        return softmax(self.logits(crops) / self.facts["temperature"])
+            return np.zeros((0, len(self.description["classes"])))
+        return softmax(self.logits(crops) / self.description["temperature"])
 
     def logits(self, crops: Array) -> Array:
         return in_batches(self._logits, crops, 16)
 
     def _logits(self, crops: Array) -> Array:
-        images = as_input(crops, self.facts)
+        images = as_input(crops, self.description)
         logits = self.forward(images)[:, :-1].astype(float)
-        doubted = np.diff(np.sort(logits)[:, -2:])[:, 0] < SURE
-        if self.facts["many_views"] and doubted.any():
+        doubted = np.diff(np.sort(logits)[:, -2:])[:, 0] < CLEAR_LEAD
+        if self.description["many_views"] and doubted.any():
             some = images[doubted]
             views = np.concatenate([some[..., ::-1, :], some[..., ::-1], some[..., ::-1, ::-1]])
             more = self.forward(np.ascontiguousarray(views))[:, :-1].reshape(3, len(some), -1)
@@ -62,7 +62,7 @@ class Classifier:
 @dataclass(frozen=True)
 class GradCam:
     forward: Forward
-    facts: Mapping[str, Any]
+    description: Mapping[str, Any]
 
     @classmethod
     def load(cls, model: Model) -> "GradCam":
@@ -70,13 +70,15 @@ class GradCam:
 
     def __call__(self, crops: Array) -> Array:
         """From (N, C, Y, X) to (N, classes, Y, X)."""
-        return enlarged(in_batches(self.forward, as_input(crops, self.facts), 16), crops.shape[2:])
+        return enlarged(
+            in_batches(self.forward, as_input(crops, self.description), 16), crops.shape[2:]
+        )
 
 
 def enlarged(maps: Array, shape: tuple[int, ...]) -> Array:
     return np.array(
         [
-            [cv2.resize(one, shape[::-1], interpolation=cv2.INTER_CUBIC) for one in own]
-            for own in maps
+            [cv2.resize(heat, shape[::-1], interpolation=cv2.INTER_CUBIC) for heat in by_class]
+            for by_class in maps
         ]
     ).clip(0)

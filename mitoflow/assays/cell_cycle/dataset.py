@@ -20,13 +20,13 @@ from mitoflow.storage import value_hash
 def scan(folder: Path, settings: CellData) -> list[dict[str, Any]]:
     rows = []
     found = items(folder) if folder.is_dir() else []
-    classes = {comparable(old): new for new, own in settings.classes.items() for old in own}
+    classes = {comparable(old): new for new, joined in settings.classes.items() for old in joined}
     for item in found:
         row = {"item": f"{folder.name}/{item.name}", "group": item.group or item.name}
         try:
             with naming(item.name):
                 rows.append(
-                    row | {"split": item.split, "fault": ""} | _facts(item, settings, classes)
+                    row | {"split": item.split, "fault": ""} | _metadata(item, settings, classes)
                 )
         except MitoflowError as error:
             rows.append(row | {"split": item.split, "fault": str(error)})
@@ -39,7 +39,7 @@ def scan(folder: Path, settings: CellData) -> list[dict[str, Any]]:
     return rows
 
 
-def _facts(item: Item, settings: CellData, classes: dict[str, str]) -> dict[str, Any]:
+def _metadata(item: Item, settings: CellData, classes: dict[str, str]) -> dict[str, Any]:
     pixels, names = item.load(), item.channels
     if settings.channels and not any(name in settings.channels for name in names):
         if len(names) != len(settings.channels):

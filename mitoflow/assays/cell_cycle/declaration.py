@@ -10,7 +10,7 @@ from mitoflow.assays.lazy import LazyModule
 if TYPE_CHECKING:
     import mitoflow.assays.cell_cycle.dataset
     import mitoflow.assays.cell_cycle.evaluate
-    import mitoflow.assays.cell_cycle.importing
+    import mitoflow.assays.cell_cycle.importer
     import mitoflow.assays.cell_cycle.predict
     import mitoflow.assays.cell_cycle.prepare
     import mitoflow.assays.cell_cycle.search
@@ -33,7 +33,7 @@ ASSAY = Assay[Params, settings.CellData, settings.SimulationSettings](
     methods={"slim": STAGES, "cnn": STAGES},
     dataset=cell_cycle.dataset,
     prediction=cell_cycle.predict,
-    importer=cell_cycle.importing,
+    importer=cell_cycle.importer,
     simulator=cell_cycle.simulation,
     shipped_models=["micronuclei/segment"],
 )

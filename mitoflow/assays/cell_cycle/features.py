@@ -16,7 +16,7 @@ def feature_names(channels: list[str]) -> list[str]:
 def thresholds(images: Array) -> list[float]:
     """One for each channel, for all cells alike. Images have their background at 0."""
     some = np.abs(images[:: max(1, len(images) // 300)]).swapaxes(0, 1)
-    return [otsu(np.sqrt(one.ravel())) ** 2 for one in some]
+    return [otsu(np.sqrt(channel.ravel())) ** 2 for channel in some]
 
 
 def signal(plane: Array, threshold: float) -> Array:

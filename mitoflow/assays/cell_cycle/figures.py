@@ -19,13 +19,13 @@ SHOWN, TILE = 12, 80
 
 def gallery(grad_cam: GradCam, crops: Array) -> bytes:
     """A column for each cell: its channels, then the evidence for each class over the first."""
-    images, maps = centred(crops, grad_cam.facts), grad_cam(crops)
+    images, maps = centred(crops, grad_cam.description), grad_cam(crops)
     low, high = np.percentile(images, [0.5, 99.7], axis=(0, 2, 3))[..., None, None]
     grey = (255 * ((images - low) / (high - low + 1e-9)).clip(0, 1)).astype(np.uint8)
     columns = []
-    for planes, own in zip(grey, maps, strict=True):
+    for planes, by_class in zip(grey, maps, strict=True):
         tiles = [cv2.cvtColor(plane, cv2.COLOR_GRAY2BGR) for plane in planes]
-        for heat in (255 * own / max(own.max(), 1e-9)).astype(np.uint8):
+        for heat in (255 * by_class / max(by_class.max(), 1e-9)).astype(np.uint8):
             tiles.append(
                 cv2.addWeighted(
                     tiles[0], 0.45, cv2.applyColorMap(heat, cv2.COLORMAP_INFERNO), 0.7, 0
@@ -41,7 +41,7 @@ def marker_histogram(path: Path, marker: Mapping[str, Any]) -> str:
         axes.stairs(marker["counts"], np.exp(marker["edges"]), fill=True, color="#cfe1ee")
         for limit in limits:
             axes.axvline(limit, color="#d55e00")
-        title = f"{' | '.join(marker['classes'])} at {', '.join(f'{one:.3g}' for one in limits)}"
+        title = f"{' | '.join(marker['classes'])} at {', '.join(f'{at:.3g}' for at in limits)}"
         axes.set(
             xscale="log",
             xlabel=f"{marker['channel']} over its background",

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mitoflow.assays.cell_cycle.cutting import tiles
+from mitoflow.assays.cell_cycle.crops import tiles
 from mitoflow.datasets.manifest import declared_split
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
@@ -53,15 +53,15 @@ def items(folder: Path, tile: int | None = None, planes: Planes | None = None) -
     spelled = Spellings()
     return [
         replace(
-            one, label=spelled(one.label), points=[(x, y, spelled(c)) for x, y, c in one.points]
+            item, label=spelled(item.label), points=[(x, y, spelled(c)) for x, y, c in item.points]
         )
-        for one in _as_given(folder, tile, planes)
+        for item in _as_given(folder, tile, planes)
     ]
 
 
 def _as_given(folder: Path, tile: int | None, planes: Planes | None) -> list[Item]:
     if (folder / DESCRIPTION).is_file():
-        return _own(folder)
+        return _stored(folder)
     files = list(find_files(folder))
     if arrays := [path for path in files if re.fullmatch(r"x_\w+\.npy", path.name)]:
         return [item for path in arrays for item in _arrays(path)]
@@ -76,7 +76,9 @@ def write_items(folder: Path, found: Sequence[Item]) -> None:
     (folder / "pixels").mkdir(parents=True)
     for number, item in enumerate(found):
         np.save(folder / f"pixels/{number}.npy", item.load(), allow_pickle=False)
-    described = [{key: value for key, value in vars(one).items() if key != "load"} for one in found]
+    described = [
+        {key: value for key, value in vars(item).items() if key != "load"} for item in found
+    ]
     write_json(folder / DESCRIPTION, {"format": CELLS_FORMAT, "items": described}, None)
 
 
@@ -85,12 +87,12 @@ def _array(path: Path) -> Array:
         return np.load(path, allow_pickle=False)
 
 
-def _own(folder: Path) -> list[Item]:
+def _stored(folder: Path) -> list[Item]:
     described = read_json(folder / DESCRIPTION)
     check_format(described, CELLS_FORMAT, folder / DESCRIPTION)
     return [
-        Item(load=partial(_array, folder / f"pixels/{number}.npy"), **one)
-        for number, one in enumerate(described["items"])
+        Item(load=partial(_array, folder / f"pixels/{number}.npy"), **stored)
+        for number, stored in enumerate(described["items"])
     ]
 
 
@@ -117,12 +119,20 @@ def _arrays(path: Path) -> Iterator[Item]:
 
 
 def item_of(
-    one: Source, name: str, label: str, split: str, group: str = "", points: Sequence[Point] = ()
+    source: Source, name: str, label: str, split: str, group: str = "", points: Sequence[Point] = ()
 ) -> Item:
-    whole = bool(points) or max(one.scene.shape) > LARGEST_CROP
-    load = partial(one.read, range(len(one.channels)))
+    whole = bool(points) or max(source.scene.shape) > LARGEST_CROP
+    load = partial(source.read, range(len(source.channels)))
     return Item(
-        name, load, one.channel_names, label, split, group, whole, list(points), one.pixel_size
+        name,
+        load,
+        source.channel_names,
+        label,
+        split,
+        group,
+        whole,
+        list(points),
+        source.pixel_size,
     )
 
 
@@ -150,8 +160,8 @@ def _table(path: Path, top: Path, planes: Planes | None) -> Iterator[Item]:
         if not points and len(rows) > 1:
             raise MitoflowError(f"{path}, line {rows[1].line}: {image.name} is named twice")
         split = max(splits) or declared_split(path, top)
-        one, label = sources[image.resolve()], "" if points else first["class"]
-        yield item_of(one, first["image"], label, split, first.get("group", ""), points)
+        labelled, label = sources[image.resolve()], "" if points else first["class"]
+        yield item_of(labelled, first["image"], label, split, first.get("group", ""), points)
 
 
 def _folders(
@@ -165,8 +175,8 @@ def _folders(
             if other not in used:
                 raise MitoflowError(f"{other}: this class is empty")
     declared = {declared_split(path, top) for path in paths}
-    for number, one in enumerate(found):
-        path, split = one.paths[0], declared_split(one.paths[0], top)
+    for number, source in enumerate(found):
+        path, split = source.paths[0], declared_split(source.paths[0], top)
         if split == "train" and "validation" not in declared and number % 5 == 4:
             split = "validation"
         label = (
@@ -174,11 +184,15 @@ def _folders(
             if path.parent == top or path.parent.name.lower() in SPLIT_FOLDERS
             else path.parent.name
         )
-        item = item_of(one, (path.parent / one.name).relative_to(top).as_posix(), label, split)
-        published = JURKAT.fullmatch(path.stem) and one.scene.shape == (1200, 1200)
+        item = item_of(
+            source, (path.parent / source.name).relative_to(top).as_posix(), label, split
+        )
+        published = JURKAT.fullmatch(path.stem) and source.scene.shape == (1200, 1200)
         if not tile and not published:
             yield item
             continue
-        for index, crop in enumerate(tiles(item.load(), tile or JURKAT_TILE, one.label)[0]):
-            own = JURKAT_SPLITS[index] if published else split
-            yield Item(f"{item.name}/{index}", partial(np.asarray, crop), item.channels, label, own)
+        for index, crop in enumerate(tiles(item.load(), tile or JURKAT_TILE, source.label)[0]):
+            tile_split = JURKAT_SPLITS[index] if published else split
+            yield Item(
+                f"{item.name}/{index}", partial(np.asarray, crop), item.channels, label, tile_split
+            )

@@ -9,7 +9,7 @@ import numpy as np
 from mitoflow.assays.cell_cycle import figures
 from mitoflow.assays.cell_cycle.channels import dna_channel, model_channels
 from mitoflow.assays.cell_cycle.classifier import Classifier, GradCam
-from mitoflow.assays.cell_cycle.cutting import Levels, crops_at, left_out, tiles
+from mitoflow.assays.cell_cycle.crops import Levels, crops_at, left_out, tiles
 from mitoflow.assays.cell_cycle.settings import CallSettings
 from mitoflow.assays.cell_cycle.tables import PhaseTabulator
 from mitoflow.assays.nucleus_model import nucleus_segmenter

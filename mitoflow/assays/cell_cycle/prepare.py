@@ -19,7 +19,9 @@ FEWEST_OF_A_CLASS = 5
 def prepare(manifest: pd.DataFrame, settings: CutSettings, out: Path) -> None:
     if not (channels := input_channels(manifest)):
         raise MitoflowError("the marker is the only channel, and no model may see it")
-    splits = {split: gather(own, channels, settings) for split, own in manifest.groupby("split")}
+    splits = {
+        split: gather(items, channels, settings) for split, items in manifest.groupby("split")
+    }
     training, first = splits["train"], manifest.iloc[0]
     marked, marker = manifest[manifest["marker_classes"].notna()], None
     if len(marked):
@@ -31,7 +33,7 @@ def prepare(manifest: pd.DataFrame, settings: CutSettings, out: Path) -> None:
         *sorted(set(training.labels) - {""}),
     ]
     from_fields = np.isfinite(training.levels).all((1, 2))
-    facts = {
+    description = {
         "classes": list(dict.fromkeys(map(str, named))),
         "channels": channels,
         "all_channels": first["channels"],
@@ -49,17 +51,17 @@ def prepare(manifest: pd.DataFrame, settings: CutSettings, out: Path) -> None:
         raise MitoflowError(
             "fields and crops can be trained on together only with standardise: none"
         )
-    if len(facts["classes"]) < 2:
-        raise MitoflowError(f"there must be two classes or more, not just {facts['classes']}")
+    if len(description["classes"]) < 2:
+        raise MitoflowError(f"there must be two classes or more, not just {description['classes']}")
     for split, cells in splits.items():
-        counts = np.bincount(cells.numbered(facts), minlength=len(facts["classes"]))
+        counts = np.bincount(cells.numbered(description), minlength=len(description["classes"]))
         if counts.min() < (FEWEST_OF_A_CLASS if split == "train" else 1):
-            rarest = facts["classes"][counts.argmin()]
+            rarest = description["classes"][counts.argmin()]
             raise MitoflowError(
                 f"the class {rarest!r} has {counts.min()} cell(s) in the {split} split"
             )
         cells.write(out / f"{split}.npz")
-    write_json(out / "cells.json", facts)
+    write_json(out / "cells.json", description)
 
 
 def _fitted(levels: Array, classes: int) -> dict[str, Any]:

@@ -42,8 +42,8 @@ def draw_search(trials: Sequence[Mapping[str, Any]], folder: Path) -> None:
     by_variant = defaultdict(list)
     for trial in trials:
         by_variant[variant_name(trial["variant"])].append(trial["reports"])
-    scores = {name: [own[-1]["score"] for own in runs] for name, runs in by_variant.items()}
-    counted = {name: [s for s in own if s > FAILED] or own for name, own in scores.items()}
+    scores = {name: [reports[-1]["score"] for reports in runs] for name, runs in by_variant.items()}
+    counted = {name: [s for s in values if s > FAILED] or values for name, values in scores.items()}
     p_values = steel_dwass(counted)
     rows = [{"first": a, "second": b, "p_value": p} for (a, b), p in p_values.items()]
     write_table(folder / "steel_dwass.csv", ["first", "second", "p_value"], rows)
@@ -51,8 +51,8 @@ def draw_search(trials: Sequence[Mapping[str, Any]], folder: Path) -> None:
     with figure(folder / "variants.png", 2 + 1.3 * len(scores), 3.6) as drawn:
         axes, names = drawn.subplots(), list(counted)
         axes.boxplot(list(counted.values()), tick_labels=names, showfliers=False)
-        for place, own in enumerate(counted.values(), 1):
-            axes.plot(place + np.linspace(-0.12, 0.12, len(own)), own, ".")
+        for place, values in enumerate(counted.values(), 1):
+            axes.plot(place + np.linspace(-0.12, 0.12, len(values)), values, ".")
         top = max(map(max, counted.values()))
         for level, (pair, p) in enumerate(((k, p) for k, p in p_values.items() if p < 0.05), 1):
             ends = [names.index(name) + 1 for name in pair]
@@ -71,7 +71,7 @@ def draw_search(trials: Sequence[Mapping[str, Any]], folder: Path) -> None:
         )
 
     best = {
-        name: max(runs, key=lambda own: (len(own), own[-1]["score"]))
+        name: max(runs, key=lambda reports: (len(reports), reports[-1]["score"]))
         for name, runs in by_variant.items()
     }
     panels = {
@@ -82,8 +82,8 @@ def draw_search(trials: Sequence[Mapping[str, Any]], folder: Path) -> None:
     with figure(folder / "learning_curves.png", 10, 2.9) as drawn:
         for axes, (key, title) in zip(drawn.subplots(1, 3), panels.items(), strict=True):
             lines = [
-                (name, [r["step"] for r in own], [r[key] for r in own])
-                for name, own in best.items()
+                (name, [r["step"] for r in reports], [r[key] for r in reports])
+                for name, reports in best.items()
             ]
             group_lines(axes, lines, legend=key == "validation_loss", marker="o")
             axes.set(xlabel="Step", ylabel=title)

@@ -69,7 +69,7 @@ def draw_field(
     )
     gain = 2000 * (exposure or random.uniform(0.8, 1.25, (len(CHANNELS), 1, 1)))
     planes = np.array(
-        [[cv2.GaussianBlur(one, (0, 0), blur) for one in light] for blur in (2.0, 0.8)]
+        [[cv2.GaussianBlur(plane, (0, 0), blur) for plane in light] for blur in (2.0, 0.8)]
     )
     stack = 400 + gain * planes + 45 * random.standard_normal(planes.shape, np.float32)
     return Drawn(stack.astype(np.uint16), np.array(centres), phases)
@@ -77,8 +77,8 @@ def draw_field(
 
 def write_field(path: Path, drawn: Drawn) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    facts = {"axes": "ZCYX", "Channel": {"Name": CHANNELS}, "UUID": "urn:uuid:0"}
-    tifffile.imwrite(path, drawn.stack, ome=True, photometric="minisblack", metadata=facts)
+    metadata = {"axes": "ZCYX", "Channel": {"Name": CHANNELS}, "UUID": "urn:uuid:0"}
+    tifffile.imwrite(path, drawn.stack, ome=True, photometric="minisblack", metadata=metadata)
 
 
 def simulate(settings: SimulationSettings, dataset: Path, batch: Path) -> None:

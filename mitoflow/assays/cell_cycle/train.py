@@ -30,27 +30,31 @@ class CellTask:
         self,
         training: Cells,
         validation: Cells,
-        facts: dict[str, Any],
+        description: dict[str, Any],
         settings: CellSettings,
         start: Model | None = None,
     ) -> None:
         self.settings, self.start = settings, start
-        names = settings.channels or facts["channels"]
-        if missing := [name for name in names if name not in facts["channels"]]:
+        names = settings.channels or description["channels"]
+        if missing := [name for name in names if name not in description["channels"]]:
             raise MitoflowError(
-                f"train.channels: there is no {missing[0]}, only {', '.join(facts['channels'])}"
+                f"train.channels: there is no {missing[0]}, only "
+                + ", ".join(description["channels"])
             )
-        used = [facts["channels"].index(name) for name in names]
+        used = [description["channels"].index(name) for name in names]
         self.crops, self.validation = training.crops[:, used], validation.crops[:, used]
-        self.labels, self.validation_labels = training.numbered(facts), validation.numbered(facts)
+        self.labels, self.validation_labels = (
+            training.numbered(description),
+            validation.numbered(description),
+        )
         if self.crops.shape[2] != self.crops.shape[3]:
             raise MitoflowError(
                 f"crops must be square, not {self.crops.shape[3]} x {self.crops.shape[2]} px"
             )
         some = self.crops[:: max(1, len(self.crops) // 500)]
-        self.facts: dict[str, Any] = facts | {
+        self.description: dict[str, Any] = description | {
             "channels": names,
-            "levels": facts["levels"] and np.array(facts["levels"])[:, used].tolist(),
+            "levels": description["levels"] and np.array(description["levels"])[:, used].tolist(),
             "side": self.crops.shape[2],
             "offset": np.median(some, (0, 2, 3)).tolist(),
             "scale": some.std((0, 2, 3)).clip(1e-9).tolist(),
@@ -58,26 +62,28 @@ class CellTask:
             "many_views": isinstance(settings, SlimSettings),
             "temperature": 1.0,
         }
-        self.facts["thresholds"] = features.thresholds(centred(some, self.facts))
-        self.images = as_input(self.crops, self.facts)
-        self.by_class = [np.flatnonzero(self.labels == n) for n in range(len(facts["classes"]))]
+        self.description["thresholds"] = features.thresholds(centred(some, self.description))
+        self.images = as_input(self.crops, self.description)
+        self.by_class = [
+            np.flatnonzero(self.labels == n) for n in range(len(description["classes"]))
+        ]
         known = training.marker[np.isfinite(training.marker)]
         self.marker = (
             (training.marker - known.mean()) / known.std() if len(known) else training.marker
         )
 
     def network(self) -> CellNet:
-        shape, own = (
-            (len(self.facts["channels"]), len(self.by_class), self.facts["side"]),
+        shape, settings = (
+            (len(self.description["channels"]), len(self.by_class), self.description["side"]),
             self.settings,
         )
-        if isinstance(own, CnnSettings):
-            network: CellNet = Published(*shape, own.depth, own.kernels, own.dropout)
+        if isinstance(settings, CnnSettings):
+            network: CellNet = Published(*shape, settings.depth, settings.kernels, settings.dropout)
         else:
-            assert isinstance(own, SlimSettings)
-            network = Slim(*shape, own.width)
+            assert isinstance(settings, SlimSettings)
+            network = Slim(*shape, settings.width)
         if self.start and any(
-            self.start.description[key] != self.facts[key]
+            self.start.description[key] != self.description[key]
             for key in ("channels", "classes", "side")
         ):
             raise MitoflowError("train.start_from: that model has other channels, classes or crops")
@@ -86,7 +92,7 @@ class CellTask:
     def sample(self, random: np.random.Generator) -> tuple[Array, ...]:
         """Every class is drawn as often as another."""
         label = int(random.integers(len(self.by_class)))
-        index, side = random.choice(self.by_class[label]), self.facts["side"]
+        index, side = random.choice(self.by_class[label]), self.description["side"]
         warp = Warp.drawn(random, self.settings.shift * side)
         if random.random() < 0.5:  # interpolation smooths the grain, which no real crop lacks
             x, y = map(round, warp.shift)
@@ -109,11 +115,13 @@ class CellTask:
         return classes + self.settings.marker_weight * (level * marker.isfinite()).mean()
 
     def validate(self, network: nn.Module) -> dict[str, float]:
-        return self._scores(Classifier(as_function(network), self.facts).logits(self.validation))
+        return self._scores(
+            Classifier(as_function(network), self.description).logits(self.validation)
+        )
 
     def _scores(self, logits: Array) -> dict[str, float]:
         scores = class_scores(
-            self.validation_labels, np.nan_to_num(logits).argmax(1), self.facts["classes"]
+            self.validation_labels, np.nan_to_num(logits).argmax(1), self.description["classes"]
         )
         return {"score": scores["balanced_accuracy"], "validation_loss": self._surprise(logits)}
 
@@ -127,25 +135,28 @@ class CellTask:
         save_weights(network, folder / WEIGHTS)
         for name, graph in ((GRAPH, network), (GRAD_CAM, GradCam(network))):
             export_graph(graph, folder / name, [self.images[:1]], int8=False)
-        logits = Classifier(load_graph(folder / GRAPH, Hardware()), self.facts).logits(
+        logits = Classifier(load_graph(folder / GRAPH, Hardware()), self.description).logits(
             self.validation
         )
         best = minimize_scalar(
             lambda t: self._surprise(logits / t), bounds=(0.3, 10), method="bounded"
         )
-        temperature = float(best.x) if self.facts["many_views"] else 1.0
+        temperature = float(best.x) if self.description["many_views"] else 1.0
         training, validation = (
-            (features.measured(centred(crops, self.facts), self.facts["thresholds"]), labels)
+            (
+                features.measured(centred(crops, self.description), self.description["thresholds"]),
+                labels,
+            )
             for crops, labels in (
                 (self.crops, self.labels),
                 (self.validation, self.validation_labels),
             )
         )
-        return self.facts | {
+        return self.description | {
             "temperature": temperature,
-            "parameters": sum(one.numel() for one in network.parameters()),
+            "parameters": sum(weights.numel() for weights in network.parameters()),
             "baselines": baseline.baselines(
-                training, validation, features.feature_names(self.facts["channels"])
+                training, validation, features.feature_names(self.description["channels"])
             ),
             "validation": self._scores(logits / temperature),
         }
@@ -162,10 +173,10 @@ def too_large(patches: Path, settings: CellSettings) -> bool:
     """By the weights with their gradients and averages, and a batch's activations."""
     if not isinstance(settings, CnnSettings):
         return False
-    own = task(patches, settings, None)
+    trial = task(patches, settings, None)
     with torch.device("meta"):
-        network, maps = own.network(), torch.empty(settings.batch, *own.images.shape[1:])
-    numbers = 3 * sum(one.numel() for one in network.parameters())
+        network, maps = trial.network(), torch.empty(settings.batch, *trial.images.shape[1:])
+    numbers = 3 * sum(weights.numel() for weights in network.parameters())
     for layer in network.body.children():
         numbers += 2 * (maps := layer(maps)).numel()
     return 4 * numbers > settings.most_megabytes * 1e6

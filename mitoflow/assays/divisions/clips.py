@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from mitoflow.assays.divisions.contrast import WORKING_DIAMETER
+from mitoflow.assays.divisions.diameter import rounded_diameter
 from mitoflow.assays.divisions.events import Extent
 from mitoflow.assays.divisions.labels import as_points, check_points, read_points, write_points
-from mitoflow.assays.divisions.sizing import rounded_diameter
 from mitoflow.assays.divisions.windows import frame_step
 from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Movie

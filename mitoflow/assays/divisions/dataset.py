@@ -28,7 +28,7 @@ def scan(folder: Path, settings: ClipChecks) -> list[dict[str, Any]]:
                 item = f"{name}/{frames.start}-{frames.stop - 1}"
                 place = {"movie": name, "start": frames.start, "stop": frames.stop}
                 row = {"item": item, "group": item, "split": split, "fault": ""}
-                rows.append(row | place | _facts(clips.part_of(whole, frames)))
+                rows.append(row | place | _metadata(clips.part_of(whole, frames)))
         except MitoflowError as error:
             rows.append({"item": name, "group": name, "split": "", "fault": str(error)})
     return rows
@@ -55,7 +55,7 @@ def _blocks(clip: clips.Clip, movie: Path, dataset: Path, settings: ClipChecks) 
     }
 
 
-def _facts(clip: clips.Clip) -> dict[str, Any]:
+def _metadata(clip: clips.Clip) -> dict[str, Any]:
     extent, digest, frozen, before = clip.extent, hashlib.sha256(), 0, None
     parts = []  # a block that is cut elsewhere still shares frames with this one
     for frame in clip.movie.frames(extent.frames):

@@ -10,7 +10,7 @@ from mitoflow.assays.lazy import LazyModule
 if TYPE_CHECKING:
     import mitoflow.assays.divisions.dataset
     import mitoflow.assays.divisions.evaluate
-    import mitoflow.assays.divisions.importing
+    import mitoflow.assays.divisions.importer
     import mitoflow.assays.divisions.lenet.prepare
     import mitoflow.assays.divisions.lenet.train
     import mitoflow.assays.divisions.predict
@@ -43,6 +43,6 @@ ASSAY = Assay[Params, settings.ClipChecks, settings.SimulationSettings](
     methods={"sequence": SEQUENCE, "lenet": LENET, "svm": SVM},
     dataset=divisions.dataset,
     prediction=divisions.predict,
-    importer=divisions.importing,
+    importer=divisions.importer,
     simulator=divisions.simulation,
 )

@@ -11,14 +11,14 @@ from mitoflow.assays.divisions.detector import Detector
 from mitoflow.assays.divisions.events import ONE_DIVISION, SAME_TIME, matched, tally
 from mitoflow.assays.divisions.examples import FRAME, LABELLED, TARGET, Y, clip_examples
 from mitoflow.assays.divisions.labels import DIVISION
-from mitoflow.assays.divisions.scanning import scan
-from mitoflow.assays.divisions.scoring import balanced, patch_scores
+from mitoflow.assays.divisions.scans import scan
+from mitoflow.assays.divisions.scores import balanced, patch_scores
 from mitoflow.imaging import Array
 from mitoflow.imaging.matching import Tally
 from mitoflow.inference.models import Model
 from mitoflow.inference.runtime import Hardware, in_batches
-from mitoflow.inputs.workers import usable_cores
 from mitoflow.reports import agreement
+from mitoflow.results.workers import usable_cores
 from mitoflow.training.comparison import Outcomes, outcomes_of
 
 if TYPE_CHECKING:
@@ -43,13 +43,13 @@ def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: M
 def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) -> dict[str, Any]:
     detector = Detector.load(model, Hardware(), params.scoring.least_score)
     metrics, counts, curves = {}, {}, {}
-    for dataset, own in manifest.groupby("dataset"):
+    for dataset, items in manifest.groupby("dataset"):
         events, recalled, judged = Tally(), np.zeros(3), []
-        for row in own.to_dict("records"):
+        for row in items.to_dict("records"):
             clip = read_clip(row)
             found = scan(clip.movie, clip.extent, detector, usable_cores()).events
-            events += (one := tally(clip.divisions, found, clip.extent))
-            counts[row["item"]] = one.true, one.found
+            events += (tallied := tally(clip.divisions, found, clip.extent))
+            counts[row["item"]] = tallied.true, tallied.found
             judged.append(_judged(clip, detector))
             recalled += _recalled(clip, judged[-1])
         rows = np.concatenate(judged)

@@ -14,7 +14,7 @@ from mitoflow.assays.divisions.settings import PatchSettings
 from mitoflow.assays.divisions.windows import Viewer, surroundings, to_movie, to_working
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.inputs.workers import usable_cores
+from mitoflow.results.workers import usable_cores
 from mitoflow.storage import read_arrays, read_json, write_arrays, write_json
 
 CLIP, FRAME, X, Y, BRIGHTNESS, TARGET, LABELLED = range(7)  # the columns of `Examples.rows`
@@ -105,9 +105,9 @@ def _described(clip: Clip) -> dict[str, Any]:
 def read_examples(folder: Path, split: str) -> Examples:
     arrays, described = read_arrays(folder / f"{split}.npz"), read_json(folder / f"{split}.json")
     clips = [
-        (Extent(range(*one["frames"]), *one["extent"]), np.reshape(one["divisions"], (-1, 4)))
-        for one in described
+        (Extent(range(*clip["frames"]), *clip["extent"]), np.reshape(clip["divisions"], (-1, 4)))
+        for clip in described
     ]
-    minutes = [one["minutes"] for one in described if one["minutes"]]
+    minutes = [clip["minutes"] for clip in described if clip["minutes"]]
     typical = float(np.median(minutes)) if minutes else None
     return Examples(arrays["rows"], arrays["patches"], clips, typical)

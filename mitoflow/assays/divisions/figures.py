@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mitoflow.assays.divisions.rates import Units
-from mitoflow.assays.divisions.scanning import Scan
+from mitoflow.assays.divisions.scans import Scan
 from mitoflow.imaging.resample import resize, scaled_shape
 from mitoflow.reports.embedding import data_uri
 from mitoflow.reports.figures import figure, group_lines
@@ -42,8 +42,8 @@ def over_time(path: Path, frames: pd.DataFrame, groups: Mapping[str, str], wound
         row = drawn.subplots(1, len(panels), squeeze=False)[0]
         for axes, (column, title) in zip(row, panels.items(), strict=True):
             lines = [
-                (groups[name], own["when"], own[column])
-                for name, own in frames.groupby("field", sort=False)
+                (groups[name], movie["when"], movie[column])
+                for name, movie in frames.groupby("field", sort=False)
             ]
             group_lines(axes, lines, legend=axes is row[-1])
             axes.set(xlabel="Hours" if timed else "Frame", ylabel=title)
@@ -59,8 +59,8 @@ def by_distance(path: Path, bands: pd.DataFrame, groups: Mapping[str, str], unit
     with figure(path, 5.2, 3.2) as drawn:
         axes = drawn.subplots()
         lines = [
-            (name, own.sort_index().index.get_level_values(1), own.sort_index())
-            for name, own in values.groupby(level=0, sort=False)
+            (name, by_band.sort_index().index.get_level_values(1), by_band.sort_index())
+            for name, by_band in values.groupby(level=0, sort=False)
         ]
         group_lines(axes, lines, marker="o")
         title = f"Divisions per {units.exposure}" if rated else "Divisions"

@@ -60,10 +60,12 @@ def write_points(path: Path, points: Array) -> None:
 def read_cell_counter(path: Path) -> Array:
     """The first counter marks divisions and the others look-alikes, unless their names say."""
     markers = read_markers(path)
-    named = {one.counter: CLASSES.get(comparable(one.name or "?")) for one in markers}
+    named = {marker.counter: CLASSES.get(comparable(marker.name or "?")) for marker in markers}
     first = min(named, default=0) if 1 not in named.values() else None
     divides = {n: int(n == first) if kind is None else kind for n, kind in named.items()}
-    return as_points([(one.frame, one.x, one.y, divides[one.counter]) for one in markers])
+    return as_points(
+        [(marker.frame, marker.x, marker.y, divides[marker.counter]) for marker in markers]
+    )
 
 
 def read_lineage(path: Path) -> Array:
@@ -72,9 +74,9 @@ def read_lineage(path: Path) -> Array:
         tracks = np.loadtxt(path, int, ndmin=2).reshape(-1, 4)
     daughters = Counter(tracks[:, 3].tolist())
     images = {
-        int(match[1]): one
-        for one in path.parent.iterdir()
-        if (match := re.fullmatch(r"(?:man_track|mask)(\d+)\.tiff?", one.name, re.IGNORECASE))
+        int(match[1]): file
+        for file in path.parent.iterdir()
+        if (match := re.fullmatch(r"(?:man_track|mask)(\d+)\.tiff?", file.name, re.IGNORECASE))
     }
     rows = []
     for track, _, last, _ in tracks.tolist():

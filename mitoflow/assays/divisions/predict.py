@@ -8,11 +8,11 @@ from mitoflow.assays.divisions import figures
 from mitoflow.assays.divisions.clips import MOVIES
 from mitoflow.assays.divisions.contrast import WORKING_DIAMETER
 from mitoflow.assays.divisions.detector import Detector
+from mitoflow.assays.divisions.diameter import rounded_diameter
 from mitoflow.assays.divisions.events import Extent
 from mitoflow.assays.divisions.rates import as_record
-from mitoflow.assays.divisions.scanning import scan
+from mitoflow.assays.divisions.scans import scan
 from mitoflow.assays.divisions.settings import RateSettings
-from mitoflow.assays.divisions.sizing import rounded_diameter
 from mitoflow.assays.divisions.tables import DivisionTabulator
 from mitoflow.assays.divisions.windows import frame_step
 from mitoflow.inference.models import Model

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mitoflow.assays.divisions.events import Extent
 from mitoflow.assays.divisions.labels import DIVISION
-from mitoflow.assays.divisions.scanning import BANDS, Scan, band_of
+from mitoflow.assays.divisions.scans import BANDS, Scan, band_of
 from mitoflow.assays.divisions.wound import edge_speed
 from mitoflow.imaging import Array
 from mitoflow.inputs.source import Source

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mitoflow.assays.divisions.contrast import WORKING_DIAMETER, Frame, levelled
 from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Loader, Movie
-from mitoflow.inputs.workers import in_parallel
+from mitoflow.results.workers import in_parallel
 
 BEFORE, AFTER = 3, 5
 USUAL_MINUTES = 12.0  # between the frames of a window: a mitosis then fills three or four

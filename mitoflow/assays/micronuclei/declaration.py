@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import mitoflow.assays.micronuclei.clsa.prepare
     import mitoflow.assays.micronuclei.clsa.train
     import mitoflow.assays.micronuclei.dataset
-    import mitoflow.assays.micronuclei.importing
+    import mitoflow.assays.micronuclei.importer
     import mitoflow.assays.micronuclei.predict
     import mitoflow.assays.micronuclei.segment.evaluate
     import mitoflow.assays.micronuclei.segment.prepare
@@ -40,5 +40,5 @@ ASSAY = Assay[Params, FieldChecks, None](
     methods={"segment": SEGMENT, "clsa": CLSA},
     dataset=micronuclei.dataset,
     prediction=micronuclei.predict,
-    importer=micronuclei.importing,
+    importer=micronuclei.importer,
 )

@@ -20,10 +20,10 @@ from mitoflow.imaging.matching import Tally, overlaps
 from mitoflow.inference.runtime import Hardware
 from mitoflow.inputs.discovery import discover
 from mitoflow.inputs.selection import Selection
-from mitoflow.inputs.workers import in_parallel, usable_cores, worker_count
 from mitoflow.nuclei.detection import Detector
 from mitoflow.nuclei.thresholds import MICRONUCLEUS_IOU, NUCLEUS_IOU
 from mitoflow.reports.figures import figure
+from mitoflow.results.workers import in_parallel, usable_cores, worker_count
 from mitoflow.tables import write_table
 
 

@@ -29,36 +29,44 @@ class Classifier:
 
     @classmethod
     def load(cls, model: Model, hardware: Hardware) -> "Classifier":
-        facts = model.description
+        description = model.description
         forward = load_graph(model.folder / GRAPH, hardware)
-        return cls(forward, facts["stages"], facts["side"], facts["memory"], facts["many_views"])
+        return cls(
+            forward,
+            description["stages"],
+            description["side"],
+            description["memory"],
+            description["many_views"],
+        )
 
     def probabilities(self, sequences: Sequence[Array]) -> list[Array]:
         """For each (T, Y, X) of uint8 crops, (T, stages)."""
         if not self.memory:
-            return [self.of_frames(one) for one in sequences]
+            return [self.of_frames(sequence) for sequence in sequences]
         groups = (sequences[i : i + TOGETHER] for i in range(0, len(sequences), TOGETHER))
-        return [one for group in groups for one in self._in_step(group)]
+        return [sequence for group in groups for sequence in self._in_step(group)]
 
     def of_frames(self, crops: Array) -> Array:
         return in_batches(self._frames, crops, 32) if len(crops) else np.zeros((0, len(self.names)))
 
     def _frames(self, crops: Array) -> Array:
         images = as_input(crops, self.side)
-        chances = self._chances(images)
-        if self.many_views and (doubted := chances[:, 0] < SURELY_INTERPHASE).any():
+        probabilities = self._probabilities(images)
+        if self.many_views and (doubted := probabilities[:, 0] < SURELY_INTERPHASE).any():
             some = images[doubted]
             views = [
                 np.rot90(v, turns, (1, 2)) for v in (some, some[:, ::-1]) for turns in range(4)
             ]
-            chances[doubted] = (chances[doubted] + sum(map(self._chances, views[1:]))) / len(views)
-        return chances
+            probabilities[doubted] = (
+                probabilities[doubted] + sum(map(self._probabilities, views[1:]))
+            ) / len(views)
+        return probabilities
 
-    def _chances(self, images: Array) -> Array:
+    def _probabilities(self, images: Array) -> Array:
         return softmax(self.forward(np.ascontiguousarray(images).reshape(len(images), -1)))
 
     def _in_step(self, sequences: Sequence[Array]) -> list[Array]:
-        lengths, classes = np.array([len(one) for one in sequences]), len(self.names)
+        lengths, classes = np.array([len(sequence) for sequence in sequences]), len(self.names)
         states = np.zeros((len(sequences), self.memory), np.float32)
         logits = np.zeros((len(sequences), lengths.max(), classes), np.float32)
         for time in range(lengths.max()):
@@ -69,5 +77,7 @@ class Classifier:
             output = self.forward(np.hstack([images.reshape(len(going), -1), states[going]]))
             logits[going, time], states[going] = output[:, :classes], output[:, classes:]
         # These networks give each stage its own sigmoid.
-        chances = softmax(-np.logaddexp(0, -logits))
-        return [own[:length] for own, length in zip(chances, lengths, strict=True)]
+        probabilities = softmax(-np.logaddexp(0, -logits))
+        return [
+            padded_rows[:length] for padded_rows, length in zip(probabilities, lengths, strict=True)
+        ]

@@ -21,7 +21,7 @@ def cut(image: Array, centres: Array, diameter: float, fill: float = 0) -> Array
     side = round(SPAN * diameter)
     side = SIDE if 1 / ALIKE < side / SIDE < ALIKE else side
     windows = squares(image, centres, side, fill).astype(np.float32)
-    return np.array([resize(one, (SIDE, SIDE)) for one in windows]).reshape(-1, SIDE, SIDE)
+    return np.array([resize(window, (SIDE, SIDE)) for window in windows]).reshape(-1, SIDE, SIDE)
 
 
 def as_bytes(crops: Array) -> Array:

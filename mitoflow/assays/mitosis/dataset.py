@@ -18,36 +18,40 @@ from mitoflow.storage import value_hash
 
 def scan(folder: Path, settings: DataSettings) -> list[dict[str, Any]]:
     rows, seen = [], set()
-    for one in sequences(folder) if folder.is_dir() else []:
-        row = {"item": f"{folder.name}/{one.name}", "group": one.group, "split": one.split}
+    for sequence in sequences(folder) if folder.is_dir() else []:
+        row = {
+            "item": f"{folder.name}/{sequence.name}",
+            "group": sequence.group,
+            "split": sequence.split,
+        }
         try:
-            rows.append(row | {"fault": ""} | _facts(one.load()))
+            rows.append(row | {"fault": ""} | _metadata(sequence.load()))
         except MitoflowError as error:
             rows.append(row | {"fault": str(error)})
             continue
         # Sisters whose mother never divided have the same frames, and one of them is enough.
-        if (key := (one.group, rows[-1]["files_hash"])) in seen:
+        if (key := (sequence.group, rows[-1]["files_hash"])) in seen:
             rows.pop()
         seen.add(key)
     return rows
 
 
-def _facts(one: Labelled) -> dict[str, Any]:
-    pixels = hashlib.sha256(one.frames.astype(np.float32).tobytes()).hexdigest()
-    masks = None if one.masks is None else hashlib.sha256(one.masks.tobytes()).hexdigest()
-    phases = [AS_THREE.get(stage, stage) for stage in one.stages]
-    diameter = one.diameter
+def _metadata(labelled: Labelled) -> dict[str, Any]:
+    pixels = hashlib.sha256(labelled.frames.astype(np.float32).tobytes()).hexdigest()
+    masks = None if labelled.masks is None else hashlib.sha256(labelled.masks.tobytes()).hexdigest()
+    phases = [AS_THREE.get(stage, stage) for stage in labelled.stages]
+    diameter = labelled.diameter
     if not diameter and "interphase" in phases:
-        diameter = round(stack_diameter(one.frames[np.array(phases) == "interphase"]), 1)
-    middle = centre_mask(one.frames[len(phases) // 2])
+        diameter = round(stack_diameter(labelled.frames[np.array(phases) == "interphase"]), 1)
+    middle = centre_mask(labelled.frames[len(phases) // 2])
     return {
         "content_hash": pixels,
-        "files_hash": value_hash(pixels, masks, one.stages),
-        "frames": len(one.frames),
-        "shortest_side": min(one.frames.shape[1:]),
-        "grey_levels": len(np.unique(one.frames[:, ::2, ::2])),
+        "files_hash": value_hash(pixels, masks, labelled.stages),
+        "frames": len(labelled.frames),
+        "shortest_side": min(labelled.frames.shape[1:]),
+        "grey_levels": len(np.unique(labelled.frames[:, ::2, ::2])),
         "cell_width": round(float(disc_diameter(middle.sum())), 1),
-        "equalised": looks_equalised(one.frames),
+        "equalised": looks_equalised(labelled.frames),
         "diameter": diameter,
     } | {f"count_{name}": phases.count(name) for name in THREE}
 

@@ -11,7 +11,7 @@ from mitoflow.assays.params import DataSettings
 if TYPE_CHECKING:
     import mitoflow.assays.mitosis.dataset
     import mitoflow.assays.mitosis.evaluate
-    import mitoflow.assays.mitosis.importing
+    import mitoflow.assays.mitosis.importer
     import mitoflow.assays.mitosis.predict
     import mitoflow.assays.mitosis.prepare
     import mitoflow.assays.mitosis.simulation
@@ -29,7 +29,7 @@ ASSAY = Assay[Params, DataSettings, settings.SimulationSettings](
     methods=dict.fromkeys(("graph", "base", "time_encoded", "per_frame"), STAGES),
     dataset=mitosis.dataset,
     prediction=mitosis.predict,
-    importer=mitosis.importing,
+    importer=mitosis.importer,
     simulator=mitosis.simulation,
     shipped_models=["micronuclei/segment"],
 )

@@ -11,15 +11,15 @@ from sklearn.decomposition import PCA
 from mitoflow.assays.mitosis.classifier import Classifier, as_input
 from mitoflow.assays.mitosis.examples import Examples, gather
 from mitoflow.assays.mitosis.figures import COLOURS, label_matrices
-from mitoflow.assays.mitosis.scoring import calls
+from mitoflow.assays.mitosis.scores import calls
 from mitoflow.assays.mitosis.train import trained_network
 from mitoflow.imaging import Array
 from mitoflow.imaging.levels import otsu
 from mitoflow.inference.models import COMPOSED, Model
 from mitoflow.inference.runtime import Hardware
-from mitoflow.inputs.workers import usable_cores
 from mitoflow.reports import agreement
 from mitoflow.reports.figures import figure
+from mitoflow.results.workers import usable_cores
 from mitoflow.training.comparison import Outcomes, outcomes_of
 from mitoflow.training.scores import class_scores, confusion
 
@@ -36,10 +36,10 @@ def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: M
     """Frame by frame. Single crops are called alone, and nothing is composed."""
     classifier, rows = Classifier.load(model, Hardware(threads=usable_cores())), []
     names = np.array(classifier.names)
-    for _, own in manifest.groupby("dataset"):
-        examples = gather(own, len(names), model.description["equalising"])
+    for _, items in manifest.groupby("dataset"):
+        examples = gather(items, len(names), model.description["equalising"])
         found = calls(classifier, examples, examples.items, params.scoring.transitions)
-        each = zip(own["group"], found.labelled, found.undecoded, found.decoded, strict=True)
+        each = zip(items["group"], found.labelled, found.undecoded, found.decoded, strict=True)
         for group, labels, alone, decoded in each:
             called = decoded if len(labels) > 1 else alone
             rows += [(group, *pair) for pair in zip(names[labels], names[called], strict=True)]
@@ -49,8 +49,8 @@ def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: M
 def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) -> dict[str, Any]:
     classifier = Classifier.load(model, Hardware(threads=torch.get_num_threads()))
     names, metrics, counts = classifier.names, dict[str, Any](), dict[str, tuple[int, int]]()
-    for dataset, own in manifest.groupby("dataset"):
-        examples = gather(own, len(names), model.description["equalising"])
+    for dataset, items in manifest.groupby("dataset"):
+        examples = gather(items, len(names), model.description["equalising"])
         scores = metrics[dataset] = {}
         if len(singles := examples.singles) and not classifier.memory:
             called = classifier.of_frames(examples.crops[singles]).argmax(1)
@@ -91,24 +91,28 @@ def _look_inside(
     """Draw the embeddings' first three components and, if there are any, the reconstructions."""
     network, side = trained_network(model).eval(), model.description["side"]
     with torch.no_grad():
-        inputs = [torch.from_numpy(as_input(examples.crops[one], side)) for one in sequences]
+        inputs = [
+            torch.from_numpy(as_input(examples.crops[sequence], side)) for sequence in sequences
+        ]
         seen = [network(frames[None, :, None]) for frames in inputs]
-    embeddings = np.concatenate([one.embedding[0].numpy() for one in seen])
+    embeddings = np.concatenate([sequence.embedding[0].numpy() for sequence in seen])
     places = np.pad(embeddings, ((0, 3), (0, 3)), "edge")  # PCA needs three of each
     places, labels = PCA(3).fit_transform(places)[:-3], examples.stages[np.concatenate(sequences)]
     with figure(stem.with_name(f"{stem.name}_embeddings.png"), 8.4, 3.6) as drawn:
         for axes, other in zip(drawn.subplots(1, 2), (1, 2), strict=True):
             for stage, name in enumerate(examples.names):
-                own = places[labels == stage]
-                axes.scatter(own[:, 0], own[:, other], 8, COLOURS[name], label=name)
+                of_stage = places[labels == stage]
+                axes.scatter(of_stage[:, 0], of_stage[:, other], 8, COLOURS[name], label=name)
             axes.set(xlabel="PC 1", ylabel=f"PC {other + 1}")
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
         drawn.suptitle(title)
     if seen[0].reconstruction is None:
         return {}
 
-    rebuilt = np.concatenate([one.reconstruction[0, :, 0].sigmoid().numpy() for one in seen])
-    masks = np.array([one > otsu(one) for one in rebuilt])
+    rebuilt = np.concatenate(
+        [sequence.reconstruction[0, :, 0].sigmoid().numpy() for sequence in seen]
+    )
+    masks = np.array([frame > otsu(frame) for frame in rebuilt])
     true = as_input(255 * examples.masks[np.concatenate(sequences)].astype(np.uint8), side) > 0.5
     shown = np.linspace(0, len(sequences[0]) - 1, 12).astype(int)
     rows = [inputs[0].numpy()[shown], rebuilt[shown], masks[shown]]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mitoflow.assays.mitosis import crops, stages
-from mitoflow.assays.mitosis.composing import compose
+from mitoflow.assays.mitosis.composites import compose
 from mitoflow.assays.mitosis.layouts import sequences
 from mitoflow.imaging import Array
 from mitoflow.storage import read_arrays, write_arrays
@@ -47,7 +47,7 @@ class Examples:
         if not len(self.singles):
             return []
         random, by_stage = np.random.default_rng(seed), self.by_stage(self.singles)
-        return [one for _ in range(count) if len(one := compose(by_stage, random))]
+        return [sequence for _ in range(count) if len(sequence := compose(by_stage, random))]
 
     def write(self, path: Path) -> None:
         write_arrays(path, **vars(self))
@@ -61,24 +61,26 @@ class Examples:
 def gather(manifest: pd.DataFrame, classes: int, equalising: bool) -> Examples:
     names = stages.SIX if classes == len(stages.SIX) else stages.THREE
     parts = []
-    for (root, dataset), own in manifest.groupby(["root", "dataset"]):
-        found = {f"{dataset}/{one.name}": one for one in sequences(root / dataset)}
+    for (root, dataset), items in manifest.groupby(["root", "dataset"]):
+        found = {f"{dataset}/{sequence.name}": sequence for sequence in sequences(root / dataset)}
         # One size for a dataset, as for a movie: a large nucleus should look large.
-        usual = own["diameter"].astype(float).median()
-        equalised = own["equalised"].mean() > 0.5
-        for item in own["item"]:
-            one = found[item].load()
-            diameter = one.diameter or (
-                usual if usual > 0 else min(one.frames.shape[1:]) / crops.SPAN
+        usual = items["diameter"].astype(float).median()
+        equalised = items["equalised"].mean() > 0.5
+        for item in items["item"]:
+            labelled = found[item].load()
+            diameter = labelled.diameter or (
+                usual if usual > 0 else min(labelled.frames.shape[1:]) / crops.SPAN
             )
-            cut = crops.from_stack(one.frames, diameter, equalised, equalising)
-            if one.masks is None:
+            cut = crops.from_stack(labelled.frames, diameter, equalised, equalising)
+            if labelled.masks is None:
                 masks = np.array([crops.centre_mask(crop) for crop in cut])
             else:
                 masks = (
-                    crops.framed(one.masks.astype(np.uint8), None if equalised else diameter, 0)
+                    crops.framed(
+                        labelled.masks.astype(np.uint8), None if equalised else diameter, 0
+                    )
                     > 0.5
                 )
-            parts.append((cut, masks, stages.numbered(one.stages, names, item), [len(cut)]))
+            parts.append((cut, masks, stages.numbered(labelled.stages, names, item), [len(cut)]))
     every, masks, labels, lengths = map(np.concatenate, zip(*parts, strict=True))
     return Examples(every, masks, labels, lengths, classes, equalising)

@@ -70,19 +70,25 @@ def film_strip(crops: Array, stages: Array, names: Sequence[str]) -> bytes:
 def survival(path: Path, mitoses: pd.DataFrame, unit: str) -> None:
     """`mitoses` has `group`, `replicate`, `censored`, and durations in the column `unit`."""
 
-    def curve(own: pd.DataFrame) -> tuple[Array, Array]:
-        times, lasting = kaplan_meier(own[unit].to_numpy(float), ~own["censored"].to_numpy(bool))
+    def curve(members: pd.DataFrame) -> tuple[Array, Array]:
+        times, lasting = kaplan_meier(
+            members[unit].to_numpy(float), ~members["censored"].to_numpy(bool)
+        )
         return times, 100 * lasting
 
     with figure(path, 6.2, 3.3) as drawn:
         axes, groups = drawn.subplots(), list(mitoses.groupby("group", sort=False))
-        for index, (_, own) in enumerate(groups):
-            colour, (times, lasting) = PALETTE[index % len(PALETTE)], curve(own)
-            cut_short = np.isin(times, own[unit][own["censored"]])
+        for index, (_, members) in enumerate(groups):
+            colour, (times, lasting) = PALETTE[index % len(PALETTE)], curve(members)
+            cut_short = np.isin(times, members[unit][members["censored"]])
             axes.plot(times[cut_short], lasting[cut_short], "|", color=colour)
-            for _, part in own.groupby("replicate") if own["replicate"].nunique() > 1 else ():
+            for _, part in (
+                members.groupby("replicate") if members["replicate"].nunique() > 1 else ()
+            ):
                 axes.step(*curve(part), where="post", color=colour, lw=0.6, alpha=0.4)
-        group_lines(axes, [(name, *curve(own)) for name, own in groups], drawstyle="steps-post")
+        group_lines(
+            axes, [(name, *curve(members)) for name, members in groups], drawstyle="steps-post"
+        )
         axes.set(
             xlabel=f"{unit.capitalize()} in mitosis", ylabel="Still in mitosis (%)", ylim=(0, 103)
         )

@@ -55,18 +55,18 @@ class Sequence:
 
 def sequences(folder: Path, dna: str | None = None) -> list[Sequence]:
     files = list(find_files(folder))
-    found = [_own(path.parent, folder) for path in files if path.name == DESCRIPTION]
+    found = [_stored(path.parent, folder) for path in files if path.name == DESCRIPTION]
     raw = dict.fromkeys(path.parent for path in files if path.parent.name.lower() == "raw")
-    found += [_published(one.parent, folder, dna) for one in raw]
+    found += [_published(raw_folder.parent, folder, dna) for raw_folder in raw]
     return found or list(_sorted_crops([p for p in files if is_image(p)], folder, dna))
 
 
-def write_sequence(folder: Path, group: str, one: Labelled) -> None:
-    write_stack(folder / "frames.tif", one.frames, len(one.frames))
-    if one.masks is not None:
-        write_stack(folder / "masks.tif", one.masks.astype(np.uint8), len(one.frames))
-    facts = {"group": group, "stages": one.stages, "diameter": one.diameter}
-    write_json(folder / DESCRIPTION, {"format": SEQUENCE_FORMAT} | facts, None)
+def write_sequence(folder: Path, group: str, labelled: Labelled) -> None:
+    write_stack(folder / "frames.tif", labelled.frames, len(labelled.frames))
+    if labelled.masks is not None:
+        write_stack(folder / "masks.tif", labelled.masks.astype(np.uint8), len(labelled.frames))
+    metadata = {"group": group, "stages": labelled.stages, "diameter": labelled.diameter}
+    write_json(folder / DESCRIPTION, {"format": SEQUENCE_FORMAT} | metadata, None)
 
 
 def _stack(paths: list[Path], dna: str | None = None) -> Array:
@@ -79,21 +79,23 @@ def _stack(paths: list[Path], dna: str | None = None) -> Array:
                 channel = channels.choose(scene.channels, dna, "--dna")
             elif len(scene.channels) > 1 and not scene.photograph:
                 channel = channels.choose_dna(scene.channels, "")
-            frames += [one_stain(one, str(path)) for one in Movie([[scene]], channel).frames()]
+            frames += [one_stain(frame, str(path)) for frame in Movie([[scene]], channel).frames()]
             if frames[-1].shape != frames[0].shape:
                 raise MitoflowError(f"its size differs from that of {paths[0].name}")
     return np.stack(frames)
 
 
-def _checked(name: Path, one: Labelled) -> Labelled:
-    if len(one.stages) != len(one.frames):
-        raise MitoflowError(f"{name}: {len(one.stages)} labels for {len(one.frames)} frames")
-    if one.masks is not None and one.masks.shape != one.frames.shape:
+def _checked(name: Path, labelled: Labelled) -> Labelled:
+    if len(labelled.stages) != len(labelled.frames):
+        raise MitoflowError(
+            f"{name}: {len(labelled.stages)} labels for {len(labelled.frames)} frames"
+        )
+    if labelled.masks is not None and labelled.masks.shape != labelled.frames.shape:
         raise MitoflowError(f"{name}: its masks differ from its frames in number or size")
-    return one
+    return labelled
 
 
-def _own(folder: Path, top: Path) -> Sequence:
+def _stored(folder: Path, top: Path) -> Sequence:
     described = read_json(folder / DESCRIPTION)
     check_format(described, SEQUENCE_FORMAT, folder / DESCRIPTION)
 
@@ -109,7 +111,9 @@ def _own(folder: Path, top: Path) -> Sequence:
 
 def _published(folder: Path, top: Path, dna: str | None) -> Sequence:
     def images(part: str) -> list[Path]:
-        inside = (p for one in folder.iterdir() if one.name.lower() == part for p in one.iterdir())
+        inside = (
+            p for inner in folder.iterdir() if inner.name.lower() == part for p in inner.iterdir()
+        )
         return natsorted(p for p in inside if is_image(p) and not p.name.startswith("."))
 
     def load() -> Labelled:
@@ -177,19 +181,23 @@ def _recurring(paths: list[Path]) -> tuple[dict[Path, str], set[Path]]:
             by_position[match[1]][path] = [int(number) for number in match.groups()[1:]]
     groups: dict[Path, str] = {}
     twins: set[Path] = set()
-    for own in by_position.values():
-        members, places = list(own), np.array(list(own.values()))
+    for at_position in by_position.values():
+        members, places = list(at_position), np.array(list(at_position.values()))
         pairs = KDTree(places[:, 1:]).query_pairs(SAME_CELL[1], output_type="ndarray")
         apart = places[pairs[:, 0]] - places[pairs[:, 1]]
         close = pairs[np.abs(apart[:, 0]) <= SAME_CELL[0]]
         # `h2b-crops` has a few copies under the names of other cells.
         hashes = [file_hash(path) for path in members]
         _, original, copy = np.unique(hashes, return_index=True, return_inverse=True)
-        copies = np.column_stack([original[copy], np.arange(len(own))])
+        copies = np.column_stack([original[copy], np.arange(len(at_position))])
         close = np.vstack([close, copies := copies[copies[:, 0] != copies[:, 1]]])
-        _, cells = connected_components(csr_array((np.ones(len(close)), close.T), (len(own),) * 2))
+        _, cells = connected_components(
+            csr_array((np.ones(len(close)), close.T), (len(at_position),) * 2)
+        )
         first = np.unique(cells, return_index=True)[1]
-        groups |= {path: members[first[cell]].stem for path, cell in zip(own, cells, strict=True)}
+        groups |= {
+            path: members[first[cell]].stem for path, cell in zip(at_position, cells, strict=True)
+        }
         same = pairs[(apart[:, 0] == 0) & (np.hypot(*apart[:, 1:].T) <= SAME_CROP)]
         twins |= {members[b] for a, b in [*same, *copies] if members[a].parent == members[b].parent}
     return groups, twins

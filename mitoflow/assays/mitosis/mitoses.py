@@ -35,11 +35,11 @@ class Mitosis:
 
 
 def mitoses(
-    frames: Array, stages: Array, dna: Array, own: int, names: Sequence[str], length: int
+    frames: Array, stages: Array, dna: Array, track_length: int, names: Sequence[str], length: int
 ) -> list[Mitosis]:
     """Along a path whose first `own` places are one track's, and the rest a daughter's."""
     parted, found = span_of_mitosis(names)[1], []
-    for first, stop in episodes(stages[:own], names):
+    for first, stop in episodes(stages[:track_length], names):
         if stop == len(stages):
             fate = "unfinished" if frames[-1] == length - 1 else "lost"
         else:
@@ -48,7 +48,11 @@ def mitoses(
         while last < len(stages) and stages[last] >= parted:
             last += 1
         # Chromatin that decondenses looks like telophase, whether or not it was shared out.
-        if fate == "divided" and last < own and dna[last] > UNDIVIDED * np.median(dna[first:stop]):
+        if (
+            fate == "divided"
+            and last < track_length
+            and dna[last] > UNDIVIDED * np.median(dna[first:stop])
+        ):
             fate = "slipped"
         before = first
         while before and 0 < stages[before - 1] < stages[first]:

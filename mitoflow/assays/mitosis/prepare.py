@@ -11,6 +11,6 @@ from mitoflow.storage import write_json
 
 def prepare(manifest: pd.DataFrame, settings: CropSettings, out: Path) -> None:
     equalising = bool((manifest.groupby("dataset")["equalised"].mean() > 0.5).any())
-    for split, own in manifest.groupby("split"):
-        gather(own, settings.classes, equalising).write(out / f"{split}.npz")
+    for split, items in manifest.groupby("split"):
+        gather(items, settings.classes, equalising).write(out / f"{split}.npz")
     write_json(out / "crops.json", settings.model_dump())

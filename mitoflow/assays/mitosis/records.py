@@ -36,7 +36,9 @@ def as_record(tracked: Tracked, found: list[Row], interval: float | None) -> Rec
 def _stage_rows(tracked: Tracked, interval: float | None) -> Iterator[Row]:
     tracks = zip(tracked.tracks, tracked.stages, tracked.reported(), strict=True)
     for number, (track, decoded, reported) in enumerate(tracks, 1):
-        likelihoods = np.asarray(track.chances)[np.arange(len(decoded)), decoded].round(4).tolist()
+        likelihoods = (
+            np.asarray(track.probabilities)[np.arange(len(decoded)), decoded].round(4).tolist()
+        )
         places = tracked.nuclei[track.rows, : Y + 1].round(1).tolist()
         for (frame, x, y), stage, probability in zip(places, reported, likelihoods, strict=True):
             yield {

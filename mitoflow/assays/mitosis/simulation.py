@@ -56,7 +56,7 @@ def culture(
         for place in np.ndindex(across, across)
     ]
     frames = np.array(
-        [cv2.GaussianBlur(one, (0, 0), 2.0 if random.random() < 0.06 else 0.7) for one in light]
+        [cv2.GaussianBlur(frame, (0, 0), 2.0 if random.random() < 0.06 else 0.7) for frame in light]
     )
     frames = 200 + 600 * frames + 35 * random.standard_normal(frames.shape, np.float32)
     return Culture(frames.astype(np.uint16), light > 0, cells)
@@ -118,8 +118,8 @@ def simulate(settings: SimulationSettings, dataset: Path, batch: Path) -> None:
                 frames, masks = (
                     np.concatenate(
                         [
-                            squares(one, place[None, daughter], 48, fill)
-                            for one, place in zip(stack, cell.places, strict=True)
+                            squares(frame, place[None, daughter], 48, fill)
+                            for frame, place in zip(stack, cell.places, strict=True)
                         ]
                     )
                     for stack, fill in ((drawn.frames, 200), (drawn.masks, 0))
@@ -128,9 +128,9 @@ def simulate(settings: SimulationSettings, dataset: Path, batch: Path) -> None:
                     np.hypot(*np.ogrid[-24:24, -24:24])
                     < np.where(cell.stages >= ANAPHASE, 13, 22)[:, None, None]
                 )
-                one = Labelled(frames, [SIX[stage] for stage in cell.stages], masks, DIAMETER)
+                labelled = Labelled(frames, [SIX[stage] for stage in cell.stages], masks, DIAMETER)
                 write_sequence(
-                    dataset / split / f"{number}_{index}_{daughter}", f"{number}_{index}", one
+                    dataset / split / f"{number}_{index}_{daughter}", f"{number}_{index}", labelled
                 )
     rows = []
     for replicate in "123":

@@ -28,10 +28,12 @@ def stage_named(text: str, where: str) -> str:
 
 
 def numbered(stages: Sequence[str], names: Sequence[str], sequence: str) -> Array:
-    own = [AS_THREE.get(one, one) for one in stages] if len(names) == len(THREE) else stages
-    if unknown := [one for one in own if one not in names]:
+    renamed = (
+        [AS_THREE.get(stage, stage) for stage in stages] if len(names) == len(THREE) else stages
+    )
+    if unknown := [stage for stage in renamed if stage not in names]:
         raise MitoflowError(f"{sequence} has the stage {unknown[0]}; set prepare.classes to 3")
-    return np.array([names.index(one) for one in own], np.int8)
+    return np.array([names.index(stage) for stage in renamed], np.int8)
 
 
 def with_recovery(stages: Array, frames: int) -> Array:

@@ -8,16 +8,16 @@ import numpy as np
 
 from mitoflow.assays.mitosis import crops
 from mitoflow.assays.mitosis.classifier import TOGETHER, Classifier
-from mitoflow.assays.mitosis.decoding import decode
+from mitoflow.assays.mitosis.decoder import decode
 from mitoflow.assays.mitosis.settings import TrackSettings
 from mitoflow.assays.mitosis.stages import THREE, without_recovery
 from mitoflow.assays.mitosis.tracking import BORDER, Track, keep_true_divisions, link
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Loader, Movie
-from mitoflow.inputs.workers import in_parallel
 from mitoflow.nuclei.locating import locate
 from mitoflow.nuclei.segmenter import Segmenter
+from mitoflow.results.workers import in_parallel
 from mitoflow.training.scores import softmax
 
 LARGEST_CROP = 512
@@ -72,17 +72,17 @@ class Tracker:
             found = locate(crops.one_stain(load(), movie.label), diameter, segmenter)
             plain = crops.as_bytes(crops.cut(found.levelled.pixels, found.centres, diameter))
             rows = np.column_stack([found.centres, found.total, found.border])
-            chances = self.classifier.of_frames(
+            probabilities = self.classifier.of_frames(
                 self._seen(plain)[: 0 if self.classifier.memory else None]
             )
-            return rows, plain, chances
+            return rows, plain, probabilities
 
         tables, judged = [], []
-        for number, (rows, plain, chances) in enumerate(
+        for number, (rows, plain, probabilities) in enumerate(
             in_parallel(look, movie.loaders(), self.cores)
         ):
             tables.append(np.column_stack([np.full(len(rows), number), rows]))
-            judged.append(chances)
+            judged.append(probabilities)
             kept.add(plain)
             self.on_frame()
         nuclei, every = np.concatenate(tables), np.concatenate(judged)
@@ -90,9 +90,11 @@ class Tracker:
         if self.classifier.memory:
             self._judge_in_order(tracks, kept)
         for track in tracks:
-            chances = every[track.rows] if track.chances is None else track.chances
+            probabilities = (
+                every[track.rows] if track.probabilities is None else track.probabilities
+            )
             weight = np.where(nuclei[track.rows, BORDER], AT_THE_BORDER, 1)[:, None]
-            track.chances = softmax(weight * np.log(chances.clip(1e-3)))
+            track.probabilities = softmax(weight * np.log(probabilities.clip(1e-3)))
         tracks = keep_true_divisions(tracks, nuclei, self.classifier.names)
         return self._decoded(nuclei, tracks, len(movie), diameter)
 
@@ -110,14 +112,16 @@ class Tracker:
         )
         plain = crops.from_stack(frames, diameter, equalised, equalising=False)
         kept.add(plain)
-        (chances,) = self.classifier.probabilities([plain if equalised else self._seen(plain)])
+        (probabilities,) = self.classifier.probabilities(
+            [plain if equalised else self._seen(plain)]
+        )
         nuclei = np.array(
             [(n, (width - 1) / 2, (height - 1) / 2, np.nan, 0) for n in range(len(frames))]
         )
         for _ in frames:
             self.on_frame()
         return self._decoded(
-            nuclei, [Track(np.arange(len(frames)), -1, chances)], len(frames), diameter
+            nuclei, [Track(np.arange(len(frames)), -1, probabilities)], len(frames), diameter
         )
 
     def _seen(self, plain: Array) -> Array:
@@ -127,18 +131,21 @@ class Tracker:
         for first in range(0, len(tracks), TOGETHER):
             some = tracks[first : first + TOGETHER]
             rows = [
-                np.append(tracks[one.parent].rows[-MOTHERS_FRAMES:], one.rows)
-                if one.parent >= 0
-                else one.rows
-                for one in some
+                np.append(tracks[track.parent].rows[-MOTHERS_FRAMES:], track.rows)
+                if track.parent >= 0
+                else track.rows
+                for track in some
             ]
-            judged = self.classifier.probabilities([self._seen(kept[own]) for own in rows])
-            for one, chances in zip(some, judged, strict=True):
-                one.chances = chances[-len(one.rows) :]
+            judged = self.classifier.probabilities([self._seen(kept[lineage]) for lineage in rows])
+            for track, probabilities in zip(some, judged, strict=True):
+                track.probabilities = probabilities[-len(track.rows) :]
 
     def _decoded(self, nuclei: Array, tracks: list[Track], length: int, diameter: float) -> Tracked:
-        names, parents = self.classifier.names, [one.parent for one in tracks]
+        names, parents = self.classifier.names, [track.parent for track in tracks]
         stages = decode(
-            [np.asarray(one.chances) for one in tracks], parents, names, self.settings.transitions
+            [np.asarray(track.probabilities) for track in tracks],
+            parents,
+            names,
+            self.settings.transitions,
         )
         return Tracked(nuclei, tracks, stages, names, length, diameter)

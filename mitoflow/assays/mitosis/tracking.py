@@ -21,7 +21,7 @@ STRETCH = 50  # frames linked at once
 class Track:
     rows: Array  # into the table of nuclei
     parent: int  # an index among the tracks, where mothers come first; −1 for none
-    chances: Array | None = None  # (T, stages)
+    probabilities: Array | None = None  # (T, stages)
 
 
 def link(nuclei: Array, diameter: float, settings: TrackSettings) -> list[Track]:
@@ -87,18 +87,22 @@ def keep_true_divisions(tracks: list[Track], nuclei: Array, names: Sequence[str]
         children[track.parent].append(index)
 
     heirs, newcomers = set(), set()
-    for parent, own in children.items():
+    for parent, offspring in children.items():
         if parent < 0:
             continue
-        mother, daughters = tracks[parent], [tracks[index] for index in own]
+        mother, daughters = tracks[parent], [tracks[index] for index in offspring]
         before = np.median(nuclei[mother.rows[-3:], DNA])
-        shares = np.array([nuclei[one.rows[0], DNA] for one in daughters]) / max(before, 1e-6)
+        shares = np.array([nuclei[daughter.rows[0], DNA] for daughter in daughters]) / max(
+            before, 1e-6
+        )
         ready = _evidence(mother, slice(-2, None), slice(start, end + 1))
-        parted = np.mean([_evidence(one, slice(2), slice(end, None)) for one in daughters])
+        parted = np.mean(
+            [_evidence(daughter, slice(2), slice(end, None)) for daughter in daughters]
+        )
         halved = ((shares > DAUGHTER_SHARE[0]) & (shares < DAUGHTER_SHARE[1])).all()
         if not (halved and min(ready, float(parted)) > LEAST_EVIDENCE):
-            heirs.add(heir := own[int(np.abs(np.log(shares.clip(1e-6))).argmin())])
-            newcomers |= set(own) - {heir}
+            heirs.add(heir := offspring[int(np.abs(np.log(shares.clip(1e-6))).argmin())])
+            newcomers |= set(offspring) - {heir}
 
     kept: list[Track] = []
     places = {-1: -1}
@@ -107,14 +111,14 @@ def keep_true_divisions(tracks: list[Track], nuclei: Array, names: Sequence[str]
             places[index] = places[track.parent]
             first = kept[places[index]]
             first.rows = np.append(first.rows, track.rows)
-            first.chances = np.vstack([first.chances, track.chances])  # type: ignore[list-item]
+            first.probabilities = np.vstack([first.probabilities, track.probabilities])  # type: ignore[list-item]
         else:
             places[index] = len(kept)
             parent = -1 if index in newcomers else places[track.parent]
-            kept.append(Track(track.rows, parent, track.chances))
+            kept.append(Track(track.rows, parent, track.probabilities))
     return kept
 
 
 def _evidence(track: Track, frames: slice, stages: slice) -> float:
-    assert track.chances is not None
-    return float(track.chances[frames, stages].sum(1).max())
+    assert track.probabilities is not None
+    return float(track.probabilities[frames, stages].sum(1).max())

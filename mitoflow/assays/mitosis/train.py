@@ -11,14 +11,14 @@ from torch.nn import functional
 
 from mitoflow.assays.mitosis import stages
 from mitoflow.assays.mitosis.classifier import Classifier
-from mitoflow.assays.mitosis.composing import compose
+from mitoflow.assays.mitosis.composites import compose
 from mitoflow.assays.mitosis.crops import SIDE
 from mitoflow.assays.mitosis.examples import Examples
 from mitoflow.assays.mitosis.networks.base import Base
 from mitoflow.assays.mitosis.networks.blocks import OneStep, StageNet
 from mitoflow.assays.mitosis.networks.resnet import PerFrame, TimeEncoded
 from mitoflow.assays.mitosis.networks.slim import Slim
-from mitoflow.assays.mitosis.scoring import calls
+from mitoflow.assays.mitosis.scores import calls
 from mitoflow.assays.mitosis.settings import RecurrentSettings, StageSettings
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
@@ -40,8 +40,10 @@ VALIDATION_SEQUENCES = 30
 
 
 def trained_network(model: Model) -> StageNet:
-    facts = model.description
-    network = NETWORKS[model.method](len(facts["stages"]), facts["width"], facts["side"])
+    description = model.description
+    network = NETWORKS[model.method](
+        len(description["stages"]), description["width"], description["side"]
+    )
     return with_weights(network, model)
 
 
@@ -65,13 +67,13 @@ class StageTask:
             )
         self.sequences, targets = training.sequences, training.stages.copy()
         if training.classes == len(stages.THREE):
-            for one in self.sequences:
-                targets[one] = stages.with_recovery(targets[one], recovery)
+            for sequence in self.sequences:
+                targets[sequence] = stages.with_recovery(targets[sequence], recovery)
         self.training = replace(training, stages=targets)
         self.singles = self.training.by_stage(training.singles)
         self.by_stage = self.training.by_stage(np.arange(len(targets)))
         if absent := [
-            n for n, own in zip(training.names, self.by_stage, strict=True) if not len(own)
+            n for n, frames in zip(training.names, self.by_stage, strict=True) if not len(frames)
         ]:
             raise MitoflowError(f"no training frame is in {absent[0]}")
         self.composed_share = len(training.singles) / len(targets)

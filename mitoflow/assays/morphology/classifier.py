@@ -24,9 +24,13 @@ class Classifier:
 
     @classmethod
     def load(cls, model: Model) -> "Classifier":
-        facts = model.description
-        scaling = Scaling(**{name: np.array(values) for name, values in facts["scaling"].items()})
-        return cls(load_estimator(model.folder), scaling, facts["features"], facts["classes"])
+        description = model.description
+        scaling = Scaling(
+            **{name: np.array(values) for name, values in description["scaling"].items()}
+        )
+        return cls(
+            load_estimator(model.folder), scaling, description["features"], description["classes"]
+        )
 
     def probabilities(self, values: Array) -> Array:
         if not len(values):

@@ -123,16 +123,16 @@ def compare(manifest: pd.DataFrame, params: "Params", out: Path, spread: Spread)
         figures.draw_weights(out / f"{protocol}_weights.png", named, title)
         figures.draw_spread(
             out / f"{protocol}_auc.png",
-            {name: own["auc"].to_numpy() for name, own in by_model.items()},
+            {name: runs["auc"].to_numpy() for name, runs in by_model.items()},
             title,
         )
         medians = {
             name: {
-                "repeats": len(own),
-                "auc": float(own["auc"].median()),
-                "accuracy": float(own["accuracy"].median()),
+                "repeats": len(runs),
+                "auc": float(runs["auc"].median()),
+                "accuracy": float(runs["accuracy"].median()),
             }
-            for name, own in by_model.items()
+            for name, runs in by_model.items()
         }
         first = table[table["split"] == table["split"].min()]
         results[protocol] = {"c": c, "weights": named, "medians": medians} | _curves(

@@ -17,24 +17,24 @@ MOST_MISSING = 0.5
 
 def scan(folder: Path, settings: CellData) -> list[dict[str, Any]]:
     found = (
-        [one for one in groups(folder, settings, settings.class_column) if len(one.cells)]
+        [group for group in groups(folder, settings, settings.class_column) if len(group.cells)]
         if folder.is_dir()
         else []
     )
     spellings = Spellings()
-    spelled = [list(map(spellings, one.cells[CLASS])) for one in found]
-    usual = Counter(frozenset(_features(one.cells)) for one in found).most_common(1)
+    spelled = [list(map(spellings, group.cells[CLASS])) for group in found]
+    usual = Counter(frozenset(_features(group.cells)) for group in found).most_common(1)
     outlining = {name: getattr(settings, name) for name in Outlining.model_fields}
-    outlining["zoom"] = next((one.zoom for one in found if one.zoom), settings.zoom)
+    outlining["zoom"] = next((group.zoom for group in found if group.zoom), settings.zoom)
     rows = []
-    for one, labels in zip(found, spelled, strict=True):
-        features = one.cells[_features(one.cells)]
+    for group, labels in zip(found, spelled, strict=True):
+        features = group.cells[_features(group.cells)]
         content = value_hash(features.to_numpy().tolist())
         rows.append(
             {
-                "item": f"{folder.name}/{one.name}",
-                "group": one.name,
-                "split": one.split,
+                "item": f"{folder.name}/{group.name}",
+                "group": group.name,
+                "split": group.split,
                 "fault": "",
             }
             | {"content_hash": content, "files_hash": value_hash(content, labels)}
@@ -64,10 +64,10 @@ def rules(settings: CellData) -> list[Rule]:
 def labelled_cells(manifest: pd.DataFrame) -> pd.DataFrame:
     """Every cell of a manifest, with its `item`."""
     parts = []
-    for (root, dataset), own in manifest.groupby(["root", "dataset"]):
-        first, wanted = own.iloc[0], set(own["item"])
-        for one in groups(root / dataset, Outlining(**first["outlining"]), first["class_column"]):
-            if (item := f"{dataset}/{one.name}") in wanted:
-                labels = one.cells[CLASS].map(comparable).map(first["spellings"])
-                parts.append(one.cells.assign(item=item, **{CLASS: labels}))
+    for (root, dataset), items in manifest.groupby(["root", "dataset"]):
+        first, wanted = items.iloc[0], set(items["item"])
+        for group in groups(root / dataset, Outlining(**first["outlining"]), first["class_column"]):
+            if (item := f"{dataset}/{group.name}") in wanted:
+                labels = group.cells[CLASS].map(comparable).map(first["spellings"])
+                parts.append(group.cells.assign(item=item, **{CLASS: labels}))
     return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)

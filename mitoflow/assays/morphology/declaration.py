@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import mitoflow.assays.morphology.compare
     import mitoflow.assays.morphology.dataset
     import mitoflow.assays.morphology.evaluate
-    import mitoflow.assays.morphology.importing
+    import mitoflow.assays.morphology.importer
     import mitoflow.assays.morphology.predict
     import mitoflow.assays.morphology.prepare
     import mitoflow.assays.morphology.simulation
@@ -32,7 +32,7 @@ ASSAY = Assay[Params, settings.CellData, settings.SimulationSettings](
     methods=dict.fromkeys(settings.GRIDS, STAGES),
     dataset=morphology.dataset,
     prediction=morphology.predict,
-    importer=morphology.importing,
+    importer=morphology.importer,
     simulator=morphology.simulation,
     comparer=morphology.compare,
     shipped_models=["morphology/outliner"],

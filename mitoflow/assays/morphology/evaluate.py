@@ -28,8 +28,8 @@ def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: M
     classifier, cells = Classifier.load(model), labelled_cells(manifest)
     if missing := set(classifier.features) - set(cells):
         raise MitoflowError(f"{model.origin} needs `{missing.pop()}`, which the test cells lack")
-    chances = classifier.probabilities(cells[list(classifier.features)].to_numpy(float))
-    called = np.array(classifier.classes)[chances.argmax(1)]
+    probabilities = classifier.probabilities(cells[list(classifier.features)].to_numpy(float))
+    called = np.array(classifier.classes)[probabilities.argmax(1)]
     return outcomes_of(zip(cells["item"], cells[CLASS], called, strict=True))
 
 
@@ -40,22 +40,23 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) 
         dict[str, tuple[int, int]](),
     )
     classes = list(classifier.classes)
-    for dataset, own in manifest.groupby("dataset"):
-        cells = labelled_cells(own)
+    for dataset, items in manifest.groupby("dataset"):
+        cells = labelled_cells(items)
         if unknown := set(cells[CLASS]) - set(classes) or set(classifier.features) - set(cells):
             raise MitoflowError(
                 f"{dataset}: `{unknown.pop()}` is not in both the training and the test cells"
             )
         labels = cells[CLASS].map(classes.index).to_numpy()
-        chances = classifier.probabilities(cells[list(classifier.features)].to_numpy(float))
-        present = np.unique(labels).tolist()[-1 if len(classes) == 2 else 0 :] * (
-            len(set(labels)) > 1
-        )
-        curves = {classes[n]: (labels == n, chances[:, n]) for n in present}
+        probabilities = classifier.probabilities(cells[list(classifier.features)].to_numpy(float))
+        present = np.unique(labels).tolist() if len(set(labels)) > 1 else []
+        present = present[-1:] if len(classes) == 2 else present  # two classes share one curve
+        curves = {classes[n]: (labels == n, probabilities[:, n]) for n in present}
         tests = {name: p for name, curve in curves.items() if np.isfinite(p := delong(*curve))}
-        metrics[dataset] = class_scores(labels, chances.argmax(1), classes)
-        metrics[dataset] |= {"auc": mean_auc(labels, chances), "delong_p": tests} if curves else {}
-        matrix = confusion(labels, chances.argmax(1), len(classes))
+        metrics[dataset] = class_scores(labels, probabilities.argmax(1), classes)
+        metrics[dataset] |= (
+            {"auc": mean_auc(labels, probabilities), "delong_p": tests} if curves else {}
+        )
+        matrix = confusion(labels, probabilities.argmax(1), len(classes))
         counts |= {
             f"{dataset}/{name}": (matrix[n].sum(), matrix[:, n].sum())
             for n, name in enumerate(classes)

@@ -21,7 +21,7 @@ def draw_weights(path: Path, weights: Mapping[str, float], title: str) -> None:
 def draw_spread(path: Path, areas: Mapping[str, Array], title: str) -> None:
     with figure(path, 6.4, 1.2 + 0.3 * len(areas)) as drawn:
         axes = drawn.subplots()
-        labels = [f"{name} ({len(own)})" for name, own in areas.items()]
+        labels = [f"{name} ({len(values)})" for name, values in areas.items()]
         axes.boxplot(
             list(areas.values()),
             orientation="horizontal",

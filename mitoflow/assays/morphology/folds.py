@@ -56,9 +56,11 @@ class Fold:
             model = build(
                 member[0], dict(member[1]), labels, self.settings.trees, self.settings.seed
             )
-            own = class_evidence(model.fit(self.training, labels), self.held)
-            self.judged[member] = np.full((len(own), self.classes), min(0, own.min()), float)
-            self.judged[member][:, present] = own
+            evidence = class_evidence(model.fit(self.training, labels), self.held)
+            self.judged[member] = np.full(
+                (len(evidence), self.classes), min(0, evidence.min()), float
+            )
+            self.judged[member][:, present] = evidence
         return self.judged[member]
 
     def accuracy(self, kind: str, setting: Setting) -> float:
@@ -88,7 +90,8 @@ def grid(kind: str) -> list[Setting]:
 def best_setting(kind: str, folds: Sequence[Fold]) -> Setting:
     """The first of the most accurate, as `GridSearchCV` chooses."""
     return max(
-        grid(kind), key=lambda one: float(np.mean([fold.accuracy(kind, one) for fold in folds]))
+        grid(kind),
+        key=lambda setting: float(np.mean([fold.accuracy(kind, setting) for fold in folds])),
     )
 
 

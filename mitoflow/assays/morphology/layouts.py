@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mitoflow.assays.morphology.features import FEATURES
-from mitoflow.assays.morphology.outlining import find_cells, read_grey, with_zoom
+from mitoflow.assays.morphology.outlines import find_cells, read_grey, with_zoom
 from mitoflow.assays.morphology.settings import Outlining
 from mitoflow.assays.morphology.tables import IMAGE_COLUMNS, CellTable
 from mitoflow.datasets.manifest import SPLITS, declared_split
@@ -49,7 +49,7 @@ def groups(folder: Path, outlining: Outlining, class_column: str) -> Iterator[Gr
             described := read_json(folder / DESCRIPTION), DATASET_FORMAT, folder / DESCRIPTION
         )
     files, points = list(find_files(folder)), defaultdict(list)
-    for path in (one for one in files if is_table(one)):
+    for path in (file for file in files if is_table(file)):
         table = CellTable.read(path, [class_column])
         labels = table.texts(class_column)
         if features := table.features([class_column]):
@@ -67,14 +67,16 @@ def groups(folder: Path, outlining: Outlining, class_column: str) -> Iterator[Gr
     if unknown := points.keys() - set(images):
         raise MitoflowError(f"{unknown.pop()}: no such image")
     outlining = with_zoom(
-        outlining, [one for one in found if not masks.of(one)], described["channel"]
+        outlining, [source for source in found if not masks.of(source)], described["channel"]
     )
-    for one in found:
-        own = [point for path in one.paths for point in points.get(path, [])]
-        if own or not points:
-            cells = _from_image(one, masks.of(one), own, described["channel"], outlining, folder)
-            name = (one.paths[0].parent / one.name).relative_to(folder).as_posix()
-            yield Group(name, declared_split(one.paths[0], folder), cells, outlining.zoom)
+    for source in found:
+        on_image = [point for path in source.paths for point in points.get(path, [])]
+        if on_image or not points:
+            cells = _from_image(
+                source, masks.of(source), on_image, described["channel"], outlining, folder
+            )
+            name = (source.paths[0].parent / source.name).relative_to(folder).as_posix()
+            yield Group(name, declared_split(source.paths[0], folder), cells, outlining.zoom)
 
 
 def is_table(path: Path) -> bool:
@@ -101,14 +103,14 @@ def _from_table(
     cells = cells.join(metadata.apply(pd.to_numeric, errors="coerce").dropna(axis=1, how="all"))
     labelled = (cells[CLASS] != "").to_numpy()
     stem = table.path.relative_to(top).with_suffix("").as_posix()
-    for (name, split), own in cells[labelled].groupby(
+    for (name, split), members in cells[labelled].groupby(
         [np.array(names)[labelled], np.array(splits)[labelled]], sort=False
     ):
-        yield Group(f"{stem}/{name}", comparable(split), own)
+        yield Group(f"{stem}/{name}", comparable(split), members)
 
 
 def _from_image(
-    one: Source,
+    source: Source,
     mask: Path | None,
     points: list[Any],
     channel: str | int | None,
@@ -116,11 +118,11 @@ def _from_image(
     top: Path,
 ) -> pd.DataFrame:
     """Cells take the class of a point that lies on them, or else that of their image's folder."""
-    given = read_mask(mask, one.scene.shape) if mask else None
-    found, folder = find_cells(read_grey(one, channel), given, outlining), one.paths[0].parent
+    given = read_mask(mask, source.scene.shape, "cells") if mask else None
+    found, folder = find_cells(read_grey(source, channel), given, outlining), source.paths[0].parent
     if not points and (folder == top or folder.name.lower() in SPLITS):
         raise MitoflowError(
-            f"{one.label}: it has no class; put it in a class folder, or label its cells"
+            f"{source.label}: it has no class; put it in a class folder, or label its cells"
         )
     labels, ids = (
         np.full(len(found.centres) + 1, "" if points else folder.name, object),
@@ -128,7 +130,7 @@ def _from_image(
     )
     for x, y, label in points:
         if not (0 <= x < ids.shape[1] and 0 <= y < ids.shape[0]):
-            raise MitoflowError(f"{one.label}: the point at x {x:g}, y {y:g} lies outside it")
+            raise MitoflowError(f"{source.label}: the point at x {x:g}, y {y:g} lies outside it")
         labels[ids[int(y), int(x)]] = label
     cells = pd.DataFrame(found.features, columns=FEATURES).assign(**{CLASS: labels[1:]})
     return cells[(cells[CLASS] != "") & (np.array(found.left_out, str) == "")]

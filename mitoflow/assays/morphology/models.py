@@ -47,8 +47,8 @@ def members(kind: str, setting: Setting) -> list[Member]:
 def build(kind: str, setting: Setting, labels: Array, trees: int, seed: int) -> Any:
     if kind == "voting":
         parts = [
-            (name, build(name, dict(own), labels, trees, seed))
-            for name, own in members(kind, setting)
+            (name, build(name, dict(chosen), labels, trees, seed))
+            for name, chosen in members(kind, setting)
         ]
         return VotingClassifier(parts, voting="soft")
     if kind in ("l1", "l2"):
@@ -109,7 +109,7 @@ def l1_weights(standard: Array, labels: Array, c: float, converged: bool = True)
         if converged:
             getattr(model, "estimator", model).set_params(tol=1e-7, max_iter=2000)
         model.fit(standard, labels)
-        weights = np.vstack([one.coef_ for one in getattr(model, "estimators_", [model])])
+        weights = np.vstack([member.coef_ for member in getattr(model, "estimators_", [model])])
         if weights.any() or c > 1e4:
             return weights[np.abs(weights).argmax(0), np.arange(standard.shape[1])]
         c *= 3

@@ -9,7 +9,7 @@ import pandas as pd
 from mitoflow.assays.morphology.classifier import Classifier
 from mitoflow.assays.morphology.features import FEATURES
 from mitoflow.assays.morphology.layouts import METADATA
-from mitoflow.assays.morphology.outlining import find_cells, read_grey, with_zoom
+from mitoflow.assays.morphology.outlines import find_cells, read_grey, with_zoom
 from mitoflow.assays.morphology.settings import CallSettings, Outlining
 from mitoflow.assays.morphology.sources import MeasuredImage, sort_inputs
 from mitoflow.errors import MitoflowError
@@ -118,7 +118,7 @@ class Predictor(Analyser[CallSettings]):
             return Analysed({"cells": cells | {"cell": source.numbers}})
         image = read_grey(source, self.options.channel)
         outlining = self.outlining.model_copy(update={"zoom": plan["zoom"]})
-        mask = None if source.mask is None else given_mask(source)
+        mask = None if source.mask is None else given_mask(source, "cells")
         found = find_cells(image, mask, outlining, self.hardware.device)
         features = dict(zip(FEATURES, found.features.T, strict=True))
         for name in (name for name in self.classifier.features if name not in FEATURES):

@@ -76,13 +76,13 @@ def _by_image(table: CellTable, features: Sequence[str]) -> list[MeasuredImage]:
     numbers = table.first_of("objectnumber", "cell") or [str(n + 1) for n in range(count)]
     names = table.first_of(*IMAGE_COLUMNS) or [table.path.stem] * count
     columns = {
-        name: own
+        name: column
         for name in DESIGN_COLUMNS
-        if (own := table.first_of(name, f"metadata_{name}", *ALSO_CALLED.get(name, [])))
+        if (column := table.first_of(name, f"metadata_{name}", *ALSO_CALLED.get(name, [])))
     }
     members = defaultdict(list)
     for index, name in enumerate(names):
-        members[name, *(own[index] for own in columns.values())].append(index)
+        members[name, *(column[index] for column in columns.values())].append(index)
     return [
         MeasuredImage(
             name,
@@ -95,7 +95,7 @@ def _by_image(table: CellTable, features: Sequence[str]) -> list[MeasuredImage]:
             table=table.path,
             numbers=[_as_number(numbers[index]) for index in rows],
             centres=centres[rows],
-            features={feature: own[rows] for feature, own in values.items()},
+            features={feature: column[rows] for feature, column in values.items()},
         )
         for (name, *design), rows in members.items()
     ]

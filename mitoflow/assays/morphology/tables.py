@@ -86,12 +86,14 @@ class CellTable:
 
     def features(self, besides: Collection[str] = ()) -> list[str]:
         """CellProfiler's measurements; without any, every column that is not metadata."""
-        own = [name for name in self.columns if MEASUREMENT.match(name) and not PLACE.match(name)]
+        measured = [
+            name for name in self.columns if MEASUREMENT.match(name) and not PLACE.match(name)
+        ]
         passed = {*NO_FEATURE, *DESIGN_COLUMNS, *map(str.casefold, besides)}
-        own = own or [
+        measured = measured or [
             name for name in self.columns if name not in passed and not BOOKKEEPING.match(name)
         ]
-        return [SPELLED.get(name, self.columns[name][: len(name)]) for name in own]
+        return [SPELLED.get(name, self.columns[name][: len(name)]) for name in measured]
 
     def metadata(self) -> list[str]:
         return [self.columns[name] for name in self.columns if name.startswith("metadata_")]

@@ -9,7 +9,7 @@ from mitoflow.storage import building, write_json
 def prepare(workspace: Workspace, method: Method) -> str:
     settings = workspace.method_params(method).prepare
     manifest = workspace.manifest(method.assay, "development")
-    items = {one for row in manifest.to_dict("records") for one in fingerprints(row)}
+    items = {digest for row in manifest.to_dict("records") for digest in fingerprints(row)}
     with building(out := workspace.artifact(method, "patches")) as scratch:
         method.stages.preparer.prepare(manifest, settings, scratch)
         seen = {"datasets": sorted(set(manifest["dataset"])), "items": sorted(items)}

@@ -24,7 +24,7 @@ def register(workspace: Workspace, method: Method) -> str:
         raise MitoflowError(f"{model.folder} has not been scored; run `mitoflow evaluate` first")
     tracker, name = Tracker(workspace, method), method.registry_name
     store, registry, run = tracker.store, Registry(workspace, tracker.store), tracker.training_run()
-    same = [one for one in registry.versions(method).values() if one.hash == model.hash]
+    same = [version for version in registry.versions(method).values() if version.hash == model.hash]
     if same:
         number = same[-1].number
     else:

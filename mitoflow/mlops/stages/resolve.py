@@ -34,16 +34,18 @@ def resolve(workspace: Workspace) -> None:
         return [Tracker(workspace, method, store).identity for method in methods]
 
     sweep(workspace)
-    stores = remembered(workspace, ["identities", *(one.assay for one in methods)], identities)
+    stores = remembered(
+        workspace, ["identities", *(method.assay for method in methods)], identities
+    )
     production = in_production(workspace)
     for method, store in zip(methods, stores, strict=True):
         version = production.get(method.registry_name)
-        for stage, facts in _facts(workspace, method, store, version).items():
+        for stage, metadata in _metadata(workspace, method, store, version).items():
             path = folder / method.assay / method.name / f"{stage}.json"
-            write_json(path, {"code": stage_code(stage, method)} | facts)
+            write_json(path, {"code": stage_code(stage, method)} | metadata)
 
 
-def _facts(
+def _metadata(
     workspace: Workspace, method: Method, store: str, production: Version | None
 ) -> dict[str, dict[str, Any]]:
     params, chosen = workspace.params(method.assay), workspace.method_params(method)

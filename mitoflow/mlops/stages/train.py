@@ -64,8 +64,8 @@ def train(workspace: Workspace, method: Method, progress: Callable[[int, int], N
         (files, exported), history = folder.model(), folder.reports()
         with building(out) as scratch:  # last of the outputs, so that it vouches for the others
             write_files(scratch, files)
-            facts = {"assay": method.assay, "method": method.name} | exported
-            seal(scratch, facts | {"settings": described, "data": seen})
+            metadata = {"assay": method.assay, "method": method.name} | exported
+            seal(scratch, metadata | {"settings": described, "data": seen})
             record |= {"model_hash": open_model(scratch).hash, "history": history}
             record |= {"validation": exported["validation"]}
             write_json(workspace.artifact(method, "training.json"), record, allow_nan=True)

@@ -47,7 +47,7 @@ def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], No
         else:
             run = tracker.start(f"{method.name} search", search.model_dump(), tags | {SEARCH: name})
         with ray_session() as session:
-            from mitoflow.mlops.searching import FINISHED, run_search
+            from mitoflow.mlops.search import FINISHED, run_search
 
             trials = Trials(
                 Inputs.of(method, patches, start, session),
@@ -61,10 +61,10 @@ def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], No
             ended = run_search(
                 search, trials, tracker, tags | {"mlflow.parentRunId": run}, progress
             )
-        if not (ran := [one for one in ended if one["reports"]]):
+        if not (ran := [trial for trial in ended if trial["reports"]]):
             raise MitoflowError("every trial was too large; narrow tune.space")
         # A trial that was stopped early is not compared with those that ran to the end.
-        best = max(ran, key=lambda one: (len(one["reports"]), one["reports"][-1]["score"]))
+        best = max(ran, key=lambda trial: (len(trial["reports"]), trial["reports"][-1]["score"]))
         score = best["reports"][-1]["score"]
         with building(workspace.artifact(method, "search")) as record:
             write_json(record / TRIALS, ended, allow_nan=True)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tifffile
 
-from mitoflow.assays.cell_cycle.importing import import_labels
+from mitoflow.assays.cell_cycle.importer import import_labels
 from mitoflow.assays.cell_cycle.layouts import items
 from mitoflow.assays.cell_cycle.params import Params
 from mitoflow.assays.params import ImportOptions

@@ -5,8 +5,8 @@ import pytest
 
 import mitoflow
 from mitoflow.assays.cell_cycle import train
-from mitoflow.assays.cell_cycle.cutting import crops_at
-from mitoflow.assays.cell_cycle.importing import import_labels
+from mitoflow.assays.cell_cycle.crops import crops_at
+from mitoflow.assays.cell_cycle.importer import import_labels
 from mitoflow.assays.cell_cycle.layouts import items
 from mitoflow.assays.cell_cycle.settings import CnnSettings
 from mitoflow.assays.cell_cycle.simulation import draw_field, write_field

@@ -4,7 +4,7 @@ import tifffile
 
 from mitoflow.assays.divisions import dataset
 from mitoflow.assays.divisions.clips import whole_clip
-from mitoflow.assays.divisions.importing import import_labels
+from mitoflow.assays.divisions.importer import import_labels
 from mitoflow.assays.divisions.settings import ClipChecks
 from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError

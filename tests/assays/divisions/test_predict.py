@@ -10,10 +10,10 @@ import mitoflow
 from mitoflow.assays.contract import Method
 from mitoflow.assays.divisions.clips import CETRES_FIRST, part_of, whole_clip
 from mitoflow.assays.divisions.contrast import levelled
+from mitoflow.assays.divisions.diameter import rounded_diameter
 from mitoflow.assays.divisions.events import tally
-from mitoflow.assays.divisions.importing import import_labels
+from mitoflow.assays.divisions.importer import import_labels
 from mitoflow.assays.divisions.simulation import culture
-from mitoflow.assays.divisions.sizing import rounded_diameter
 from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.stacks import write_stack

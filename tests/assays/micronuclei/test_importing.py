@@ -7,7 +7,7 @@ import mitoflow
 from mitoflow.assays.micronuclei import dataset
 from mitoflow.assays.micronuclei.clsa.boxes import truth_from_boxes
 from mitoflow.assays.micronuclei.clsa.regions import boxes_of
-from mitoflow.assays.micronuclei.importing import import_labels
+from mitoflow.assays.micronuclei.importer import import_labels
 from mitoflow.assays.micronuclei.labels.labelimg import read_boxes
 from mitoflow.assays.micronuclei.labels.settings import FieldChecks
 from mitoflow.assays.micronuclei.labels.truth import read_truth

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mitoflow.assays.mitosis.decoding import DOUBT, UNLIKELY_START, decode, log_odds
+from mitoflow.assays.mitosis.decoder import DOUBT, UNLIKELY_START, decode, log_odds
 from mitoflow.assays.mitosis.mitoses import mitoses
 from mitoflow.assays.mitosis.stages import SIX, with_recovery, without_recovery
 from mitoflow.errors import MitoflowError

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from mitoflow.assays.mitosis.importing import import_labels
+from mitoflow.assays.mitosis.importer import import_labels
 from mitoflow.assays.mitosis.layouts import sequences
 from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError

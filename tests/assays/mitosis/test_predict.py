@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import mitoflow
-from mitoflow.assays.mitosis.importing import import_labels
+from mitoflow.assays.mitosis.importer import import_labels
 from mitoflow.assays.mitosis.layouts import sequences
 from mitoflow.assays.mitosis.simulation import ANAPHASE, culture
 from mitoflow.assays.mitosis.stages import SIX, THREE

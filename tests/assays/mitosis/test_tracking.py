@@ -19,7 +19,7 @@ def lineage(stage_before, stage_after):
     tracks = link(nuclei, 30, TrackSettings())
     for track in tracks:
         tracks_stage = stage_after if track.parent >= 0 else stage_before
-        track.chances = np.eye(6)[[SIX.index(tracks_stage)] * len(track.rows)]
+        track.probabilities = np.eye(6)[[SIX.index(tracks_stage)] * len(track.rows)]
     return [(len(one.rows), one.parent) for one in keep_true_divisions(tracks, nuclei, SIX)]
 
 

@@ -10,8 +10,8 @@ from scipy.stats import norm
 from mitoflow.assays.morphology import foreground
 from mitoflow.assays.morphology.delong import delong
 from mitoflow.assays.morphology.features import FEATURES
-from mitoflow.assays.morphology.outliner.finding import WEIGHTS_FOLDER, best_zoom, outline_cells
-from mitoflow.assays.morphology.outlining import measure
+from mitoflow.assays.morphology.outliner.inference import WEIGHTS_FOLDER, best_zoom, outline_cells
+from mitoflow.assays.morphology.outlines import measure
 from mitoflow.assays.morphology.simulation import draw_image
 from mitoflow.inference.models import open_model
 from mitoflow.storage import read_json

@@ -8,7 +8,7 @@ import skops.io
 from sklearn.ensemble import RandomForestClassifier
 
 import mitoflow
-from mitoflow.assays.morphology.importing import import_labels
+from mitoflow.assays.morphology.importer import import_labels
 from mitoflow.assays.morphology.simulation import draw_image, write_image
 from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError

@@ -8,10 +8,10 @@ import numpy as np
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from mitoflow.assays.divisions import scoring
 from mitoflow.assays.divisions.examples import read_examples
 from mitoflow.assays.divisions.lenet.detector import SIDE, as_input, judge, load_judge
 from mitoflow.assays.divisions.published.patches import balanced_set
+from mitoflow.assays.divisions.scores import described, validate
 from mitoflow.assays.divisions.settings import LenetSettings
 from mitoflow.imaging import Array
 from mitoflow.imaging.scene import naming
@@ -66,13 +66,13 @@ class LenetTask:
 
     def validate(self, network: nn.Module) -> dict[str, float]:
         verdict = partial(judge, as_function(network), self.settings.model_dump())
-        return scoring.validate(verdict, self.validation)[1]
+        return validate(verdict, self.validation)[1]
 
     def export(self, network: nn.Module, folder: Path) -> dict[str, Any]:
         save_weights(network, folder / WEIGHTS)
         export_graph(network, folder / GRAPH, [np.zeros((1, 1, SIDE, SIDE), np.float32)], False)
         exported = load_judge(folder, self.settings.model_dump(), Hardware())
-        return scoring.described(exported, self.validation) | {"training_patches": len(self.items)}
+        return described(exported, self.validation) | {"training_patches": len(self.items)}
 
 
 task = LenetTask

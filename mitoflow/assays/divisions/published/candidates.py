@@ -29,7 +29,9 @@ def bright_regions(frame: Frame) -> Array:
     _, mask = cv2.threshold(cv2.LUT(border, sigmoid.astype(np.uint8)), 0, 1, cv2.THRESH_OTSU)
     mask = cv2.morphologyEx(cv2.medianBlur(mask, 3), cv2.MORPH_OPEN, DISK)
     outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    moments = [one for one in map(cv2.moments, outlines) if one["m00"]]  # with any holes filled
+    moments = [
+        moment for moment in map(cv2.moments, outlines) if moment["m00"]
+    ]  # with any holes filled
     centres = np.array([(m["m10"] / m["m00"], m["m01"] / m["m00"]) for m in moments]).reshape(-1, 2)
     return np.column_stack([centres, np.ones(len(centres))])  # negatives are sampled evenly
 

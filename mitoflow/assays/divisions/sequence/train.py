@@ -9,8 +9,8 @@ import numpy as np
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from mitoflow.assays.divisions import scoring
 from mitoflow.assays.divisions.examples import BRIGHTNESS, LABELLED, read_examples
+from mitoflow.assays.divisions.scores import described, validate
 from mitoflow.assays.divisions.sequence.detector import SIDE, as_input, judge, load_judge
 from mitoflow.assays.divisions.sequence.network import SequenceNet
 from mitoflow.assays.divisions.settings import SequenceSettings
@@ -40,14 +40,14 @@ class SequenceTask:
         self.negatives = self.training.where(0)
         brightness = rows[self.negatives, BRIGHTNESS]
         brightness[rows[self.negatives, LABELLED] == 1] = np.percentile(brightness, 90)
-        self.chances = np.cumsum(brightness**3) / np.sum(brightness**3)
+        self.weights = np.cumsum(brightness**3) / np.sum(brightness**3)
 
     def network(self) -> nn.Module:
         return with_weights(SequenceNet(self.width), self.start)
 
     def sample(self, random: np.random.Generator) -> tuple[Array, ...]:
         divides = random.random() < DIVISIONS
-        hard = self.negatives[np.searchsorted(self.chances[:-1], random.random())]
+        hard = self.negatives[np.searchsorted(self.weights[:-1], random.random())]
         frames = self.training.patches[random.choice(self.positives) if divides else hard]
         times, invented = TIMES, divides and random.random() < NO_DIVISION
         if invented:
@@ -71,14 +71,14 @@ class SequenceTask:
         return binary_cross_entropy_with_logits(network(batch[0]).float(), batch[1])
 
     def validate(self, network: nn.Module) -> dict[str, float]:
-        return scoring.validate(partial(judge, as_function(network)), self.validation)[1]
+        return validate(partial(judge, as_function(network)), self.validation)[1]
 
     def export(self, network: nn.Module, folder: Path) -> dict[str, Any]:
         save_weights(network, folder / WEIGHTS)
         example = self.sample(np.random.default_rng(0))[0][None]
         export_graph(network, folder / GRAPH, [example], int8=False)
         exported = load_judge(folder, {}, Hardware())
-        return scoring.described(exported, self.validation) | {"width": self.width}
+        return described(exported, self.validation) | {"width": self.width}
 
 
 def _without_dividing(random: np.random.Generator) -> Array:

@@ -10,9 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from mitoflow.assays.divisions import scoring
 from mitoflow.assays.divisions.examples import read_examples
 from mitoflow.assays.divisions.published.patches import balanced_set
+from mitoflow.assays.divisions.scores import described
 from mitoflow.assays.divisions.settings import SvmSettings
 from mitoflow.assays.divisions.svm.detector import as_input, judge
 from mitoflow.assays.divisions.svm.features import features
@@ -27,7 +27,7 @@ def _fitted(patches: Path, settings: SvmSettings) -> tuple[Any, dict[str, Any]]:
     machine = make_pipeline(StandardScaler(), PCA(settings.components, svd_solver="full"), SVC())
     machine.fit(in_batches(features, views), [divides for *_, divides in items])
     validation = read_examples(patches, "validation")
-    return machine, scoring.described(partial(judge, machine, values), validation)
+    return machine, described(partial(judge, machine, values), validation)
 
 
 def score(patches: Path, settings: SvmSettings) -> dict[str, float]:

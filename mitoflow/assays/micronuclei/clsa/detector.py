@@ -49,8 +49,8 @@ class ClsaDetector:
             if marked[nucleus] and reading.outward and reading.place:
                 disc = np.zeros(micronuclei[window].shape, np.uint8)
                 cv2.circle(disc, tuple(map(round, reading.place)), MARK_RADIUS, 1, cv2.FILLED)
-                own = regions.nuclei[window] == nucleus
-                micronuclei[window][own & (disc > 0)] = first_mark + nucleus
+                inside = regions.nuclei[window] == nucleus
+                micronuclei[window][inside & (disc > 0)] = first_mark + nucleus
         shape = levelled.pixels.shape
         verdicts = {"recognised": boxed & ~marked}
         return Detection(

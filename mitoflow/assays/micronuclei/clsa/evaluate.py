@@ -23,8 +23,8 @@ HEADLINE = ("yolo_clsa.balanced_accuracy",)
 
 def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: Model) -> Outcomes:
     found: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-    for one in _compared(model, manifest, params, signatures=True):
-        found[one.group] += evaluation.as_outcomes(one.abnormal, "abnormal", "normal")
+    for field in _compared(model, manifest, params, signatures=True):
+        found[field.group] += evaluation.as_outcomes(field.abnormal, "abnormal", "normal")
     return found
 
 
@@ -32,9 +32,9 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) 
     both, alone = (_compared(model, manifest, params, signatures) for signatures in (True, False))
     evaluation.write_counts(both, out)
     metrics = {}
-    for dataset, own in evaluation.by_dataset(both).items():
-        total = sum((one.abnormal for one in own), Verdicts())
-        yolo = sum((one.abnormal for one in evaluation.by_dataset(alone)[dataset]), Verdicts())
+    for dataset, fields in evaluation.by_dataset(both).items():
+        total = sum((field.abnormal for field in fields), Verdicts())
+        yolo = sum((field.abnormal for field in evaluation.by_dataset(alone)[dataset]), Verdicts())
         everything = Verdicts(total.hits + total.misses, 0, total.false_alarms + total.clear, 0)
         metrics[dataset] = {
             "all_abnormal": everything.scores(),

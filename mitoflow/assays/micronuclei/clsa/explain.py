@@ -24,7 +24,8 @@ def explain(
 ) -> str:
     """Draw the analysis of the nucleus nearest to (x, y), and return its verdict."""
     tile = max(
-        tiles_for(dna.shape, diameter), key=lambda one: float(one.depth(np.array(y), np.array(x)))
+        tiles_for(dna.shape, diameter),
+        key=lambda candidate: float(candidate.depth(np.array(y), np.array(x))),
     )
     regions = detector.regions(level(dna[tile.window], diameter).pixels, diameter)
     if not regions.windows:
@@ -78,7 +79,9 @@ def explain(
 def explain_counted(folder: Path, field: str, nucleus: int, model: Model, path: Path) -> str:
     """The same for a nucleus in a results folder, by its field and number."""
     run = read_run(folder, "micronuclei")
-    entry = next((one for one in run["fields"] if one["name"] == field and "key" in one), None)
+    entry = next(
+        (known for known in run["fields"] if known["name"] == field and "key" in known), None
+    )
     record = RecordFiles(folder, entry["stem"]).load() if entry else {}
     if not entry or not 1 <= nucleus <= len(record["nuclei"]["x"]):
         raise MitoflowError(f"{folder} has no nucleus {nucleus} in a field {field!r}")

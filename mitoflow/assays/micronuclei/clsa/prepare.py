@@ -20,7 +20,9 @@ def prepare(manifest: pd.DataFrame, settings: BoxRule, out: Path) -> None:
         if row["split"] != "train" or truth.boxes is not None:
             return truth
         lobed = [
-            one.label for one in regionprops(truth.nuclei) if one.solidity < settings.least_solidity
+            region.label
+            for region in regionprops(truth.nuclei)
+            if region.solidity < settings.least_solidity
         ]
         return replace(truth, abnormal=np.union1d(truth.abnormal, lobed).astype(int))
 

@@ -66,9 +66,12 @@ class Regions:
     def read(self, nucleus: int) -> Reading:
         window = self.windows[nucleus]
         labels = self.nuclei[window]
-        own = labels == nucleus
+        nucleus_mask = labels == nucleus
         return read_nucleus(
-            self.layers.values[window], own, (labels > 0) & ~own, self.layers.bounds
+            self.layers.values[window],
+            nucleus_mask,
+            (labels > 0) & ~nucleus_mask,
+            self.layers.bounds,
         )
 
 
@@ -92,15 +95,17 @@ def find_regions(layers: Layers, boxes: Array) -> Regions:
         if area < SMALLEST_REGION:
             continue
         window = np.s_[y : y + height, x : x + width]
-        own = blobs[window] == blob
-        inside = seeds[window] * own
+        blob_mask = blobs[window] == blob
+        inside = seeds[window] * blob_mask
         ids = inside[inside > 0]
         if ids.size:
-            nuclei[window][own] = ids[0] if (ids == ids[0]).all() else nearest_label(inside)[own]
+            nuclei[window][blob_mask] = (
+                ids[0] if (ids == ids[0]).all() else nearest_label(inside)[blob_mask]
+            )
         elif area <= LARGEST_FREE_MICRONUCLEUS:  # the paper counts it apart; here it gets a parent
-            micronuclei[window][own] = blob
-        elif layers.bright[window][own].mean() > 0.2:
-            nuclei[window][own], given = given, given + 1
+            micronuclei[window][blob_mask] = blob
+        elif layers.bright[window][blob_mask].mean() > 0.2:
+            nuclei[window][blob_mask], given = given, given + 1
     return Regions(layers, nuclei, micronuclei, len(boxes))
 
 

@@ -64,12 +64,12 @@ def peak_heights(energies: Array) -> Array:
     return heights[keys] * above
 
 
-def read_nucleus(values: Array, own: Array, others: Array, bounds: Array) -> Reading:
+def read_nucleus(values: Array, nucleus: Array, others: Array, bounds: Array) -> Reading:
     """`values` is a window on the nucleus `own`; `bounds` are the k - 1 rising thresholds.
 
     A layer is passed over where it runs into `others` or out of the window.
     """
-    zoom = ANALYSED_DIAMETER / disc_diameter(own.sum())
+    zoom = ANALYSED_DIAMETER / disc_diameter(nucleus.sum())
     size = round(values.shape[1] * zoom), round(values.shape[0] * zoom)
     enlarged = cv2.resize(
         values, size, interpolation=cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_AREA

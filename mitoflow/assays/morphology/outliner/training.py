@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from mitoflow.assays.morphology.foreground import CROSS
-from mitoflow.assays.morphology.outliner.finding import as_input
+from mitoflow.assays.morphology.outliner.inference import as_input
 from mitoflow.imaging import Array
 from mitoflow.imaging.resample import resize, square
 from mitoflow.imaging.warps import Warp
@@ -23,16 +23,19 @@ VIEW, ZOOM, BARE_VIEWS = 96, 1.6, 0.04
 
 
 class OutlinerTask:
-    def __init__(self, fields: Sequence[tuple[Array, Array]], chances: Sequence[float]) -> None:
+    def __init__(self, fields: Sequence[tuple[Array, Array]], weights: Sequence[float]) -> None:
         """Each field is an image and the label image of its cells."""
-        self.planes, self.chances = [], np.array(chances) / sum(chances)
+        self.planes, self.weights = [], np.array(weights) / sum(weights)
         for image, cells in fields:
             ids, small = cells.astype(np.float32), as_input(image)
             core = (cells > 0) & (
                 cv2.dilate(ids, CROSS, iterations=3) == cv2.erode(ids, CROSS, iterations=3)
             )
             self.planes.append(
-                [small, *(resize(one.astype(np.float32), small.shape) for one in (cells > 0, core))]
+                [
+                    small,
+                    *(resize(mask.astype(np.float32), small.shape) for mask in (cells > 0, core)),
+                ]
             )
 
     def network(self) -> nn.Module:
@@ -46,10 +49,10 @@ class OutlinerTask:
                 random.standard_normal((2 * VIEW,) * 2), (0, 0), random.uniform(0.3, 1.5)
             )
             return as_input(noise)[None], np.zeros((2, VIEW, VIEW), np.float32)
-        planes = self.planes[random.choice(len(self.planes), p=self.chances)]
+        planes = self.planes[random.choice(len(self.planes), p=self.weights)]
         corner = random.integers(0, np.maximum(1, np.array(planes[0].shape) - 40)) + 20 - VIEW
         view = Warp.drawn(random, 0, ZOOM)(
-            np.stack([square(one, corner, 2 * VIEW) for one in planes]), VIEW
+            np.stack([square(plane, corner, 2 * VIEW) for plane in planes]), VIEW
         )
         image = np.sinh(view[0]) * 1.7 ** random.uniform(-1, 1)
         image = cv2.GaussianBlur(image, (0, 0), random.uniform(0.1, 0.9))

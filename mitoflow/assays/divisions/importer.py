@@ -33,10 +33,10 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
         raise MitoflowError(
             f"{source}: no movie has labels, such as X.csv, CellCounter_X.xml or X_GT/TRA beside it"
         )
-    for one, points, path in found:
-        labels.check_points(points, len(one.movie), one.movie.first.shape, path)
-        split = "" if from_results else declared_split(one.paths[0], source)
-        write_labelled(folder / split / one.stem, one, points, options.diameter)
+    for movie, points, path in found:
+        labels.check_points(points, len(movie.movie), movie.movie.first.shape, path)
+        split = "" if from_results else declared_split(movie.paths[0], source)
+        write_labelled(folder / split / movie.stem, movie, points, options.diameter)
     divisions = sum(int(points[:, 3].sum()) for _, points, _ in found)
     return [f"Imported {len(found)} movie(s), with {divisions} division(s)."]
 
@@ -47,8 +47,8 @@ def _from_results(source: Path, options: ImportOptions) -> Iterator[Labelled]:
     if unknown := set(points) - {comparable(entry["name"]) for entry in run["fields"]}:
         raise MitoflowError(f"{source / LABELS}: no movie is called {min(unknown)!r}")
     for entry in run["fields"]:
-        own = points.get(comparable(entry["name"]), labels.as_points([]))
-        yield recalled_source(entry, run, MOVIES), own, source / LABELS
+        labelled = points.get(comparable(entry["name"]), labels.as_points([]))
+        yield recalled_source(entry, run, MOVIES), labelled, source / LABELS
 
 
 def _from_folder(source: Path, options: ImportOptions) -> Iterator[Labelled]:
@@ -71,22 +71,30 @@ def _from_folder(source: Path, options: ImportOptions) -> Iterator[Labelled]:
     for path in files:
         for name, points in _read(path).items():
             by_name.setdefault(comparable(name), []).append((points, path))
-    known = {comparable(n) for one in recordings for n in (one.name, one.paths[0].stem)}
+    known = {
+        comparable(n) for recording in recordings for n in (recording.name, recording.paths[0].stem)
+    }
     if len(recordings) > 1 and (unknown := sorted(set(by_name) - known)):
         raise MitoflowError(f"{by_name[unknown[0]][0][1]}: no movie is called {unknown[0]!r}")
-    for one in recordings:
-        own = by_name.get(comparable(one.name), [])
-        own = own or by_name.get(comparable(one.paths[0].stem), [])
-        if not own and len(recordings) == 1:
-            own = [entry for entries in by_name.values() for entry in entries]
-        if len(own) > 1:  # the same name in several folders
-            own = [e for e in own if e[1].parent in one.paths[0].parents[:2]] or own
-        if len(own) > 1:
-            raise MitoflowError(f"{own[0][1]} and {own[1][1]} both label the movie {one.name}")
-        if own:
-            yield one, *own[0]
+    for recording in recordings:
+        fitting = by_name.get(comparable(recording.name), [])
+        fitting = fitting or by_name.get(comparable(recording.paths[0].stem), [])
+        if not fitting and len(recordings) == 1:
+            fitting = [entry for entries in by_name.values() for entry in entries]
+        if len(fitting) > 1:  # the same name in several folders
+            fitting = [
+                e for e in fitting if e[1].parent in recording.paths[0].parents[:2]
+            ] or fitting
+        if len(fitting) > 1:
+            raise MitoflowError(
+                f"{fitting[0][1]} and {fitting[1][1]} both label the movie {recording.name}"
+            )
+        if fitting:
+            yield recording, *fitting[0]
         elif by_name:
-            raise MitoflowError(f"{one.movie.label}: no file of labels bears this movie's name")
+            raise MitoflowError(
+                f"{recording.movie.label}: no file of labels bears this movie's name"
+            )
 
 
 def _read(path: Path) -> dict[str, Array]:
@@ -99,5 +107,5 @@ def _read(path: Path) -> dict[str, Array]:
         return {name.removeprefix("CellCounter_"): labels.read_cell_counter(path)}
     if path.suffix.lower() in TABLE_SUFFIXES and not path.stem.lower().startswith("readme"):
         tables = labels.read_points(path) or {"": labels.as_points([])}
-        return {own or name: points for own, points in tables.items()}
+        return {movie or name: points for movie, points in tables.items()}
     return {}

@@ -58,11 +58,11 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
         )
     if not found:
         raise MitoflowError(f"{source}: {lacking}")
-    if len(found) < FEWEST_TO_SPLIT and not any(one.split for one in found):
-        found = [replace(one, split="train") for one in found]
+    if len(found) < FEWEST_TO_SPLIT and not any(labelled.split for labelled in found):
+        found = [replace(labelled, split="train") for labelled in found]
         notes.append(f"With fewer than {FEWEST_TO_SPLIT}, all go to training and none to testing.")
-    for one in found:
-        notes += _write(one, folder / one.split)
+    for labelled in found:
+        notes += _write(labelled, folder / labelled.split)
     return [f"Imported {len(found)} field(s).", *notes]
 
 
@@ -76,7 +76,7 @@ def _from_results(source: Path, everything: bool) -> Iterator[Labelled]:
             continue
         field = recalled_dna(entry, run)
         nuclei, micronuclei = (
-            own[0] if own else path for own, path in zip(rois, paths, strict=True)
+            roi_sets[0] if roi_sets else path for roi_sets, path in zip(rois, paths, strict=True)
         )
         yield Labelled(field, nuclei, micronuclei if files.load()["shows_micronuclei"] else None)
 
@@ -102,37 +102,41 @@ def _from_folder(source: Path, selection: Selection, notes: list[str]) -> Iterat
                 f"{image}: more than one file of boxes fits: {', '.join(map(str, drawn))}"
             )
         split = declared_split(image, source)
-        one = Labelled(
+        labelled = Labelled(
             field, nuclei.of(field), micronuclei.of(field), next(iter(drawn), None), split
         )
-        if one.nuclei or one.boxes:
-            yield one
+        if labelled.nuclei or labelled.boxes:
+            yield labelled
         else:
             notes.append(f"{image} has no labels and was passed over.")
 
 
-def _write(one: Labelled, folder: Path) -> list[str]:
-    image, stem = one.field.read_dna(), one.field.stem
-    if time := one.field.design.get("time"):
+def _write(labelled: Labelled, folder: Path) -> list[str]:
+    image, stem = labelled.field.read_dna(), labelled.field.stem
+    if time := labelled.field.design.get("time"):
         stem = f"{stem.removesuffix(f'_t{time}')}@{time}"
     (folder / "images").mkdir(parents=True, exist_ok=True)
     tifffile.imwrite(folder / "images" / f"{stem}.tif", image, compression="zlib", metadata=None)
-    if not one.nuclei:
-        assert one.boxes
-        rows = (box._asdict() | {"class": box.name} for box in read_boxes(one.boxes, image.shape))
+    if not labelled.nuclei:
+        assert labelled.boxes
+        rows = (
+            box._asdict() | {"class": box.name} for box in read_boxes(labelled.boxes, image.shape)
+        )
         write_table(folder / "boxes" / f"{stem}.csv", ("class", *BOX_COLUMNS), rows)
         return []
 
-    nuclei, note, binary = separate_objects(read_mask(one.nuclei, image.shape))
-    notes = [f"{one.nuclei}: {note}."] if note else []
+    nuclei, note, binary = separate_objects(read_mask(labelled.nuclei, image.shape))
+    notes = [f"{labelled.nuclei}: {note}."] if note else []
     if binary and nuclei.max() > 1:
-        notes.append(f"{one.nuclei} is binary, so nuclei that touch in it are one.")
+        notes.append(f"{labelled.nuclei} is binary, so nuclei that touch in it are one.")
     masks: dict[str, Array] = {"nuclei": nuclei}
-    if one.micronuclei:
-        masks["micronuclei"] = pieces(read_mask(one.micronuclei, image.shape))
+    if labelled.micronuclei:
+        masks["micronuclei"] = pieces(read_mask(labelled.micronuclei, image.shape))
         masks["nuclei"] = np.where(masks["micronuclei"] > 0, 0, nuclei)
     else:
-        notes.append(f"{one.field.name} has no mask of micronuclei, so it teaches only nuclei.")
+        notes.append(
+            f"{labelled.field.name} has no mask of micronuclei, so it teaches only nuclei."
+        )
     for kind, labels in masks.items():
         write_bytes(folder / "masks" / f"{stem}_{kind}.tif", Runs.of(labels).tiff())
     return notes

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mitoflow.assays.mitosis.classifier import Classifier
-from mitoflow.assays.mitosis.decoding import decode
+from mitoflow.assays.mitosis.decoder import decode
 from mitoflow.assays.mitosis.examples import Examples
 from mitoflow.assays.mitosis.mitoses import episodes
 from mitoflow.assays.mitosis.settings import Graph
@@ -49,8 +49,8 @@ class Calls:
         """Of each sequence's longest mitosis, in frames; 0 without one."""
         return np.array(
             [
-                max((end - start for start, end in episodes(one, self.names)), default=0)
-                for one in sequences
+                max((end - start for start, end in episodes(sequence, self.names)), default=0)
+                for sequence in sequences
             ]
         )
 
@@ -59,14 +59,16 @@ def calls(
     classifier: Classifier, examples: Examples, sequences: list[Array], graph: Graph | None = None
 ) -> Calls:
     if classifier.memory:
-        chances = classifier.probabilities([examples.crops[one] for one in sequences])
+        probabilities = classifier.probabilities(
+            [examples.crops[sequence] for sequence in sequences]
+        )
     else:  # composed sequences use each crop many times
         every = classifier.of_frames(examples.crops)
-        chances = [every[one] for one in sequences]
+        probabilities = [every[sequence] for sequence in sequences]
     parts = [
-        [examples.stages[one] for one in sequences],
-        [one.argmax(1) for one in chances],
-        decode(chances, [-1] * len(chances), classifier.names, graph),
+        [examples.stages[sequence] for sequence in sequences],
+        [by_frame.argmax(1) for by_frame in probabilities],
+        decode(probabilities, [-1] * len(probabilities), classifier.names, graph),
     ]
     if examples.classes == len(THREE):
         parts = [list(map(without_recovery, part)) for part in parts]

@@ -58,19 +58,19 @@ def decode(
     separated = np.arange(len(names)) >= span_of_mitosis(names)[1]
     # Two nuclei from one are past metaphase; the graph may still forbid even that.
     dividing = steps + np.where(separated, 0, -1e3)
-    ahead = [np.log((1 - DOUBT) * one + DOUBT / len(names)).astype(float) for one in tracks]
+    ahead = [np.log((1 - DOUBT) * track + DOUBT / len(names)).astype(float) for track in tracks]
     for index in reversed(range(len(tracks))):
-        own = ahead[index]
-        for time in reversed(range(len(own) - 1)):
-            own[time] += (steps + own[time + 1]).max(1)
+        track_scores = ahead[index]
+        for time in reversed(range(len(track_scores) - 1)):
+            track_scores[time] += (steps + track_scores[time + 1]).max(1)
         if parents[index] >= 0:
-            ahead[parents[index]][-1] += (dividing + own[0]).max(1)
+            ahead[parents[index]][-1] += (dividing + track_scores[0]).max(1)
 
     start = np.log(np.where(np.arange(len(names)) == 0, 1, UNLIKELY_START))
     decoded: list[Array] = []
-    for own, parent in zip(ahead, parents, strict=True):
+    for track_scores, parent in zip(ahead, parents, strict=True):
         stages, entering = [], start if parent < 0 else dividing[decoded[parent][-1]]
-        for scores in own:
+        for scores in track_scores:
             stages.append(int((entering + scores).argmax()))
             entering = steps[stages[-1]]
         decoded.append(np.array(stages))

@@ -35,19 +35,23 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
     else:
         dna = None if options.dna is None else str(options.dna)
         found = (
-            (Path(one.split, one.name), one.group, replace(one.load(), diameter=options.diameter))
-            for one in sequences(source, dna)
+            (
+                Path(sequence.split, sequence.name),
+                sequence.group,
+                replace(sequence.load(), diameter=options.diameter),
+            )
+            for sequence in sequences(source, dna)
         )
     count, names = 0, set[str]()
-    for place, group, one in found:
-        write_sequence(folder / place, group, one)
-        count, names = count + 1, names | set(one.stages)
+    for place, group, labelled in found:
+        write_sequence(folder / place, group, labelled)
+        count, names = count + 1, names | set(labelled.stages)
     if not count:
         raise MitoflowError(f"{source}: there are neither labelled sequences nor class folders")
     notes = [f"Imported {count} sequence(s) or crop(s)."]
-    return notes + ["They have three classes: set prepare.classes to 3."] * bool(
-        names - set(stages.SIX)
-    )
+    if names - set(stages.SIX):
+        notes.append("They have three classes: set prepare.classes to 3.")
+    return notes
 
 
 def _from_results(source: Path, options: ImportOptions) -> Iterator[tuple[Path, str, Labelled]]:
@@ -78,10 +82,12 @@ def _from_results(source: Path, options: ImportOptions) -> Iterator[tuple[Path, 
             line = [name]
             while mothers[line[0]] and mothers[line[0]] not in line:
                 line.insert(0, mothers[line[0]])
-            rows = [tracks[one][frame] for one in line for frame in sorted(tracks[one])]
+            rows = [
+                tracks[ancestor][frame] for ancestor in line for frame in sorted(tracks[ancestor])
+            ]
             names = [stages.stage_named(r.cells["stage"], f"{path}, line {r.line}") for r in rows]
-            one = Labelled(np.stack([crops[row.line] for row in rows]), names, None, diameter)
-            yield Path(f"{recording.stem}_{name}"), f"{recording.stem}_{line[0]}", one
+            labelled = Labelled(np.stack([crops[row.line] for row in rows]), names, None, diameter)
+            yield Path(f"{recording.stem}_{name}"), f"{recording.stem}_{line[0]}", labelled
 
 
 def _mother(rows: Track, tracks: dict[str, Track]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mitoflow.assays.cell_cycle.cutting import tiles
+from mitoflow.assays.cell_cycle.crops import tiles
 from mitoflow.assays.cell_cycle.layouts import Item, item_of, items, point_in, write_items
 from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
@@ -28,12 +28,12 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
         found = items(source, options.tile, options.planes)
     if not found:
         raise MitoflowError(f"{source}: there is no image in this folder")
-    sizes = {one.load().shape[1:]: one.name for one in found if not one.whole}
+    sizes = {item.load().shape[1:]: item.name for item in found if not item.whole}
     if len(sizes) > 1:
         some = [f"{name} is {x} x {y} px" for (y, x), name in list(sizes.items())[:2]]
         raise MitoflowError(f"{source}: crops are of mixed sizes; {' and '.join(some)}")
     write_items(folder, found)
-    labels = Counter(point[2] for one in found for point in one.points or [(0, 0, one.label)])
+    labels = Counter(point[2] for item in found for point in item.points or [(0, 0, item.label)])
     notes = [f"Imported {len(found)} crop(s) or field(s) of {', '.join(found[0].channels)}."]
     if labels.pop("", 0):
         notes.append("Some have no class: set data.marker to the channel that labels them.")
@@ -44,16 +44,18 @@ def _from_results(source: Path, options: ImportOptions) -> Iterator[Item]:
     run, cells = corrected_cells(source, "cell_cycle", options.everything)
     given = run["parameters"]
     for entry, rows in cells:
-        one = recalled_source(entry, run, Selection("all"))
+        image = recalled_source(entry, run, Selection("all"))
         if given["tile"]:
-            crops, _ = tiles(one.read(range(len(one.channels))), given["tile"], one.label)
+            crops, _ = tiles(image.read(range(len(image.channels))), given["tile"], image.label)
             for row in rows:
                 number = int(row.number("cell", source / LABELS))
                 load = partial(np.asarray, crops[number - 1])
-                yield Item(f"{entry['name']}/{number}", load, one.channel_names, row.cells["class"])
+                yield Item(
+                    f"{entry['name']}/{number}", load, image.channel_names, row.cells["class"]
+                )
         elif given["crops"]:
-            yield item_of(one, entry["name"], rows[0].cells["class"], "")
+            yield item_of(image, entry["name"], rows[0].cells["class"], "")
         else:
             yield item_of(
-                one, entry["name"], "", "", "", [point_in(r, source / LABELS) for r in rows]
+                image, entry["name"], "", "", "", [point_in(r, source / LABELS) for r in rows]
             )

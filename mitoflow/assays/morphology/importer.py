@@ -32,8 +32,8 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
     try:
         counts = Counter(
             label
-            for one in groups(folder, Outlining(), options.class_column)
-            for label in one.cells[CLASS]
+            for group in groups(folder, Outlining(), options.class_column)
+            for label in group.cells[CLASS]
         )
     except MitoflowError as error:  # name the user's file, not our copy
         raise MitoflowError(
@@ -52,8 +52,8 @@ def _from_results(source: Path, table: Path, everything: bool) -> None:
         for row in read_table(source / "cells.csv", ["cell"])
     }
     rows = []
-    for entry, own in corrected:
-        for row in own:
+    for entry, labelled in corrected:
+        for row in labelled:
             if not (cell := measured.get((entry["name"], row.cells.get("cell", "")))):
                 raise MitoflowError(
                     f"{source / 'labels.csv'}, line {row.line}: cells.csv has no such cell"

@@ -61,9 +61,11 @@ def validate(judge: Judge, examples: Examples) -> tuple[float, dict[str, float]]
 def _events(examples: Examples, scores: Array, threshold: float) -> Tally:
     total = Tally()
     for number, (extent, divisions) in enumerate(examples.clips):
-        own = examples.candidates & (examples.rows[:, CLIP] == number)
-        points = examples.rows[own, FRAME : Y + 1]
-        total += tally(divisions, points[strongest(points, scores[own], threshold, extent)], extent)
+        in_clip = examples.candidates & (examples.rows[:, CLIP] == number)
+        points = examples.rows[in_clip, FRAME : Y + 1]
+        total += tally(
+            divisions, points[strongest(points, scores[in_clip], threshold, extent)], extent
+        )
     return total
 
 

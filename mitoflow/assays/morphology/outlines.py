@@ -8,7 +8,7 @@ import numpy as np
 
 from mitoflow.assays.morphology import foreground
 from mitoflow.assays.morphology.features import FEATURES, measure_cell
-from mitoflow.assays.morphology.outliner.finding import (
+from mitoflow.assays.morphology.outliner.inference import (
     SIZING_IMAGES,
     best_zoom,
     outline_cells,
@@ -39,20 +39,20 @@ class Measured:
     left_out: list[str]
 
 
-def read_grey(one: Source, channel: str | int | None) -> Array:
+def read_grey(source: Source, channel: str | int | None) -> Array:
     """Whole numbers run from 0 to 1 over their type's range, as in CellProfiler."""
-    with naming(one.label):
-        if channel is None and one.scene.photograph:
-            colours = one.read(range(3))
+    with naming(source.label):
+        if channel is None and source.scene.photograph:
+            colours = source.read(range(3))
             return np.tensordot([0.2125, 0.7154, 0.0721], colours, 1).astype(np.float32) / _full(
                 colours
             )
         place = (
-            channels.choose_transmitted(one.channels)
+            channels.choose_transmitted(source.channels)
             if channel is None
-            else channels.choose(one.channels, str(channel), "--channel")
+            else channels.choose(source.channels, str(channel), "--channel")
         )
-        (pixels,) = one.read([place])
+        (pixels,) = source.read([place])
         return pixels.astype(np.float32) / _full(pixels)
 
 
@@ -91,19 +91,18 @@ def measure(image: Array, labels: Array, may_be_clumps: bool) -> Measured:
     ids, order = np.unique(runs.ids, return_inverse=True)
     runs, rows, reasons = Runs(runs.shape, runs.rows, runs.starts, runs.lengths, order + 1), [], []
     rimmed = [
-        cv2.copyMakeBorder(one, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
-        for one in (labels.astype(np.int32), image)
+        cv2.copyMakeBorder(plane, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+        for plane in (labels.astype(np.int32), image)
     ]
     for number, (top, left, bottom, right) in zip(ids, runs.boxes().tolist(), strict=True):
-        around, pixels = (one[top : bottom + 2, left : right + 2] for one in rimmed)
+        around, pixels = (plane[top : bottom + 2, left : right + 2] for plane in rimmed)
         reaching = (around == number).view(np.uint8)  # past the image's border too
         mask = cv2.copyMakeBorder(reaching[1:-1, 1:-1], 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
         x, y, values = measure_cell(mask, reaching, pixels)
         rows.append([x + left - 1, y + top - 1, *values])
         at_border = not top or not left or bottom == image.shape[0] or right == image.shape[1]
-        reasons.append(
-            BORDER if at_border else OVERLAPPING * (may_be_clumps and _overlaps(mask, around))
-        )
+        overlapping = not at_border and may_be_clumps and _overlaps(mask, around)
+        reasons.append(BORDER if at_border else OVERLAPPING if overlapping else "")
     table = np.array(rows, float).reshape(-1, 2 + len(FEATURES))
     return Measured(runs, table[:, :2], table[:, 2:], reasons)
 

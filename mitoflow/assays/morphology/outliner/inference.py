@@ -16,7 +16,7 @@ from mitoflow.nuclei.maps import Thresholds, find_nuclei, padded
 
 WEIGHTS_FOLDER = Path(__file__).parent / "weights"
 SHRINK = 0.5
-ZOOMS, SIZING_IMAGES, SURE = (1.0, 0.7, 0.5, 0.35, 0.25), 4, 2.2  # the last is a logit
+ZOOMS, SIZING_IMAGES, CONFIDENT = (1.0, 0.7, 0.5, 0.35, 0.25), 4, 2.2  # the last is a logit
 CORE_DIAMETER = 14  # px; a smaller core is a lobe of its neighbour
 
 
@@ -35,12 +35,15 @@ def shipped(device: Device = "cpu") -> Forward:
 def best_zoom(images: Iterable[Array], device: Device = "cpu") -> float | None:
     """The size at which the network is sure of the most ground; None without an image."""
 
-    def sure(image: Array, zoom: float) -> float:
+    def confident_fraction(image: Array, zoom: float) -> float:
         small = as_input(image, zoom)
         logits = shipped(device)(padded(small))[0, 0, : len(small), : small.shape[1]]
-        return float(np.mean(logits > SURE))
+        return float(np.mean(logits > CONFIDENT))
 
-    shares = [[sure(image, zoom) for zoom in ZOOMS] for image in islice(images, SIZING_IMAGES)]
+    shares = [
+        [confident_fraction(image, zoom) for zoom in ZOOMS]
+        for image in islice(images, SIZING_IMAGES)
+    ]
     return ZOOMS[int(np.mean(shares, 0).argmax())] if shares else None
 
 
@@ -52,6 +55,6 @@ def outline_cells(
         return np.zeros(image.shape, np.int32)
     small = as_input(image, zoom)
     maps = (forward or shipped())(padded(small))[0, :2, : small.shape[0], : small.shape[1]]
-    body, core = (resize(np.ascontiguousarray(one), image.shape) for one in maps)
+    body, core = (resize(np.ascontiguousarray(logits), image.shape) for logits in maps)
     labels = find_nuclei(body, core, CORE_DIAMETER / zoom, Thresholds(core=0.4))
     return np.where((np.bincount(labels.ravel()) >= smallest)[labels], labels, 0)

@@ -30,24 +30,31 @@ class Levels:
         if kind == "field":
             return cls(pixels.mean(1), pixels.std(1).clip(1e-9))
         # Unlike a field's deviation, a stain's own brightness does not follow the number of cells.
-        tops = [otsu(one) for one in pixels]
-        dark = np.array([np.median(one[one <= top]) for one, top in zip(pixels, tops, strict=True)])
-        lit = [np.median(one[one >= top]) for one, top in zip(pixels, tops, strict=True)]
+        tops = [otsu(plane) for plane in pixels]
+        dark = np.array(
+            [np.median(plane[plane <= top]) for plane, top in zip(pixels, tops, strict=True)]
+        )
+        lit = [np.median(plane[plane >= top]) for plane, top in zip(pixels, tops, strict=True)]
         return cls(dark, (lit - dark).clip(1e-9))
 
     def __call__(self, crops: Array) -> Array:
-        offset, scale = (one.astype(np.float32)[:, None, None] for one in (self.offset, self.scale))
+        offset, scale = (
+            values.astype(np.float32)[:, None, None] for values in (self.offset, self.scale)
+        )
         return (crops.astype(np.float32, copy=False) - offset) / scale
 
 
 def crops_at(field: Array, centres: Array, side: int, zoom: float = 1.0) -> Array:
     """float32 (N, C, side, side). `zoom` enlarges a field whose pixels are coarser than wanted."""
     width = round(side / zoom)
-    windows = np.stack([squares(one, centres, width, np.median(one[::9, ::9])) for one in field], 1)
+    windows = np.stack(
+        [squares(plane, centres, width, np.median(plane[::9, ::9])) for plane in field], 1
+    )
     if width == side:
         return windows.astype(np.float32)
     flat = [
-        resize(one, (side, side)) for one in windows.reshape(-1, width, width).astype(np.float32)
+        resize(plane, (side, side))
+        for plane in windows.reshape(-1, width, width).astype(np.float32)
     ]
     return np.array(flat, np.float32).reshape(len(centres), len(field), side, side)
 

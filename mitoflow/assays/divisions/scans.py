@@ -15,8 +15,8 @@ from mitoflow.assays.divisions.windows import BEFORE, Surroundings, surroundings
 from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Movie
 from mitoflow.imaging.resample import squares
-from mitoflow.inputs.workers import in_parallel
 from mitoflow.reports.pictures import jpeg
+from mitoflow.results.workers import in_parallel
 
 STRIP_SIDE = 56
 BANDS = 8  # of distance from the wound; the last has no end

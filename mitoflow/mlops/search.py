@@ -79,9 +79,9 @@ def _config(search: TuneSettings, trials: Trials, variant: dict[str, Any]) -> An
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     # One at a time, the same trials are proposed again. Side by side, they must be asked for.
     again = [
-        {name: one["settings"][name] for name in search.space}
-        for one in trials.finished.values()
-        if search.parallel > 1 and one["variant"] == variant
+        {name: trial["settings"][name] for name in search.space}
+        for trial in trials.finished.values()
+        if search.parallel > 1 and trial["variant"] == variant
     ]
     sampler = optuna.samplers.TPESampler(
         seed=trials.base.seed + len(again), n_startup_trials=max(2, search.trials // 3)
@@ -153,8 +153,8 @@ class _Log(tune.Callback):  # type: ignore[misc]
             return
         run, reports = self.runs[trial.trial_id], self.reports[trial.trial_id]
         number = list(self.runs).index(trial.trial_id) + 1
-        facts = {"trial": number, "variant": self.variant, "settings": dict(trial.config)}
-        self.ended.append(facts | {"reports": reports})
+        metadata = {"trial": number, "variant": self.variant, "settings": dict(trial.config)}
+        self.ended.append(metadata | {"reports": reports})
         self.finished.setdefault(value_hash(trial.config), self.ended[-1])
         write_json(self.ledger, self.finished, allow_nan=True)
         if run:
