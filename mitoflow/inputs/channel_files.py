@@ -2,138 +2,154 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from pathlib import Path
 
-from mitoflow.errors import MitoflowError
-from mitoflow.inputs.channels import DNA_STAINS, mentions
-from mitoflow.inputs.file_names import ChannelToken, channel_tokens, identity
+from mitoflow.inputs.channel_tokens import (
+    Slot,
+    channel_slots,
+    double_slots,
+    folder_slot,
+    word_slots,
+)
+from mitoflow.inputs.channels import DNA_DYES, DNA_STAINS, NUCLEI, mentions
+from mitoflow.inputs.file_names import FileName, Stack, Token, plain
+from mitoflow.inputs.headers import Headers
+
+MOST_CHANNELS = 8  # more files than this, differing in one word, are fields
+MOST_DOUBTS = 24  # sets of words whose pixels are compared
+NO_STAIN = re.compile(
+    r"[\d#]+|[a-z]|[a-p]\d\d?|ctrl\d*|control\d*|dmso|(?:un)?treated|vehicle|drug.?|mock|wt|ko"
+    r"|(?:img|image|field|fov|pos|site|well|rep|sample|series|snap|xy|[fmstz])[\d#]+",
+    re.IGNORECASE,
+)
 
 
-@dataclass
+@dataclass(slots=True)
 class FileSet:
     """The files of one field at one time: for each channel, those of its Z planes."""
 
-    stacks: list[list[Path]]
-    tokens: list[str] = field(default_factory=list)  # none if the channels lie inside the files
+    stacks: list[Stack]
+    tokens: list[Token] = field(default_factory=list)  # none if the channels lie inside the files
     fault: str = ""
+    rest: str = ""  # what their names share
+    by_folder: bool = False  # each channel has a folder
+    channels: int = 0  # before some were chosen
+    whole: bool = False  # each file holds all channels
+
+    @property
+    def name(self) -> FileName:
+        return self.stacks[0][0]
+
+    @property
+    def paths(self) -> list[Path]:
+        return [name.path for stack in self.stacks for name in stack]
 
 
-def file_sets(
-    paths: Sequence[Path], dna: str | None, cytoskeleton: str | None, option: str | None = "--dna"
-) -> list[FileSet]:
-    """`dna` and `cytoskeleton` are patterns or numbers. With no `option`, keep every channel."""
-    stacks: dict[tuple[str, str], list[Path]] = defaultdict(list)
-    for path in paths:
-        stacks[identity(path)].append(path)
-    planes = {stack[0]: _without_projection(stack) for stack in stacks.values()}
-    if dna and not dna.isdecimal() and any(_fits(path, dna) for path in planes):
-        return _by_pattern(planes, dna, cytoskeleton)
-    return _by_token(planes, dna, cytoskeleton, option)
+Member = tuple[Token, Stack]
 
 
-def _without_projection(stack: list[Path]) -> list[Path]:
-    return [path for path in stack if path.parent.name != "ZStep_0"] or stack
+def channel_families(stacks: Sequence[Stack], headers: Headers, compare: bool) -> list[FileSet]:
+    """Group files of one channel. With `compare`, pixels settle what names and headers do not."""
+    judge = _Judge(headers, compare)
+    families: list[FileSet] = []
+
+    def gather(slots: Callable[[FileName], Iterable[Slot]], by_folder: bool = False) -> None:
+        nonlocal stacks
+        groups: dict[tuple[str, str], dict[int, Member]] = defaultdict(dict)
+        for stack in stacks:
+            folder = stack[0].folder
+            place = folder.place
+            if by_folder:
+                place = place.replace(str(folder.named), str(folder.named.parent))
+            for rest, token in slots(stack[0]):
+                groups[place, rest].setdefault(id(stack), (token, stack))
+        placed: set[int] = set()
+        shared = [(rest, group) for (_, rest), group in groups.items() if len(group) > 1]
+        for rest, group in sorted(shared, key=lambda entry: -_listed(entry[1].values())):
+            free = [member for key, member in group.items() if key not in placed]
+            if len(members := judge.channels(free, rest, by_folder)) > 1:
+                tokens, files = [token for token, _ in members], [stack for _, stack in members]
+                families.append(FileSet(files, tokens, "", rest, by_folder, len(files)))
+                placed.update(map(id, files))
+        stacks = [stack for stack in stacks if id(stack) not in placed]
+
+    gather(lambda name: channel_slots(name) + word_slots(name))
+    gather(double_slots)
+    in_each_folder = {stack[0].folder.place: stack[0] for stack in stacks}.values()
+    if any(folder_slot(name)[1].listed for name in in_each_folder):
+        gather(lambda name: [folder_slot(name)], by_folder=True)
+
+    # A file whose siblings are missing is still the channel that its name says.
+    known = {token.text.lower() for family in families for token in family.tokens}
+    foldered = any(family.by_folder for family in families)
+    for stack in stacks:
+        name = stack[0]
+        slots = [*channel_slots(name), *double_slots(name), *word_slots(name)] if known else []
+        slots += [folder_slot(name)] if foldered else []
+        tokens = [token for _, token in slots if token.text.lower() in known][:1]
+        in_folder = bool(tokens) and foldered and tokens[0].text == name.folder.named.name
+        families.append(FileSet([stack], tokens, by_folder=in_folder))
+    return families
 
 
-def _fits(path: Path, pattern: str) -> bool:
-    wildcard = pattern.lower()
-    if not re.search(r"[*?]", pattern):
-        # Not within a longer number: `ch1` is not `ch10`, nor is `d0` the well `D03`.
-        ending = r"(?!\d)" if pattern[-1].isdecimal() else ""
-        return bool(re.search(re.escape(wildcard) + ending, identity(path)[1].lower()))
-    if "/" in pattern:  # a folder for each channel, as in `dapi/*`
-        return fnmatchcase(path.as_posix().lower(), f"*/{wildcard}")
-    return any(fnmatchcase(name.lower(), wildcard) for name in (path.name, path.stem))
+def without_merged(sets: Sequence[FileSet], headers: Headers) -> list[FileSet]:
+    """Of `a` and its split `a_ch1` and `a_ch2`, keep `a` only if it holds the raw channels."""
+    split = {(s.name.folder.place, plain(s.rest)): s for s in sets if len(s.stacks) > 1}
+    dropped = set()
+    for files in (files for files in sets if split and not files.tokens):
+        if family := split.get((files.name.folder.place, plain(files.name.key))):
+            scene = headers.first(files.name.path)
+            if scene and len(scene.channels) > 1:
+                raw = not scene.photograph and len(scene.channels) >= len(family.stacks)
+                dropped.add(id(family if raw else files))
+    return [files for files in sets if id(files) not in dropped]
 
 
-def _rest(path: Path, pattern: str) -> str:
-    """The path less the pattern's literal parts: what a field's files have in common."""
-    rest = Path(*identity(path)).as_posix().lower()
-    for literal in filter(None, re.split(r"[*?]", pattern.lower())):
-        head, found, tail = rest.rpartition(literal)
-        rest = head + tail if found else rest
-    return re.sub(r"[\W_]+", " ", re.sub(r"\.(tiff?|png|jpe?g|bmp)$", "", rest)).strip()
+def _listed(members: Iterable[Member]) -> int:
+    return sum(token.listed for token, _ in members)
 
 
-def _by_pattern(
-    planes: dict[Path, list[Path]], dna: str, cytoskeleton: str | None
-) -> list[FileSet]:
-    chosen = [path for path in planes if _fits(path, dna)]
-    if not cytoskeleton:
-        return [FileSet([planes[path]], [dna]) for path in chosen]
-    if cytoskeleton.isdecimal():
-        raise MitoflowError("--dna is a file-name pattern, so --cytoskeleton must be one too")
-    partners = {_rest(path, cytoskeleton): path for path in planes if _fits(path, cytoskeleton)}
-    sets = []
-    for path in chosen:
-        partner = partners.get(_rest(path, dna))
-        if partner and partner != path:
-            sets.append(FileSet([planes[path], planes[partner]], [dna, cytoskeleton]))
-        else:
-            sets.append(FileSet([planes[path]], fault=f"no file beside it fits {cytoskeleton}"))
-    return sets
+class _Judge:
+    def __init__(self, headers: Headers, compare: bool) -> None:
+        self.headers, self.compare = headers, compare
+        self.verdicts: dict[frozenset[str], list[bool]] = defaultdict(list)
 
+    def channels(self, group: list[Member], rest: str, by_folder: bool) -> list[Member]:
+        """Those of the files, alike but for their tokens, that are channels of one field."""
+        group = list({token.text: (token, stack) for token, stack in group}.values())
+        if len(numbered := [member for member in group if member[0].number is not None]) > 1:
+            wells = any(re.fullmatch(r"[ABD-P]\d\d?", token.text) for token, _ in group)
+            if wells or len({token.number for token, _ in numbered}) < len(numbered):
+                return []
+            return numbered if _listed(numbered) or self._line_up(numbered) else []
+        if any(token.text.isdecimal() and not token.listed for token, _ in group):
+            group = [member for member in group if not member[0].text.isdecimal()]  # no wavelength
+        stains = [member for member in group if member[0].listed]
+        members = [m for m in group if m[0].listed or not NO_STAIN.fullmatch(m[0].text)]
+        if len(members) > MOST_CHANNELS:
+            members = stains
+        if len(members) < 2:
+            return []
+        dyes = sum(mentions(DNA_DYES, token.text) for token, _ in stains)
+        # Folders may as well be conditions, such as a GFP line and an RFP line.
+        if (dyes == 1 and len(stains) > 1) if by_folder else (dyes or len(stains) > 1):
+            return members
+        if not stains and (by_folder or not plain(rest)):
+            return []
+        stated = self.headers.name_channels([stack[0].path for _, stack in members])
+        return members if stated or self._line_up(members) else []
 
-def _by_token(
-    planes: dict[Path, list[Path]], dna: str | None, cytoskeleton: str | None, option: str | None
-) -> list[FileSet]:
-    role = "DNA" if option == "--dna" else "wanted"
-    tokens = {path: channel_tokens(path) for path in planes}
-    siblings: dict[str, dict[Path, ChannelToken]] = defaultdict(dict)
-    for path, own in tokens.items():
-        for token in own:
-            siblings[token.rest][path] = token
-    families = [one for one in siblings.values() if len({t.text for t in one.values()}) > 1]
-    known = {token.text.lower() for family in families for token in family.values()}
-    from_zero = any(token.number == 0 for family in families for token in family.values())
-
-    sets, placed = [], set()
-    for path in planes:
-        if path in placed:
-            continue
-        # A file whose siblings are missing is still the channel that its name says.
-        own = [token for token in tokens[path] if token.text.lower() in known]
-        family = max((siblings[token.rest] for token in own), key=len, default=None)
-        if family is None:
-            sets.append(FileSet([planes[path]]))
-            continue
-        placed |= set(family)
-        if not option:
-            texts = [token.text for token in family.values()] if len(family) > 1 else []
-            sets.append(FileSet([planes[member] for member in family], texts))
-            continue
-        first = _pick(family, dna, from_zero) if dna or role == "DNA" else None
-        second = _pick(family, cytoskeleton, from_zero) if cytoskeleton else None
-        choices = ", ".join(sorted(token.text for token in family.values()))
-        if not first and not dna and len(family) > 1:
-            raise MitoflowError(
-                f"{path}: each channel is a file of its own ({choices}); say which is {role}, "
-                f"as in {option} {min(t.text for t in family.values())}, or {option} '*' for all"
-            )
-        if not first or (cytoskeleton and second in (None, first)):
-            missing = "cytoskeleton" if first else role
-            sets.append(
-                FileSet([planes[path]], fault=f"no {missing} file among its own ({choices})")
-            )
-        else:
-            chosen = [first, second] if second else [first]
-            sets.append(FileSet([planes[p] for p in chosen], [family[p].text for p in chosen]))
-    return sets
-
-
-def _pick(family: dict[Path, ChannelToken], wanted: str | None, from_zero: bool) -> Path | None:
-    if not wanted:
-        found = [path for path, token in family.items() if mentions(DNA_STAINS, _stain(token))]
-    elif wanted.isdecimal():
-        found = [path for path, token in family.items() if token.number == int(wanted) - from_zero]
-    else:
-        found = [path for path in family if _fits(path, wanted)]
-    return found[0] if len(found) == 1 else None
-
-
-def _stain(token: ChannelToken) -> str:
-    """MetaMorph runs a prefix into the stain, as in `w1cDAPI`."""
-    return re.sub(f"({DNA_STAINS})", r" \1 ", token.text, flags=re.IGNORECASE)
+    def _line_up(self, members: list[Member]) -> bool:
+        """Tried on up to three fields with these tokens, and then held for all."""
+        tokens = frozenset(token.text for token, _ in members)
+        if not self.compare or (tokens not in self.verdicts and len(self.verdicts) >= MOST_DOUBTS):
+            return False
+        verdicts = self.verdicts[tokens]
+        if len(verdicts) < 3 and not any(verdicts):
+            nuclear = any(mentions(f"{DNA_STAINS}|{NUCLEI}", text) for text in tokens)
+            first, *others = (stack[len(stack) // 2].path for _, stack in members)
+            relations = (self.headers.relation(first, other) for other in others[:3])
+            verdicts.append(any(r == "stains" or (nuclear and r != "apart") for r in relations))
+        return any(verdicts)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from mitoflow.errors import MitoflowError
@@ -9,9 +10,15 @@ from mitoflow.imaging.scene import Channel, Scene
 from mitoflow.inputs.selection import Selection
 from mitoflow.inputs.source import BRIGHTEST
 
-DNA_STAINS = r"dapi|hoechst\d*|h2b|dna|draq5"
+DNA_DYES = r"dapi|hoechst(?: ?33\d{3})?\d*|hoe?ch?st|draq5|si?r-?dna|nucblue"
+DNA_STAINS = rf"{DNA_DYES}|h2b|dna"
+NUCLEI = r"nuc|nucle(?:i|us|ar)"  # which names DNA where no stain does
 CYTOSKELETON_STAINS = r"f?actin|phalloidin|tubulin|cytoskeleton"
 TRANSMITTED = r"phase|ph\d?|pc|dic|bf|bright ?field|trans(mitted)?|tl|dia"
+OTHER_STAINS = (
+    r"e?gfp|rfp|yfp|cfp|fitc|tritc|cy[357]|mcherry|txred|texas ?red|(?:af|alexa ?)\d{3}"
+    r"|bright ?field|bf|phase|dic|trans|red|green|blue"
+)
 
 
 class Pick(NamedTuple):
@@ -45,8 +52,6 @@ def pick_channels(
         if (channel := choose(scene.channels, second, "--cytoskeleton")) == pick.channel:
             raise MitoflowError("--cytoskeleton names the DNA channel")
         return [pick, Pick(0, channel)]
-    if scene.photograph and pick.channel == 2 and not selection.movies:
-        return [pick, Pick(0, 0, guessed=True)]
     return [pick]
 
 
@@ -56,11 +61,19 @@ def _only_stain(scene: Scene, wanted: str | None, option: str) -> int:
         return BRIGHTEST
     if len(scene.channels) == 1:
         return 0
-    return choose(scene.channels, wanted, option) if wanted else choose_dna(scene.channels, None)
+    if wanted or option != "--dna":
+        return choose(scene.channels, wanted or "(not given)", option)
+    return choose_dna(scene.channels, None)
 
 
+@lru_cache(maxsize=1024)
 def mentions(stains: str, text: str) -> bool:
     return bool(re.search(rf"(?<![a-z])({stains})(?![a-z])", text, re.IGNORECASE))
+
+
+def is_dna(text: str) -> bool:
+    """MetaMorph and CellProfiler run a prefix into the stain, as in `w1cDAPI` and `OrigDNA`."""
+    return mentions(rf"{DNA_STAINS}|[a-z]*(?:dapi|hoechst)[a-z]*|(?:orig|corr|raw)dna", text)
 
 
 def matching(channels: Sequence[Channel], wanted: str) -> list[int]:
@@ -86,7 +99,8 @@ def choose(channels: Sequence[Channel], wanted: str, option: str) -> int:
 
 def choose_dna(channels: Sequence[Channel], file_name: str | None, option: str = "--dna") -> int:
     """The DNA channel when the user has not said. In doubt, an error and never a guess."""
-    named = [i for i, channel in enumerate(channels) if mentions(DNA_STAINS, channel.name)]
+    named = [i for i, channel in enumerate(channels) if is_dna(channel.name)]
+    named = named or [i for i, channel in enumerate(channels) if mentions(NUCLEI, channel.name)]
     if len(named) == 1:
         return named[0]
     if len(channels) > 1:

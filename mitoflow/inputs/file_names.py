@@ -1,94 +1,176 @@
-"""What microscopes write into file names: well, site, channel, Z plane and time point."""
+"""What a file's name and folders say: its well, site, channel, Z plane and time point."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
-from mitoflow.inputs.channels import CYTOSKELETON_STAINS, DNA_STAINS
+from mitoflow.inputs.instruments import DATED, ELAPSED, GUID, recognise
 from mitoflow.statistics.design import Design, well_name
 
-GUID = r"[0-9A-F]{8}(?:-[0-9A-F]{4}){3}-[0-9A-F]{12}"
-HARMONY = re.compile(r"(r\d\dc\d\d)f(\d+)p\d+-ch\d+(?:sk(\d+)|t(\d+))?", re.IGNORECASE)
-IMAGEXPRESS = re.compile(
-    rf"(?:(.+)_)?(A?[A-Z]\d\d)(?=_[sw]\d)(?:_s(\d+))?(?:_w\d)?(?:_?{GUID})?", re.IGNORECASE
-)
-OTHER_STAINS = (
-    r"e?gfp|rfp|yfp|cfp|fitc|tritc|cy[357]|mcherry|txred|(?:af|alexa)\d{3}|brightfield|bf"
-)
-CHANNEL_TOKENS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"(?<![a-z])ch(?:annel)?[ _-]?(\d+)",  # Harmony, Leica, Keyence
-        r"(?<=_)w(\d)(?:[a-z][^_]*)?(?=_|$)",  # ImageXpress, MetaMorph
-        r"(?<=f\d\d)d(\d)$",  # Cellomics, from 0
-        r"^c(\d)(?=-)",  # Fiji's Split Channels
-        r"(?<=[_\d])c(\d{1,2})(?=(?:_org)?$)(?<![_ -]c\d\d)(?<!r\d\dc\d\d)",  # ZEN, but no well
-        rf"(?<![a-z])(?:{DNA_STAINS}|{CYTOSKELETON_STAINS}|{OTHER_STAINS})()(?![a-z])",
-    )
-]
-WRAPPER_FOLDERS = re.compile(r"images|timepoint_\d+|zstep_\d+", re.IGNORECASE)
+WORD = re.compile(r"[^ _.()-]+")
+NOISE = re.compile(rf"_?{GUID}$|\.ome$", re.IGNORECASE)
+Z_MARK = re.compile(r"(?<![a-z])(z|zstep|plane)(\d+)", re.IGNORECASE)
+TIME_MARK = re.compile(r".*(?<![a-z])(t|sk|time[ _-]?|timepoint[ _-]?)(\d+)", re.IGNORECASE)
+AXIS_MARK = re.compile(r"(?<![a-z])(?:[zt]|ch?|xy)\d", re.IGNORECASE)
+LONE_WELL = re.compile(r"(?:.+_)?([A-P]\d\d)")
+PLANE_FOLDER = re.compile(r"ZStep_\d+|Image|Projection")
+WRAPPER_FOLDER = re.compile(r"images|timepoint_\d+|zstep_\d+|r\d\dc\d\d", re.IGNORECASE)
+POSITION_FOLDER = re.compile(r"(?:\d+-)?Pos_?\d+(?:_\d+)?|XY\d+|([A-P]\d\d?)-Site_(\d+)")
 
 
-@dataclass(frozen=True)
-class ChannelToken:
+class Token(NamedTuple):
+    """A part of a name that may tell one channel's file from another's."""
+
     text: str
-    number: int | None
-    rest: str  # the path without it, which the files of one field share
+    number: int | None = None
+    listed: bool = True  # a channel's number or a known stain, rather than any word
 
 
-def is_thumbnail(path: Path) -> bool:
-    return bool(re.search(rf"_thumb({GUID})?$", path.stem, re.IGNORECASE))
+class Folder(NamedTuple):
+    """Where a file lies."""
+
+    place: str  # which the Z planes of a field share
+    named: Path  # above the folders for planes, time points and wells
+    home: Path  # also above a position's folder: the one that a person named
+    design: Design
+    projections: bool
 
 
-def identity(path: Path) -> tuple[str, str]:
-    """The folder and stem of a file without what differs between its Z planes or is random."""
-    folder = path.parent.parent if re.fullmatch(r"ZStep_\d+", path.parent.name) else path.parent
-    stem = re.sub(rf"_?{GUID}$", "", path.stem, flags=re.IGNORECASE)
-    if HARMONY.match(stem):
-        stem = re.sub(r"p\d+-", "p-", stem, count=1)
-    return str(folder), stem + path.suffix.lower()
+@dataclass(slots=True)
+class FileName:
+    path: Path
+    folder: Folder
+    stem: str  # without what is random
+    key: str  # the stem that the Z planes of one channel share
+    design: Design
+    instrument: str = ""
+    channel: tuple[str, Token] | None = None  # the key without it, and it, if the instrument says
+    series: str = ""  # the key that its time points share
+    time: int | None = None  # as written, or the minutes of a clock
+    time_mark: str = ""  # what stands before the number, where no instrument explains it
+    rendering: str = ""  # EVOS saves each image raw, as displayed, merged and tiled
 
 
-def channel_tokens(path: Path) -> list[ChannelToken]:
-    """Each part of the name that might tell one channel's file from another's."""
-    folder, name = identity(path)
-    stem = Path(name).stem
-    return [
-        ChannelToken(
-            match[0],
-            int(match[1]) if match[1] else None,
-            f"{folder}/{stem[: match.start()]}*{stem[match.end() :]}",
-        )
-        for pattern in CHANNEL_TOKENS
-        for match in pattern.finditer(stem)
-    ]
+Stack = list[FileName]  # the Z planes of one channel
 
 
-def design_in_name(path: Path) -> Design:
-    """The well and site, and the time point and plate where the name or its folders give them."""
+def read_name(path: Path) -> FileName:
+    stem = NOISE.sub("", path.stem)
+    folder = _folder(str(path)[: -len(path.name)])
+    name = FileName(path, folder, stem, stem, dict(folder.design))
+    groups = _by_instrument(name)
+    if "z" not in groups:
+        name.key = Z_MARK.sub(lambda z: f"{z[1]}#" if _is_axis(z, stem) else z[0], name.key)
+    if not name.instrument and (well := LONE_WELL.fullmatch(stem)):
+        name.design["well"] = well[1]
+    if name.time is None and (mark := TIME_MARK.match(name.key)) and _is_axis(mark, stem):
+        name.time, name.time_mark = int(mark[2]), mark[1]
+        name.series = blank(name.key, [mark.span(2)])
+    return name
+
+
+def _by_instrument(name: FileName) -> dict[str, str]:
+    if not (known := recognise(name.stem)):
+        return {}
+    instrument, match = known
+    groups = {group: text for group, text in match.groupdict().items() if text}
+
+    def without(*more: str) -> str:
+        return blank(name.stem, [match.span(g) for g in ("z", "delay", *more) if g in groups])
+
+    name.instrument, name.key = instrument.name, without()
+    name.rendering = groups.get("rendering", "").upper()
+    if "plate" in groups:
+        name.design["plate"] = groups["plate"]
+    if well := groups.get("well") or groups.get("row", "") + groups.get("column", ""):
+        name.design["well"] = well_name(well)
+    if "site" in groups:
+        name.design["site"] = str(int(groups["site"]))
+    if "channel" in groups:
+        number = int(groups["number"]) if "number" in groups else None
+        name.channel = without("channel", "number", "action"), Token(groups["channel"], number)
+    if "time" in groups:
+        name.time, name.series = int(groups["time"]), without("time")
+        name.design["time"] = str(max(0, name.time - instrument.first_time))
+    elif "clock" in groups:
+        name.time, name.series = minutes(groups["clock"]), without("clock")
+        name.time_mark = "clock"
+    return groups
+
+
+def _is_axis(mark: re.Match[str], stem: str) -> bool:
+    """A lone `T1` or `Z2` may as well be a treatment or a zone."""
+    return mark[1] not in ("T", "Z") or len(mark[2]) > 2 or len(AXIS_MARK.findall(stem)) > 1
+
+
+@lru_cache(maxsize=256)
+def _folder(text: str) -> Folder:
+    parent = Path(text)
+    place = parent.parent if PLANE_FOLDER.fullmatch(parent.name) else parent
     design: Design = {}
-    if match := HARMONY.match(path.stem):
-        design = {"well": match[1], "site": match[2], "time": match[3] or match[4]}
-    elif match := IMAGEXPRESS.fullmatch(path.stem):
-        design = {"plate": match[1], "well": match[2], "site": match[3]}
-    elif match := re.fullmatch(r"(?:.+_)?([A-P]\d\d)", path.stem):  # one site, one channel
-        design = {"well": match[1]}
-    for folder in path.parts[-3:-1]:
-        if match := re.fullmatch(r"TimePoint_(\d+)", folder):
-            design["time"] = match[1]
-    design = {name: value for name, value in design.items() if value}
-    if "well" in design:
-        design["well"] = well_name(design["well"])
-    if "site" in design:
-        design["site"] = str(int(design["site"]))
-    if "time" in design:
-        design["time"] = str(int(design["time"]) - 1)  # frames count from 0 everywhere
-    return design
+    named = place
+    while WRAPPER_FOLDER.fullmatch(named.name):
+        if match := re.fullmatch(r"TimePoint_(\d+)", named.name):
+            design["time"] = str(int(match[1]) - 1)  # frames count from 0 everywhere
+        named = named.parent
+    position = POSITION_FOLDER.fullmatch(named.name)
+    if position and position[1]:
+        design |= {"well": well_name(position[1]), "site": position[2]}
+    home = named.parent if position else named
+    return Folder(str(place), named, home, design, parent.name in ("ZStep_0", "Projection"))
 
 
-def home_folder(path: Path) -> Path:
-    """The folder that a person named, above any that the microscope made."""
-    folder = path.parent
-    while WRAPPER_FOLDERS.fullmatch(folder.name):
-        folder = folder.parent
-    return folder
+def blank(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """With a `*` for each span. A span within another goes with it."""
+    kept, end = [], 0
+    for start, stop in sorted(spans):
+        if start >= end:
+            kept.append(text[end:start])
+        end = max(end, stop)
+    return "*".join([*kept, text[end:]])
+
+
+def plain(text: str) -> str:
+    """The words of a name, whatever separated them or was blanked between them."""
+    return " ".join(WORD.findall(text.replace("*", " "))).lower()
+
+
+def minutes(clock: str) -> int | None:
+    if match := DATED.search(clock):
+        year, month, day, hour, minute = map(int, match.groups())
+        days = date(year, min(max(month, 1), 12), 1).toordinal() + day
+        return 1440 * days + 60 * hour + minute
+    if match := ELAPSED.search(clock):
+        return 1440 * int(match[1]) + 60 * int(match[2]) + int(match[3])
+    return None
+
+
+def z_stacks(names: Iterable[FileName]) -> list[Stack]:
+    stacks: dict[tuple[str, str, str], Stack] = defaultdict(list)
+    for name in names:
+        stacks[name.folder.place, name.key, name.path.suffix.lower()].append(name)
+    return list(stacks.values())
+
+
+def number_times(names: Sequence[FileName]) -> None:
+    """Put marked times into the designs, if files differ in nothing else: `T47D` is no time."""
+    series, times = defaultdict(set), defaultdict(set)
+    for name in (name for name in names if name.time_mark and name.time is not None):
+        series[name.time_mark, name.folder.place, name.series].add(name.time)
+        times[name.time_mark, name.folder.home].add(name.time or 0)
+    varying = {mark for (mark, _, _), values in series.items() if len(values) > 1}
+    frames = {key: frame_numbers(values, key[0] == "clock") for key, values in times.items()}
+    for name in (name for name in names if name.time_mark in varying):
+        name.design["time"] = str(frames[name.time_mark, name.folder.home][name.time or 0])
+
+
+def frame_numbers(times: Iterable[int], clock: bool = False) -> dict[int, int]:
+    """From 0 where they count from 1 or are a clock's. Others, such as hours, stay as they are."""
+    ordered = sorted(set(times))
+    counted = clock or ordered == list(range(1, len(ordered) + 1))
+    return {time: place if counted else time for place, time in enumerate(ordered)}

@@ -27,15 +27,24 @@ def earlier_outputs(folder: Path) -> set[Path]:
 
 
 def find_files(folder: Path) -> Iterator[Path]:
-    """Every file below a folder, in natural order, less hidden ones and earlier results."""
+    """Every file below a folder, in natural order, less hidden ones and earlier results.
+
+    An OME-Zarr folder counts as a file.
+    """
     ours: set[Path] = set()
     visited = set()
-    for root, folders, files in os.walk(folder, followlinks=True):
-        if Path(root).resolve() in visited:  # a link back up the tree
+    for top, folders, files in os.walk(folder, followlinks=True):
+        root = Path(top)
+        if (real := root.resolve()) in visited:  # a link back up the tree
             folders.clear()
             continue
-        visited.add(Path(root).resolve())
-        folders[:] = natsorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        ours |= earlier_outputs(Path(root))
-        paths = (Path(root, name) for name in natsorted(files) if not name.startswith("."))
-        yield from (path for path in paths if path not in ours)
+        visited.add(real)
+        images = [name for name in folders if name.lower().endswith(".zarr")]
+        ours |= earlier_outputs(root) if RUN in files else set()
+        folders[:] = natsorted(
+            name
+            for name in folders
+            if not (name.startswith((".", "__MACOSX")) or name in images or root / name in ours)
+        )
+        paths = (root / name for name in natsorted(files + images) if not name.startswith("."))
+        yield from (path for path in paths if not ours or path not in ours)

@@ -4,96 +4,97 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 from itertools import pairwise
-from pathlib import Path
 from statistics import median_low
 
-from mitoflow.inputs.file_names import design_in_name, identity
-from mitoflow.statistics.design import Design, well_name
+from mitoflow.inputs.file_names import FileName, Stack, minutes
+from mitoflow.inputs.instruments import DATED, ELAPSED
+from mitoflow.statistics.design import Design
 
-ELAPSED = re.compile(r"(\d+)d_?(\d+)h(\d+)m")  # IncuCyte
-DATED = re.compile(r"(\d{4})y(\d\d)m(\d\d)d_(\d\d)h(\d\d)m")
 TIME_MARK = re.compile(r"(?<![a-z])(t|sk|time|timepoint|frame)[ _-]?$", re.IGNORECASE)
 Z_MARK = re.compile(r"(?<![a-z])z[ _-]?$", re.IGNORECASE)
+SITE_MARK = re.compile(r"(?<![a-z])(s|p|xy|pos|position|site|field|well)[ _-]?$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class FrameFiles:
     """For each frame's number, the files of its Z planes."""
 
-    name: str  # what the files' names share
-    frames: dict[int, list[Path]]
-    clock: bool  # the numbers are minutes
+    frames: dict[int, Stack]
+
+    @property
+    def first(self) -> FileName:
+        return next(iter(self.frames.values()))[0]
+
+    @property
+    def name(self) -> str:
+        """What the files' names share."""
+        stems = [name.stem for stack in self.frames.values() for name in stack]
+        return self.first.path.stem if len(stems) == 1 else _shared(stems)
 
     @property
     def step(self) -> int:
         return median_low([b - a for a, b in pairwise(self.frames)] or [1])
 
     @property
-    def first(self) -> Path:
-        return next(iter(self.frames.values()))[0]
+    def interval(self) -> int | None:
+        """Minutes, where the names hold a clock."""
+        return self.step if minutes(self.first.stem) is not None else None
+
+    @property
+    def design(self) -> Design:
+        """What differs between frames is their number, however much it looks like a well."""
+        last = self.frames[max(self.frames)][-1].design
+        return {k: v for k, v in self.first.design.items() if k != "time" and last.get(k) == v}
 
     @property
     def fault(self) -> str:
         longest = 1.5 * self.step
         for before, after in pairwise(self.frames):
             if after - before > longest:
-                first, second = self.frames[before][0], self.frames[after][0]
+                first, second = self.frames[before][0].path, self.frames[after][0].path
                 return f"a frame is missing between {first.name} and {second.name}"
         return ""
 
 
-def movie_design(first: Path, last: Path, name: str) -> Design:
-    if match := re.fullmatch(r"VID\d+_([A-P]\d\d?)_(\d+)", name):  # IncuCyte
-        return {"well": well_name(match[1]), "site": match[2]}
-    # What differs between frames is their number, however much it looks like a well.
-    shared = design_in_name(last).items()
-    return {k: v for k, v in design_in_name(first).items() if k != "time" and (k, v) in shared}
-
-
-def frame_files(paths: Sequence[Path]) -> list[FrameFiles]:
-    """Group single images. A frame's number is the one marked as time, or the last to vary."""
-    families: dict[tuple[str, ...], dict[Path, list[int]]] = defaultdict(dict)
-    for path in paths:
-        stem = _in_minutes(Path(identity(path)[1]).stem)
-        parts = re.split(r"(\d+)", f"{identity(path)[0]}/{stem}")
-        families[tuple(parts[::2])][path] = [int(number) for number in parts[1::2]]
-    return [movie for texts, own in families.items() for movie in _movies(texts, own)]
+def frame_files(stacks: Sequence[Stack]) -> list[FrameFiles]:
+    """A frame's number is its instrument's, or the one marked as time, or the last to vary."""
+    series: dict[tuple[str, str], dict[int, Stack]] = defaultdict(dict)
+    families: dict[tuple[str, ...], list[tuple[Stack, list[int]]]] = defaultdict(list)
+    for stack in stacks:
+        name = stack[0]
+        if name.instrument and name.time is not None:
+            series[name.folder.place, name.series].setdefault(name.time, []).extend(stack)
+        else:
+            parts = re.split(r"(\d+)", f"{name.folder.place}/{_in_minutes(name.key)}")
+            families[tuple(parts[::2])].append((stack, [int(number) for number in parts[1::2]]))
+    movies = [*series.values(), *(m for entry in families.items() for m in _movies(*entry))]
+    return [FrameFiles(dict(sorted(frames.items()))) for frames in movies]
 
 
 def _in_minutes(stem: str) -> str:
-    if match := DATED.search(stem):
-        year, month, day, hour, minute = map(int, match.groups())
-        minutes = 1440 * date(year, month, day).toordinal() + 60 * hour + minute
-    elif match := ELAPSED.search(stem):
-        minutes = 1440 * int(match[1]) + 60 * int(match[2]) + int(match[3])
-    else:
-        return stem
-    return f"{stem[: match.start()]}_time{minutes}{stem[match.end() :]}"
+    if match := DATED.search(stem) or ELAPSED.search(stem):
+        return f"{stem[: match.start()]}_time{minutes(stem)}{stem[match.end() :]}"
+    return stem
 
 
-def _movies(texts: tuple[str, ...], numbers: dict[Path, list[int]]) -> list[FrameFiles]:
+def _movies(texts: tuple[str, ...], files: list[tuple[Stack, list[int]]]) -> list[dict[int, Stack]]:
     in_name = max(place for place, text in enumerate(texts) if "/" in text)
-    slots = range(len(texts) - 1)
-    varying = [n for n in slots if len({own[n] for own in numbers.values()}) > 1]
+    varying = [n for n in range(len(texts) - 1) if len({numbers[n] for _, numbers in files}) > 1]
     depths = [n for n in varying if n >= in_name and Z_MARK.search(texts[n])]
     marked = [n for n in varying if TIME_MARK.search(texts[n])]
     marked = [n for n in marked if n >= in_name or texts[n].lower().endswith("timepoint_")]
-    free = [n for n in varying if n >= in_name and n not in depths]
-    time = max(marked or free, default=None)
+    # No number in an instrument's name is time, unless it says so.
+    free = [
+        n for n in varying if n >= in_name and n not in depths and not files[0][0][0].instrument
+    ]
+    time = max(marked or [n for n in free if not SITE_MARK.search(texts[n])] or free, default=None)
 
-    movies: dict[tuple[int, ...], dict[int, list[Path]]] = defaultdict(lambda: defaultdict(list))
-    for path, own in numbers.items():
-        others = tuple(own[n] for n in varying if n != time and n not in depths)
-        movies[others][0 if time is None else own[time]].append(path)
-    found = []
-    for frames in movies.values():
-        ordered = dict(sorted(frames.items()))
-        stems = [path.stem for planes in ordered.values() for path in planes]
-        clock = bool(ELAPSED.search(stems[0]))
-        found.append(FrameFiles(_shared(stems), ordered, clock))
-    return found
+    movies: dict[tuple[int, ...], dict[int, Stack]] = defaultdict(lambda: defaultdict(list))
+    for stack, numbers in files:
+        others = tuple(numbers[n] for n in varying if n != time and n not in depths)
+        movies[others][0 if time is None else numbers[time]] += stack
+    return list(movies.values())
 
 
 def _shared(stems: Sequence[str]) -> str:

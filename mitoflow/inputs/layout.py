@@ -3,21 +3,23 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mitoflow.inputs.units import Unit
-from mitoflow.statistics.design import settle
+from mitoflow.inputs.source import Source
+from mitoflow.statistics.design import settle, well_name
 from mitoflow.statistics.plate_map import read_plate_map
 
 
-def lay_out(fields: Sequence[Unit], plate_map: Path | None, control: str | None) -> str | None:
+def lay_out(sources: Sequence[Source], plate_map: Path | None, control: str | None) -> str | None:
     """Fill in the designs, and return the control as the conditions spell it."""
-    conditions_given = plate_map or any("condition" in one.design for one in fields)
+    conditions_given = plate_map or any("condition" in source.design for source in sources)
     wells = read_plate_map(plate_map) if plate_map else None
-    for one in fields:
-        folder = one.design.pop("folder", None)
+    for source in sources:
+        folder = source.design.pop("folder", None)
         if folder and not conditions_given:
-            one.design["condition"] = folder
-        elif folder and "well" in one.design:
-            one.design["plate"] = folder  # the same well in two folders is on two plates
+            source.design["condition"] = folder
+        elif folder and "well" in source.design:  # the same well in two folders is on two plates
+            above, _, last = folder.rpartition("/")
+            plate = above if well_name(last) == source.design["well"] else folder
+            source.design |= {"plate": plate} if plate else {}
         if wells:
-            one.design = wells.design_of(one.name, one.design) | one.design
-    return settle({one.name: one.design for one in fields}, control)
+            source.design = wells.design_of(source.name, source.design) | source.design
+    return settle({source.name: source.design for source in sources}, control)

@@ -9,13 +9,17 @@ import numpy as np
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
+from mitoflow.imaging.formats import READERS
 from mitoflow.imaging.masks import MASK_SUFFIXES
 from mitoflow.inputs.folders import find_files
 from mitoflow.inputs.source import Source
-from mitoflow.inputs.units import Failure, Unit
+from mitoflow.inputs.units import Failure
 
-NUCLEUS_ENDINGS = r"cp_masks|masks?|labels?|nuclei|stardist|seg|rois?|roiset"
+NUCLEUS_ENDINGS = (
+    r"cp_masks|masks?|labels?|nuclei|stardist|seg|rois?|roiset|detections|annotations|objects"
+)
 CELL_ENDINGS = rf"{NUCLEUS_ENDINGS}|cells"
+IMAGE_SUFFIX = re.compile(rf"(\.ome)?(({'|'.join(map(re.escape, READERS))})( - Image ?0)?)?$", re.I)
 
 
 class MaskFiles:
@@ -29,23 +33,25 @@ class MaskFiles:
             self.add(path, bare)
 
     def add(self, path: Path, bare: bool) -> None:
-        match = re.fullmatch(
-            rf"(.+?)(\.tiff?|\.png)?[ _.-]({self.endings})", path.stem, re.IGNORECASE
-        )
-        if path.suffix.lower() in MASK_SUFFIXES and (match or bare):
-            self.by_name[(match[1] if match else path.stem).casefold()].append(path)
+        suffix = path.suffix.lower()
+        match = re.fullmatch(rf"(.+?)[ _.-]({self.endings})", path.stem, re.IGNORECASE)
+        # Outlines cannot be taken for an image, so they need no ending.
+        if suffix in MASK_SUFFIXES and (match or bare or suffix == ".geojson"):
+            self.by_name[_image_name(match[1] if match else path.stem)].append(path)
 
     @property
     def paths(self) -> list[Path]:
         return [path for paths in self.by_name.values() for path in paths]
 
-    def of(self, field: Unit) -> Path | None:
+    def of(self, field: Source) -> Path | None:
         image = field.paths[0] if field.paths else Path(field.stem)
-        found = self.by_name.get(field.stem.casefold())
+        found = self.by_name.get(_image_name(field.stem))
         if not found and field.name.endswith(image.stem):  # not one of several scenes
-            found = self.by_name.get(image.stem.casefold(), [])
+            found = self.by_name.get(_image_name(image.stem), [])
             if field.name != image.stem:  # the name is used in several folders
                 found = [path for path in found if image.parent.name in path.parts]
+        # Cellpose saves its pickle beside whatever else it is asked for.
+        found = [path for path in found or () if path.suffix.lower() != ".npy"] or found
         if found and len(found) > 1:
             raise MitoflowError(f"{image}: more than one mask fits: {', '.join(map(str, found))}")
         return found[0] if found else None
@@ -60,6 +66,11 @@ class MaskFiles:
             except MitoflowError as error:
                 failures.append(Failure(source.name, source.label, str(error)))
         return [source for source in sources if source.mask is not None]
+
+
+def _image_name(stem: str) -> str:
+    """Less the image's own suffix, which QuPath and Fiji keep, as in `a.ome.tif - Image0`."""
+    return IMAGE_SUFFIX.sub("", stem).casefold()
 
 
 def pair_arrays(sources: Sequence[Source], masks: Array | Sequence[Array]) -> None:
@@ -81,10 +92,10 @@ def given_masks(given: Path, inputs: Sequence[object], endings: str) -> MaskFile
     if given.is_file():
         masks = MaskFiles([given], endings, bare=True)
         if len(inputs) == 1 and isinstance(inputs[0], str | Path):  # one mask for one image
-            masks.by_name = {Path(inputs[0]).stem.casefold(): [given]}
+            masks.by_name = {_image_name(Path(inputs[0]).stem): [given]}
         return masks
     # Among the images themselves, only a name's ending tells a mask from an image.
-    places = [Path(one).absolute() for one in inputs if isinstance(one, str | Path)]
+    places = [Path(named).absolute() for named in inputs if isinstance(named, str | Path)]
     mixed = any(
         given in (place, *place.parents) and (place.is_dir() or place.parent == given)
         for place in places

@@ -1,14 +1,16 @@
 """Sample sheets: a row for each image, with its place in the experiment."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mitoflow.errors import MitoflowError
+from mitoflow.inputs import load_data
+from mitoflow.inputs.channels import is_dna
 from mitoflow.inputs.folders import absolute
 from mitoflow.statistics.design import DESIGN_COLUMNS, Design, from_row
-from mitoflow.tables import Row, read_table
+from mitoflow.tables import SEPARATORS, Row, read_grids, read_table
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -23,6 +25,7 @@ class Sample:
     image: Path | None
     cytoskeleton: Path | None
     design: Design
+    channels: dict[str, Path] = field(default_factory=dict)  # of a LoadData table
 
 
 def read_sample_sheet(
@@ -32,35 +35,52 @@ def read_sample_sheet(
 
     With `distinct`, an image may be named only once.
     """
+    known = {*keys, *IMAGE_COLUMNS, "field", "cytoskeleton", *DESIGN_COLUMNS}
+    path = sheet if isinstance(sheet, Path) else Path("the data frame")
+    rows = _table(path, keys, known) if isinstance(sheet, Path) else _rows(sheet, known)
+    samples = [_sample(row, path, keys) for row in rows]
+    if not samples:
+        raise MitoflowError(f"{path}: there is no row under the header")
+    first_line: dict[Path, int] = {}
+    for sample in samples if distinct else ():
+        image = sample.image
+        if image and (line := first_line.setdefault(image.resolve(), sample.line)) != sample.line:
+            raise MitoflowError(
+                f"{path}, line {sample.line}: {image.name} is already on line {line}"
+            )
+    return samples
 
+
+def _sample(row: Row, path: Path, keys: Collection[str]) -> Sample:
     def located(cell: str | None) -> Path | None:
         return absolute(path.parent / cell.replace("\\", "/")) if cell else None
 
-    known = (*IMAGE_COLUMNS, "field", "cytoskeleton", *DESIGN_COLUMNS)
-    path = sheet if isinstance(sheet, Path) else Path("the data frame")
-    rows = (
-        read_table(path, keys, known) if isinstance(sheet, Path) else _rows(sheet, {*keys, *known})
-    )
-    samples = []
-    first_line: dict[Path, int] = {}
-    for row in rows:
-        design = from_row(row, path)
-        if not any(key in design for key in keys):
+    if not any(row.cells.get(key) for key in keys):
+        if not (channels := load_data.channel_files(row, path)):
             raise MitoflowError(f"{path}, line {row.line}: no {' or '.join(keys)} is given")
-        image, dna = design.pop("image", None), design.pop("dna", None)
-        image = image or (design.pop("movie", None) if "movie" in keys else None)
-        name, cytoskeleton = design.pop("field", ""), design.pop("cytoskeleton", None)
-        samples.append(Sample(row.line, name, located(dna or image), located(cytoskeleton), design))
-        named = samples[-1].image
-        if (
-            distinct
-            and named
-            and (line := first_line.setdefault(named.resolve(), row.line)) != row.line
-        ):
-            raise MitoflowError(f"{path}, line {row.line}: {named.name} is already on line {line}")
-    if not samples:
-        raise MitoflowError(f"{path}: there is no row under the header")
-    return samples
+        image = channels[min(channels, key=lambda channel: not is_dna(channel))]
+        design = from_row(load_data.design_cells(row), path)
+        return Sample(row.line, "", image, None, design, channels)
+    design = from_row(row, path)
+    listed, dna = design.pop("image", None), design.pop("dna", None)
+    listed = listed or (design.pop("movie", None) if "movie" in keys else None)
+    name, cytoskeleton = design.pop("field", ""), design.pop("cytoskeleton", None)
+    return Sample(row.line, name, located(dna or listed), located(cytoskeleton), design)
+
+
+def _table(path: Path, keys: Collection[str], known: Collection[str]) -> list[Row]:
+    try:
+        return read_table(path, keys, known)
+    except MitoflowError:
+        cells = (cell for grid in read_grids(path).values() for row in grid[:100] for cell in row)
+        columns = {
+            cell.lower()
+            for cell in cells
+            if load_data.FILE_COLUMN.fullmatch(cell) and not set(cell) & set(SEPARATORS)
+        }
+        if not columns:
+            raise
+        return read_table(path, columns, spelled_as="FileName_DNA")
 
 
 def _rows(frame: "DataFrame", known: Collection[str]) -> list[Row]:

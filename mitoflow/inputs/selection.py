@@ -1,13 +1,14 @@
 """What an assay needs of the inputs, with what the user has said about them."""
 
-from contextlib import suppress
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from mitoflow.errors import MitoflowError
 from mitoflow.imaging.formats import Planes, open_scenes
-from mitoflow.imaging.scene import Scene
+from mitoflow.imaging.scene import Scene, UnnamedPlanes
+
+TIMED = re.compile(r"(?<![a-z])t\d", re.IGNORECASE)  # one time point, so its planes are not
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Selection:
     planes: Planes | None = None
     interval: float | None = None  # minutes
     pixel_size: float | None = None  # µm
+    strict: bool = True  # stop at files that show the same cells for no stated reason
 
     @property
     def option(self) -> str:
@@ -38,10 +40,29 @@ class Selection:
 
     def open(self, path: Path) -> list[Scene]:
         """The planes of a stack that does not name them are the axis that is asked for, if any."""
-        if self.planes or self.movies:
-            return open_scenes(path, self.planes or "time")
-        if self.stain == "all" or (self.first or "").isdecimal() or (self.second or "").isdecimal():
-            with suppress(MitoflowError):
-                return open_scenes(path)
+        if self.planes:
+            return open_scenes(path, self.planes)
+        numbers = [int(text) for text in (self.first, self.second) if text and text.isdecimal()]
+        try:
+            scenes = open_scenes(path)
+        except UnnamedPlanes:
+            if not (self.movies or numbers or self.stain == "all"):
+                raise
+            return open_scenes(path, "time" if self.movies else "channels")
+        scene = scenes[0]
+        if self.movies and scene.times == 1 and not TIMED.search(path.stem):
+            # tifffile stores three or four plain planes as the samples of a colour picture.
+            samples = not scene.photograph and len(scene.channels) in (3, 4)
+            if scene.assumed_z or samples:
+                return open_scenes(path, "time")
+        if scene.assumed_z and len(scene.channels) == 1 and max(numbers, default=0) > 1:
             return open_scenes(path, "channels")
-        return open_scenes(path)
+        return scenes
+
+
+def is_stack(path: Path) -> bool:
+    """Whether `--planes` has a meaning within this file."""
+    try:
+        return open_scenes(path)[0].assumed_z > 0
+    except UnnamedPlanes:
+        return True

@@ -57,6 +57,7 @@ class Source:
     mask: Path | Array | None = None
     interval: float | None = None  # minutes
     pixel_size: float | None = None  # µm
+    imaged_channels: int = 1  # of which `channels` were selected
 
     @property
     def first(self) -> Plane:
@@ -69,7 +70,8 @@ class Source:
     @property
     def paths(self) -> list[Path]:
         """The files of its pixels, and last that of its mask."""
-        files = [plane.path for frame in self.planes for stack in frame for plane in stack]
+        planes = (plane for frame in self.planes for stack in frame for plane in stack)
+        files = [path for plane in planes for path in (plane.path, *plane.scene.files)]
         return list(dict.fromkeys(path for path in (*files, self.mask) if isinstance(path, Path)))
 
     @property
@@ -95,14 +97,9 @@ class Source:
             _check_blue(self.first, pixels)
         return pixels
 
-    def read_cytoskeleton(self, dna: Array) -> Array | None:
-        """(Y, X), max-projected, if there is such a stain."""
-        if len(self.channels) < 2:
-            return None
-        pixels = self._projected(1)
-        if self.planes[0][1][0].guessed and not _a_stain_of_its_own(pixels, dna):
-            return None
-        return pixels
+    def read_cytoskeleton(self) -> Array | None:
+        """(Y, X), max-projected, if the user has named such a stain."""
+        return self._projected(1) if len(self.channels) > 1 else None
 
     def _projected(self, channel: int) -> Array:
         return project(plane.read() for plane in self.planes[0][channel])
@@ -120,10 +117,3 @@ def _check_blue(plane: Plane, blue: Array) -> None:
             f"{plane.label}: the blue of this picture is empty; "
             f"say which colour is DNA with --dna {' or --dna '.join(lit)}"
         )
-
-
-def _a_stain_of_its_own(red: Array, blue: Array) -> bool:
-    """False for the red of a grey picture, and for the traces that JPEG leaves in a blue one."""
-    if _contrast(red) <= 0.08 * _contrast(blue):
-        return False
-    return not _contrast(blue) or np.corrcoef(red[::4, ::4].flat, blue[::4, ::4].flat)[0, 1] < 0.97

@@ -121,16 +121,16 @@ def test_imagexpress_names_give_plate_well_and_site(tmp_path):
     assert field.design == {"plate": "My_plate", "well": "J15", "site": "9", "condition": "all"}
 
 
-def test_in_a_photograph_blue_is_dna_and_red_cytoskeleton(tmp_path):
+def test_in_a_photograph_blue_is_dna_and_red_only_what_the_user_says(tmp_path):
     red, blue = np.random.default_rng(0).integers(0, 255, (2, 16, 16), np.uint8)
     pictures = {"both": [red, 0 * red, blue], "grey": [blue] * 3, "green": [0 * red, red, 0 * red]}
     both, grey, green = (
         planned(save(tmp_path / f"{n}.png", np.dstack(p)))[0] for n, p in pictures.items()
     )
-    assert np.array_equal(both.read_dna(), blue) and np.array_equal(
-        both.read_cytoskeleton(blue), red
-    )
-    assert grey.read_cytoskeleton(grey.read_dna()) is None
+    assert np.array_equal(both.read_dna(), blue) and np.array_equal(grey.read_dna(), blue)
+    assert both.read_cytoskeleton() is None
+    (named,) = planned(tmp_path / "both.png", cytoskeleton="red")
+    assert np.array_equal(named.read_cytoskeleton(), red)
     with pytest.raises(MitoflowError, match="--dna green"):
         green.read_dna()
 
@@ -205,3 +205,74 @@ def test_arrays_as_masks_go_to_the_fields_in_order():
         discover(images, Selection(), masks[::-1])
     with pytest.raises(MitoflowError, match="1 masks for 2 fields"):
         discover(images, Selection(), masks[0])
+
+
+def test_a_file_of_a_format_that_is_not_read_fails_by_name(tmp_path):
+    files(tmp_path, "a.tif")
+    (tmp_path / "b.oir").write_bytes(bytes(64))
+    (tmp_path / "c.avi").write_bytes(bytes(64))
+    plan = discover([tmp_path], Selection())
+    assert len(plan.sources) == 1 and "b.oir: this is an Olympus file" in plan.failures[0].error
+    assert "Passed over: 1 file of video (c.avi)" in plan.summary
+
+
+@pytest.mark.parametrize(
+    ("options", "fields", "value"), [({}, 1, 6), ({"planes": "time"}, 6, 1), ({"dna": 2}, 1, 2)]
+)
+def test_slices_of_fiji_are_what_the_user_says(tmp_path, options, fields, value):
+    stack = np.arange(1, 7, dtype=np.uint8)[:, None, None] * np.ones((8, 8), np.uint8)
+    path = save(tmp_path / "a.tif", stack, imagej=True, metadata={"axes": "ZYX"})
+    found = planned(path, **options)
+    assert (len(found), found[0].read_dna()[0, 0]) == (fields, value)
+    assert len(planned(path, movies=True)[0].movie) == 6
+
+
+def test_channels_last(tmp_path):
+    stack = np.ones((64, 64, 1), np.uint8) * np.arange(1, 6, dtype=np.uint8)
+    (field,) = planned(save(tmp_path / "a.tif", stack, photometric="minisblack"), dna="2")
+    assert np.array_equal(field.read_dna(), stack[..., 1])
+
+
+def test_an_image_in_several_files_is_one_field(tmp_path):
+    names = ["a_C0.ome.tif", "a_C1.ome.tif"]
+    planes = "".join(
+        f'<TiffData FirstC="{c}" IFD="0" PlaneCount="1"><UUID FileName="{name}">urn:uuid:{c}</UUID>'
+        "</TiffData>"
+        for c, name in enumerate(names)
+    )
+    for c, name in enumerate(names):
+        description = (
+            '<?xml version="1.0"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" '
+            f'UUID="urn:uuid:{c}"><Image ID="Image:0"><Pixels ID="Pixels:0" Type="uint8" '
+            'DimensionOrder="XYZCT" SizeX="8" SizeY="8" SizeZ="1" SizeC="2" SizeT="1">'
+            '<Channel ID="Channel:0" Name="GFP"/><Channel ID="Channel:1" Name="DAPI"/>'
+            f"{planes}</Pixels></Image></OME>"
+        )
+        save(tmp_path / name, np.full((8, 8), c, np.uint8), description=description, metadata=None)
+    (field,) = planned(tmp_path)
+    assert field.read_dna()[0, 0] == 1 and [path.name for path in field.paths] == names
+    plan = discover([pd.DataFrame({"image": field.paths})], Selection())
+    assert len(plan.sources) == 1 and "a_C1.ome.tif: it is part of" in plan.failures[0].error
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["a.geojson"],
+        ["a.ome.tif - Image0.geojson"],
+        ["a_detections.geojson"],
+        ["a.ome_cp_masks.png", "a.ome_seg.npy"],
+        ["a.ome_seg.npy"],
+    ],
+)
+def test_masks_among_the_images_are_paired(tmp_path, names):
+    files(tmp_path, "a.ome.tif")
+    for name in names:
+        (tmp_path / name).write_text("{}")
+    (field,) = discover([tmp_path], Selection(), tmp_path).sources
+    assert field.mask.name == names[0]
+
+
+def test_the_pixel_size_that_is_given_wins(tmp_path):
+    path = save(tmp_path / "a.ome.tif", np.ones((8, 8), np.uint8), metadata={"PhysicalSizeX": 2})
+    assert (planned(path)[0].pixel_size, planned(path, pixel_size=0.5)[0].pixel_size) == (2, 0.5)

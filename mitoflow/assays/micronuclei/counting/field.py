@@ -39,7 +39,7 @@ def count_field(
     field: Source, detector: Detector, diameter: float, settings: CountSettings
 ) -> FieldCount:
     dna = field.read_dna()
-    cytoskeleton = field.read_cytoskeleton(dna)
+    cytoskeleton = field.read_cytoskeleton()
     ceiling = dna.max()
     shows_micronuclei = diameter >= settings.least_diameter
     outlined, notes, binary = None, [], False

@@ -1,0 +1,63 @@
+"""From loose files to the sets that make a field, so that every pixel is counted once."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from mitoflow.inputs.channel_choice import Chooser
+from mitoflow.inputs.channel_files import FileSet, channel_families, without_merged
+from mitoflow.inputs.copies import without_copies
+from mitoflow.inputs.file_names import FileName, number_times, z_stacks
+from mitoflow.inputs.headers import Headers
+from mitoflow.inputs.unmarked_axes import with_unmarked_axes
+
+LOSSY_LAST = {".jpg": 3, ".jpeg": 3, ".png": 2, ".bmp": 2, ".tif": 1, ".tiff": 1}
+
+
+def file_sets(names: Sequence[FileName], headers: Headers) -> tuple[list[FileSet], list[Path]]:
+    """The selected channels of each field, in the order of `names`, and the copies."""
+    selection = headers.selection
+    every_file = selection.first == "*"
+    originals = without_copies(names)
+    headers.sample(originals)
+    originals = originals if every_file else _without_exports(originals, headers)
+    number_times(originals)
+
+    # Broken files are grouped too, so that an actin image never stands in for a lost DNA image.
+    members, single, whole = [], [], []
+    for name in originals:
+        scene = headers.first(name.path)
+        if scene and len(scene.files) > 1:  # its own metadata say what goes with it
+            members.append(FileSet([[name]]))
+        elif scene and len(scene.channels) > 1 and not scene.photograph:
+            whole.append(name)
+        else:
+            single.append(name)
+    sets = channel_families(z_stacks(single), headers, compare=not every_file)
+    sets += [FileSet([stack], whole=True) for stack in z_stacks(whole)]
+    sets = sets if every_file else without_merged(sets, headers)
+    kept = {id(name) for files in sets + members for stack in files.stacks for name in stack}
+
+    chooser = Chooser(sets, headers) if selection.stain != "all" else None
+    if chooser and chooser.by_pattern:
+        sets = chooser.by_patterns(sets)
+    if not every_file and not selection.movies:
+        sets = with_unmarked_axes(sets, headers)
+    if chooser and not chooser.by_pattern:
+        sets = chooser.by_channels(sets)
+    order = {id(name): place for place, name in enumerate(names)}
+    copies = [name.path for name in names if id(name) not in kept]
+    return sorted(sets + members, key=lambda files: order[id(files.name)]), copies
+
+
+def _without_exports(names: list[FileName], headers: Headers) -> list[FileName]:
+    """Of `a.czi` and `a.jpg` that show the same cells, only the first."""
+    best: dict[tuple[str, str], FileName] = {}
+    copies = set()
+    for name in sorted(names, key=lambda name: LOSSY_LAST.get(name.path.suffix.lower(), 0)):
+        original = best.setdefault((name.folder.place, name.stem), name)
+        if (
+            original.path.suffix != name.path.suffix
+            and headers.relation(original.path, name.path) != "apart"
+        ):
+            copies.add(id(name))
+    return [name for name in names if id(name) not in copies]

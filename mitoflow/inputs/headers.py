@@ -1,0 +1,134 @@
+"""The headers of the inputs, each read once, and what they and the pixels say of two files."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+
+from mitoflow import disk
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
+from mitoflow.imaging.scene import Read, Scene, project
+from mitoflow.inputs.alignment import Relation, relation
+from mitoflow.inputs.channel_tokens import channel_slots
+from mitoflow.inputs.channels import CYTOSKELETON_STAINS, DNA_DYES, OTHER_STAINS, mentions
+from mitoflow.inputs.file_names import FileName
+from mitoflow.inputs.selection import Selection
+
+READ_IN_FULL = 10_000  # files; of more, most headers are read only with their pixels
+SAMPLED = 100  # one in so many
+NUMBERS = re.compile(r"(?<![A-Za-z])[A-P](?=\d)|\d+")  # and the rows of wells
+
+
+class Headers:
+    def __init__(self, selection: Selection) -> None:
+        self.selection = selection
+        self.scenes: dict[Path, list[Scene]] = {}
+        self.errors: dict[Path, str] = {}
+        self._pixels: Callable[[Path], Array] = lru_cache(maxsize=2)(self._read)
+
+    def first(self, path: Path) -> Scene | None:
+        """None if the file cannot be used; `errors` then says why."""
+        if (scenes := self.scenes.get(path)) is None and path not in self.errors:
+            try:
+                scenes = self.scenes[path] = self.selection.open(path)
+            except MitoflowError as error:
+                self.errors[path] = str(error)
+        return scenes[0] if scenes else None
+
+    def channel_name(self, path: Path) -> str:
+        scene = self.first(path)
+        return scene.channels[0].name if scene else ""
+
+    def name_channels(self, paths: Sequence[Path]) -> bool:
+        """Whether each states a channel of its own, one of them a DNA dye and another a stain."""
+        names = {self.channel_name(path) for path in paths} - {""}
+        dyes = {name for name in names if mentions(DNA_DYES, name)}
+        others = any(mentions(f"{OTHER_STAINS}|{CYTOSKELETON_STAINS}", n) for n in names - dyes)
+        return len(names) == len(paths) and len(dyes) == 1 and others
+
+    def relation(self, first: Path, second: Path) -> Relation:
+        """By the stage's position where the files state it, and then by their pixels."""
+        a, b = self.first(first), self.first(second)
+        if not a or not b or a.shape != b.shape or a.well != b.well:
+            return "apart"
+        if a.stage and b.stage and abs(complex(*a.stage) - complex(*b.stage)) > 20:
+            return "apart"
+        try:
+            return relation(self._pixels(first), self._pixels(second))
+        except MitoflowError:  # it fails by name when it is analysed
+            return "apart"
+
+    def colour(self, path: Path) -> str:
+        """Of a photograph that holds one stain in red, green or blue."""
+        scene = self.first(path)
+        try:
+            if not scene or not scene.photograph:
+                return ""
+            with scene.reading() as read:
+                contrast = [float(read(0, channel)[::4, ::4].std()) for channel in range(3)]
+        except MitoflowError:
+            return ""
+        _, second, most = sorted(contrast)
+        return scene.channels[contrast.index(most)].colour if most > 2 * second else ""
+
+    def _read(self, path: Path) -> Array:
+        scene = self.scenes[path][0]
+        with scene.reading() as read:
+            return project(read(0, channel) for channel in range(len(scene.channels)))
+
+    def sample(self, names: Sequence[FileName]) -> None:
+        """Where a sample of the files of one pattern and channel agree, the rest borrow a header.
+
+        A header takes up to a millisecond, and a screen has 100,000.
+        """
+        patterns = defaultdict(list)
+        for name in names if len(names) > READ_IN_FULL else ():
+            tokens = (token.text for _, token in channel_slots(name))
+            pattern = NUMBERS.sub("", name.stem) + name.path.suffix
+            patterns[name.folder.home, pattern, "well" in name.design, *tokens].append(name.path)
+        for (_, _, names_well, *_), paths in patterns.items():
+            sample = [*paths[:2], *paths[::SAMPLED], paths[-1]]
+            if not all(self._can_lend(path, bool(names_well)) for path in sample):
+                continue
+            if len({_layout(self.scenes[path]) for path in sample}) > 1:
+                continue
+            sizes = {path.stat().st_size for path in sample}
+            first = self.scenes[sample[0]][0]
+            model = replace(first, acquired=None, stage=None, focus=None, well="")
+            layout = _layout([model])
+            for path in (path for path in paths if path not in self.scenes):
+                if len(sizes) > 1 or (path.is_file() and path.stat().st_size in sizes):
+                    reading = partial(_borrowed, path, self.selection, layout)
+                    self.scenes[path] = [replace(model, reading=reading, files=(path,))]
+
+    def _can_lend(self, path: Path, names_well: bool) -> bool:
+        """Only if it holds one whole image, and no well that the names would not tell."""
+        if not (scene := self.first(path)) or (scene.well and not names_well):
+            return False
+        return len(self.scenes[path]) == 1 and scene.files == (path,)
+
+
+def _layout(scenes: list[Scene]) -> tuple[object, ...]:
+    return tuple((s.shape, s.dtype, s.channels, s.times, s.pixel_size) for s in scenes)
+
+
+@contextmanager
+def _borrowed(path: Path, selection: Selection, layout: tuple[object, ...]) -> Iterator[Read]:
+    with disk.home.opened(partial(_checked, path, selection, layout)) as read:
+        yield read
+
+
+@contextmanager
+def _checked(path: Path, selection: Selection, layout: tuple[object, ...]) -> Iterator[Read]:
+    scenes = selection.open(path)
+    if _layout(scenes) != layout:
+        raise MitoflowError(
+            f"{path}: its size, channel or pixel size differs from that of the files named like "
+            "it; give it in a run of its own"
+        )
+    with scenes[0].reading() as read:
+        yield read
