@@ -21,6 +21,7 @@ EMBEDDED = "local"
 OBJECT_STORE_BYTES = 1_000_000_000  # what does not fit spills to disk
 JOIN = "this machine must be one of its nodes: ray start --address HOST:6379 --num-cpus 0"
 SETTINGS = {
+    "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.3",
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
     "RAY_TRAIN_METRICS_ENABLED": "0",
@@ -129,8 +130,8 @@ def _reach(address: str) -> str:
 def _start(address: str) -> None:
     import ray
 
-    from mitoflow.inputs.workers import usable_cores
     from mitoflow.mlops.ray_node import leave_out
+    from mitoflow.results.workers import usable_cores
 
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address == EMBEDDED:

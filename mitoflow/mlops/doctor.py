@@ -12,17 +12,16 @@ from importlib.util import find_spec
 
 from mitoflow import __version__
 from mitoflow.errors import MitoflowError, last_line
-from mitoflow.inputs.workers import usable_cores
 from mitoflow.mlops.cluster import EMBEDDED, ray_session
 from mitoflow.mlops.production import in_production
-from mitoflow.mlops.references import shipped_model
 from mitoflow.mlops.store import Store
 from mitoflow.mlops.workspace import Workspace
+from mitoflow.results.workers import usable_cores
 
 PACKAGES = {
-    "counting": ("numpy", "opencv-python-headless", "tifffile"),
-    "[predict]": ("scikit-learn", "laptrack"),
-    "[train]": ("torch", "ray", "mlflow", "dvc", "great-expectations"),
+    "counting": ("numpy", "opencv-python-headless", "tifffile", "scikit-learn"),
+    "statistics": ("scipy", "statsmodels"),
+    "[train]": ("torch", "torchvision", "ray", "mlflow", "dvc", "great-expectations"),
     "[lab]": ("dvc-s3", "boto3"),
 }
 PATIENCE = 20  # seconds, for the DVC remote
@@ -105,7 +104,7 @@ def _models(workspace: Workspace) -> str:
     return ", ".join(
         production[name].title("production")
         if (name := method.registry_name) in production
-        else f"{name} {'shipped' if shipped_model(method) else 'none'}"
+        else f"{name} {'shipped' if method.shipped_model() else 'none'}"
         for method in workspace.methods
     )
 
@@ -133,6 +132,6 @@ def _ray() -> str:
     with ray_session(address):
         import ray
 
-        nodes, has = sum(one["Alive"] for one in ray.nodes()), ray.cluster_resources()
+        nodes, has = sum(node["Alive"] for node in ray.nodes()), ray.cluster_resources()
     cores, gpus = (int(has.get(kind, 0)) for kind in ("CPU", "GPU"))
     return f"{address} answers: {nodes} nodes, {cores} cores, {gpus} GPUs"

@@ -36,8 +36,10 @@ def run_trial(config: dict[str, Any], trials: Trials) -> None:
     try:
         if earlier := trials.finished.get(value_hash(config)):
             # Told the same scores, the search goes on as if it had never stopped.
-            for one in earlier["reports"] or [{"step": 0}]:
-                report({k: v for k, v in one.items() if k not in ("step", "seconds")}, one["step"])
+            for past in earlier["reports"] or [{"step": 0}]:
+                report(
+                    {k: v for k, v in past.items() if k not in ("step", "seconds")}, past["step"]
+                )
         else:
             _train(config, trials, report)
     except MitoflowError as error:  # as a result, since Tune would try an error again
@@ -48,18 +50,19 @@ def _train(config: dict[str, Any], trials: Trials, report: Any) -> None:
     settings = type(trials.base)(**trials.base.model_dump() | config)
     if isinstance(settings, LoopSettings) and trials.workers == 1:
         use_cores(trials.share.threads)
-    with trials.inputs.opened() as (trainer, patches, start):
-        if hasattr(trainer, "too_large") and trainer.too_large(patches, settings):
+    with trials.inputs.opened() as (method, patches, start):
+        size_check, scorer = method.stages.size_check, method.stages.scorer
+        if size_check and size_check.too_large(patches, settings):
             report({}, 0)
-        elif hasattr(trainer, "score"):
-            report(trainer.score(patches, settings), 0)
+        elif scorer:
+            report(scorer.score(patches, settings), 0)
         elif trials.workers > 1:
             _on_several_workers(trials, settings, report)
         else:  # with one worker, starting Ray Train would take longer than a short trial
             from mitoflow.training.loop import fit
 
             assert isinstance(settings, LoopSettings)
-            for progress in fit(trainer.task(patches, settings, start), settings):
+            for progress in fit(method.task(patches, settings, start), settings):
                 report(progress.metrics, progress.step)
 
 
@@ -68,12 +71,12 @@ def _on_several_workers(trials: Trials, settings: FitSettings, report: Any) -> N
     folder = FitFolder(trials.folder / "ray" / uuid.uuid4().hex[:16])
     job = Fit(trials.inputs, settings, trials.workers, trials.share, trials.disk, folder, True)
 
-    def pass_on(one: Report) -> None:
+    def pass_on(progress: Report) -> None:
         go_on = False
         try:
-            report(one["metrics"], one["step"])  # exits if the search stops this trial
+            report(progress["metrics"], progress["step"])  # exits if the search stops this trial
             go_on = True
         finally:
-            trials.disk.call(folder.answer, one["step"], go_on)
+            trials.disk.call(folder.answer, progress["step"], go_on)
 
     fit_on_ray(job, pass_on)

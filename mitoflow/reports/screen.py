@@ -1,6 +1,5 @@
 """The tables, figures and page that any screen ends in."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,28 +17,16 @@ TABLES = ("wells", "replicates", "conditions", "trends")
 MOST_DOSE_CURVES = 100
 
 
-def output_names(measures: Sequence[Measure], designs: Sequence[Mapping[str, str]]) -> list[str]:
-    """Every file that `write_screen` may write."""
-    series = {(design.get("time"), design["condition"]) for design in designs if "dose" in design}
-    return [
-        "report.html",
-        *(f"{name}.csv" for name in TABLES),
-        *(f"prism_{measure.stem}.csv" for measure in measures),
-        *(f"figures/{measure.stem}.svg" for measure in measures),
-        *(f"figures/doses_{n + 1}.svg" for n in range(min(len(series), MOST_DOSE_CURVES))),
-    ]
-
-
 def write_frame(path: Path, table: pd.DataFrame) -> None:
     write_table(path, list(table.columns), table.to_dict("records"))
 
 
-def write_screen(folder: Path, summary: Summary, template: jinja2.Template, **context: Any) -> None:
-    """`context` has `run`, `left_out` as (name, why), and whatever the template adds."""
-    for name in TABLES:
-        write_frame(folder / f"{name}.csv", getattr(summary, name))
-    for measure in summary.measures:
-        write_frame(folder / f"prism_{measure.stem}.csv", _for_prism(summary, measure))
+def tables(summary: Summary) -> dict[str, pd.DataFrame]:
+    prism = {f"prism_{measure.stem}": _for_prism(summary, measure) for measure in summary.measures}
+    return {name: getattr(summary, name) for name in TABLES} | prism
+
+
+def write_page(folder: Path, summary: Summary, template: jinja2.Template, **context: Any) -> None:
     page = template.stream(
         summary=summary,
         figures=_figures(folder, summary),
@@ -69,16 +56,16 @@ def load_template(package: str, name: str) -> jinja2.Template:
 def _for_prism(summary: Summary, measure: Measure) -> pd.DataFrame:
     """A row for each replicate and a column for each group: a paired table. Shares in per cent."""
     rows: dict[str, dict[str, Any]] = {}
-    for one in summary.replicates.to_dict("records"):
-        row = rows.setdefault(one["replicate"], {"": one["replicate"]})
-        row[wording.group_name([one[key] for key in GROUP])] = measure.scale * one[measure.column]
+    for replicate in summary.replicates.to_dict("records"):
+        row = rows.setdefault(replicate["replicate"], {"": replicate["replicate"]})
+        row[wording.group_name([replicate[key] for key in GROUP])] = (
+            measure.scale * replicate[measure.column]
+        )
     names = map(wording.group_name, summary.replicates[GROUP].itertuples(False, None))
     return pd.DataFrame(rows.values(), columns=["", *dict.fromkeys(names)])
 
 
 def _figures(folder: Path, summary: Summary) -> dict[str, Any]:
-    for measure in summary.measures:  # an earlier run may have drawn one that this run will not
-        (folder / "figures" / f"{measure.stem}.svg").unlink(missing_ok=True)
     if len(summary.replicates) < 2:  # one bar says no more than the table, and is slow to draw
         return {"doses": []}
     from mitoflow.reports import screen_figures
@@ -104,16 +91,16 @@ def _plates(summary: Summary) -> list[dict[str, Any]]:
     wells = summary.wells[summary.wells["well"].str.fullmatch(r"A?[A-Z]\d\d")]
     top = wells[measure.column].max()
     plates = []
-    for (time, replicate, plate), own in wells.groupby(["time", "replicate", "plate"]):
+    for (time, replicate, plate), on_plate in wells.groupby(["time", "replicate", "plate"]):
         cells = {
-            (one["well"][:-2], int(one["well"][-2:])): {
-                "well": one["well"],
-                "group": wording.group_name([one[key] for key in GROUP]),
-                "value": one[measure.column],
-                "counted": one[measure.events if measure.per else measure.total],
-                "shade": one[measure.column] / top if one[measure.column] > 0 else 0,
+            (well["well"][:-2], int(well["well"][-2:])): {
+                "well": well["well"],
+                "group": wording.group_name([well[key] for key in GROUP]),
+                "value": well[measure.column],
+                "counted": well[measure.events if measure.per else measure.total],
+                "shade": well[measure.column] / top if well[measure.column] > 0 else 0,
             }
-            for one in own.to_dict("records")
+            for well in on_plate.to_dict("records")
         }
         letters = [
             *"ABCDEFGHIJKLMNOPQRSTUVWXYZ",

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from mitoflow.assays.contract import Method, TuneSettings
+from mitoflow.assays.contract import Method
+from mitoflow.assays.params import TuneSettings
 from mitoflow.errors import MitoflowError
 from mitoflow.mlops.cluster import ray_session
 from mitoflow.mlops.fingerprints import stage_code
@@ -46,7 +47,7 @@ def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], No
         else:
             run = tracker.start(f"{method.name} search", search.model_dump(), tags | {SEARCH: name})
         with ray_session() as session:
-            from mitoflow.mlops.searching import FINISHED, run_search
+            from mitoflow.mlops.search import FINISHED, run_search
 
             trials = Trials(
                 Inputs.of(method, patches, start, session),
@@ -60,15 +61,15 @@ def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], No
             ended = run_search(
                 search, trials, tracker, tags | {"mlflow.parentRunId": run}, progress
             )
-        if not (ran := [one for one in ended if one["reports"]]):
+        if not (ran := [trial for trial in ended if trial["reports"]]):
             raise MitoflowError("every trial was too large; narrow tune.space")
         # A trial that was stopped early is not compared with those that ran to the end.
-        best = max(ran, key=lambda one: (len(one["reports"]), one["reports"][-1]["score"]))
+        best = max(ran, key=lambda trial: (len(trial["reports"]), trial["reports"][-1]["score"]))
         score = best["reports"][-1]["score"]
         with building(workspace.artifact(method, "search")) as record:
             write_json(record / TRIALS, ended, allow_nan=True)
-            if method.has("search"):
-                method.module("search").draw_search(ran, record)
+            if method.stages.search_figures:
+                method.stages.search_figures.draw_search(ran, record)
             tracker.store.log_artifacts(run, str(record))
         tracker.log(run, {"score": score})
         tracker.store.set_tag(run, "best", str(best["settings"]))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mitoflow.imaging.formats import is_image
-from mitoflow.inputs.discovery import find_files
+from mitoflow.inputs.folders import find_files
 from mitoflow.nuclei.phenotypes import OTHER_STAIN, PHENOTYPES
 
 Item = dict[str, Any]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -17,42 +18,44 @@ from mitoflow.imaging.warps import Warp
 from mitoflow.nuclei.cutouts import CROP_DIAMETERS, above_background
 from mitoflow.nuclei.detection import Detection
 from mitoflow.nuclei.measure import measure
-from mitoflow.nuclei.phenotypes import CROP_DIAMETER, LABELS, OTHER_STAIN, PHENOTYPES, SIDE
+from mitoflow.nuclei.phenotypes import CROP_DIAMETER, LABELS, OTHER_STAIN, PHENOTYPES, SIDE, PhenotypeClassifier
 from mitoflow.storage import read_arrays, write_arrays
 
 BLOBS = 25  # at most, from each scale of a field without DNA
 LEAST_DIAMETER = 16  # px; a smaller nucleus is a blur, which might be chromosomes
 ZOOM = CROP_DIAMETER * CROP_DIAMETERS / CUTOUT_SIDE  # from a stored crop to the classifier's input
+# A field with masks has no phenotypes, but its other labels rule some out.
+KINDS: dict[str, tuple[str, ...]] = {label: (label,) for label in LABELS} | {
+    "plain": ("interphase",),
+    "dim": ("interphase", "polylobed"),
+    "nucleus": PHENOTYPES,
+}
 
 
 @dataclass(frozen=True)
 class Crops:
     pixels: Array  # (N, CUTOUT_SIDE, CUTOUT_SIDE), above their background
-    phenotypes: Array  # places in `LABELS`
-    by_rule: Array  # True where the label is our rule's, not a person's
+    kinds: Array  # keys of `KINDS`
 
     @classmethod
-    def of(cls, manifest: pd.DataFrame, plain_nuclei: int = 0) -> "Crops":
-        """The manifest's crops in order, each masked field adding up to `plain_nuclei`."""
-        pixels, labels = [], []
+    def of(cls, manifest: pd.DataFrame, nuclei_per_field: int = 0) -> "Crops":
+        """The manifest's crops in order, and so many from each field with masks."""
+        crops: list[tuple[Array, str]] = []
         for row in manifest.to_dict("records"):
             if row["phenotype"] == OTHER_STAIN:
-                pixels += (blobs := list(_blobs(read_truth(row).image)))
-                labels += [(LABELS.index(OTHER_STAIN), False)] * len(blobs)
+                crops += ((blob, OTHER_STAIN) for blob in _blobs(read_truth(row).image))
             elif row["phenotype"]:
-                pixels.append(above_background(read_truth(row).image))
-                labels.append((PHENOTYPES.index(row["phenotype"]), False))
-            elif row["nuclei_file"] and plain_nuclei:
-                pixels += (plain := list(_plain_nuclei(read_truth(row), plain_nuclei)))
-                labels += [(0, True)] * len(plain)
-        shape = CUTOUT_SIDE, CUTOUT_SIDE
-        stack = np.array([resize(crop, shape) for crop in pixels], np.float16).reshape(-1, *shape)
-        phenotypes, by_rule = np.array(labels, int).reshape(-1, 2).T
-        return cls(stack, phenotypes, by_rule > 0)
+                crops.append((above_background(read_truth(row).image), row["phenotype"]))
+            elif row["nuclei_file"]:
+                crops += islice(_masked_nuclei(read_truth(row)), nuclei_per_field)
+        pixels = [resize(crop, (CUTOUT_SIDE, CUTOUT_SIDE)) for crop, _ in crops]
+        return cls(np.array(pixels, np.float16), np.array([kind for _, kind in crops]))
 
-    def as_inputs(self) -> Array:
-        """(N, SIDE, SIDE), as the classifier takes them."""
-        return Warp(zoom=ZOOM)(self.pixels, SIDE)
+    def calls(self, classifier: PhenotypeClassifier) -> Array:
+        """Each one's phenotype, or `OTHER_STAIN` for such a crop where that is more probable."""
+        probabilities = classifier.of_crops(Warp(zoom=ZOOM)(self.pixels, SIDE))
+        probabilities[self.kinds != OTHER_STAIN, -1] = 0
+        return np.array(LABELS)[probabilities.argmax(1)]
 
     def write(self, path: Path) -> None:
         write_arrays(path, **vars(self))
@@ -62,23 +65,25 @@ class Crops:
         return cls(**read_arrays(path))
 
 
-def _plain_nuclei(truth: Truth, most: int) -> Iterator[Array]:
-    """Nuclei of usual shape, size and brightness: interphase in other stains and microscopes."""
+def _masked_nuclei(truth: Truth) -> Iterator[tuple[Array, str]]:
+    """Other stains and microscopes. Brightness serves to label, and is never shown to the model."""
+    if not truth.nuclei.any():
+        return
     diameter = truth.diameter
     levelled = level(truth.image, diameter)
     labelled = Detection(truth.nuclei.copy(), truth.micronuclei)
     nuclei = measure(labelled, levelled, diameter, {}).nuclei
-    ids = np.unique(labelled.nuclei)[1:]
-    if not len(nuclei["area"]) or diameter < LEAST_DIAMETER:
-        return
     size, brightness = (nuclei[name] / np.median(nuclei[name]) for name in ("area", "intensity"))
-    plain = (size > 0.75) & (brightness < 1.35)
-    plain |= np.isin(ids, truth.abnormal)  # only an interphase cell has micronuclei
-    plain &= ~nuclei["border"] & (nuclei["solidity"] > 0.92)
-    centres = np.column_stack([nuclei["x"], nuclei["y"]])[plain][:most]
-    yield from map(
-        above_background, squares(levelled.pixels, centres, round(CROP_DIAMETERS * diameter))
-    )
+    # Condensed chromatin is bright, and only an interphase cell has micronuclei.
+    micronucleated = np.isin(np.unique(labelled.nuclei)[1:], truth.abnormal)
+    plain = (nuclei["solidity"] > 0.92) & (((size > 0.75) & (brightness < 1.35)) | micronucleated)
+    dim = (brightness < 1.15) | micronucleated
+    clear = diameter >= LEAST_DIAMETER
+    kinds = np.select([plain & clear, dim & clear], ["plain", "dim"], "nucleus")
+    kept = ~nuclei["border"] & (size > 0.2)
+    centres = np.column_stack([nuclei["x"], nuclei["y"]])[kept]
+    crops = squares(levelled.pixels, centres, round(CROP_DIAMETERS * diameter))
+    yield from zip(map(above_background, crops), kinds[kept].tolist(), strict=True)
 
 
 def _blobs(image: Array) -> Iterator[Array]:

@@ -18,5 +18,5 @@ def prepare(manifest: pd.DataFrame, settings: CropSettings, out: Path) -> None:
             raise MitoflowError(
                 f"no {split} crop has a phenotype; fetch `mitocheck`, or import your own"
             )
-        Crops.of(rows, settings.plain_nuclei).write(out / f"{split}.npz")
+        Crops.of(rows, settings.nuclei_per_field).write(out / f"{split}.npz")
     write_cutouts(manifest, out / "cutouts.npz")

@@ -7,11 +7,11 @@ from mitoflow.training.settings import LoopSettings
 
 
 class CropSettings(Settings):
-    plain_nuclei: int = Field(100, ge=0, description="taken as interphase from each masked field")
+    nuclei_per_field: int = Field(150, ge=0, description="taken from each field with masks")
 
 
 class PhenotypeSettings(LoopSettings):
-    steps: int = Field(6000, ge=1)
+    steps: int = Field(8000, ge=1)
     batch: int = Field(64, ge=1, description="samples a step, over all workers")
     width: int = Field(16, ge=4, le=256, description="the layers are 2, 3 and 4 times as wide")
     int8: bool = True

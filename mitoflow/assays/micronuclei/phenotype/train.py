@@ -7,9 +7,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
-from mitoflow.assays.micronuclei.phenotype.crops import ZOOM, Crops
+from mitoflow.assays.micronuclei.phenotype.crops import KINDS, ZOOM, Crops
 from mitoflow.assays.micronuclei.phenotype.settings import PhenotypeSettings
 from mitoflow.imaging import Array
 from mitoflow.imaging.warps import Warp
@@ -22,9 +21,11 @@ from mitoflow.training.checkpoints import save_weights, with_weights
 from mitoflow.training.export import as_function, export_graph
 from mitoflow.training.layers import Residual, convolution
 
-# How often each is drawn: each of `LABELS`, then interphase nuclei labelled by rule.
-FREQUENCIES = np.array([0.18, 0.26, 0.145, 0.145, 0.08, 0.19])
+# How often each kind of crop is drawn.
+FREQUENCIES = {"interphase": 0.15, "mitotic": 0.25, "apoptotic": 0.13, "polylobed": 0.13}
+FREQUENCIES |= {OTHER_STAIN: 0.07, "plain": 0.14, "dim": 0.08, "nucleus": 0.05}
 CALIBRATION_VIEWS = 400
+SMOOTHING = 0.02  # of the labels, some of which are wrong
 
 
 def phenotype_network(width: int) -> nn.Module:
@@ -50,34 +51,32 @@ class PhenotypeTask:
         self.cutouts = load_cutouts(patches / "cutouts.npz")
         self.settings, self.start = settings, start
         self.width = start.description["width"] if start else settings.width
-        kinds = np.where(self.training.by_rule, len(LABELS), self.training.phenotypes)
-        self.cumulative = np.cumsum(FREQUENCIES[kinds] / np.bincount(kinds)[kinds])
+        kinds, rows, counts = np.unique(self.training.kinds, return_inverse=True, return_counts=True)
+        self.cumulative = np.cumsum((np.array([FREQUENCIES[kind] for kind in kinds]) / counts)[rows])
 
     def network(self) -> nn.Module:
         return with_weights(phenotype_network(self.width), self.start)
 
     def sample(self, random: Generator) -> tuple[Array, ...]:
         index = np.searchsorted(self.cumulative, random.random() * self.cumulative[-1])
-        phenotype = self.training.phenotypes[index]
+        crop, kind = self.pixels[index], str(self.training.kinds[index])
         # The segmenter may take one lobe or one fragment for the whole.
-        shift = 7 if phenotype and random.random() < 0.2 else 2.5
-        zoom = ZOOM * log_uniform(random, 1.3)
-        offset = random.uniform(-shift, shift, 2)
-        if LABELS[phenotype] == "mitotic" and random.random() < 0.35:
-            view = _compacted(self.pixels[index], zoom, offset, random)
-        else:
-            # In a field of arrested cells alone, their size is taken for a nucleus's.
-            if LABELS[phenotype] in CONDENSED and random.random() < 0.2:
-                zoom *= 1.35
-            view = _warped(self.pixels[index], zoom, offset, random)
-        if LABELS[phenotype] == OTHER_STAIN:
+        shift = 7 if kind in (*CONDENSED, "polylobed") and random.random() < 0.2 else 2.5
+        offset, zoom = random.uniform(-shift, shift, 2), ZOOM * log_uniform(random, 1.3)
+        if kind in (*CONDENSED, "polylobed") and random.random() < 0.15:
+            # In a field of such cells alone, their size is taken for a usual nucleus's.
+            zoom *= 1.35 if kind in CONDENSED else 0.7
+        compact = kind == "mitotic" and random.random() < 0.35
+        view = (_compacted if compact else _warped)(crop, zoom, offset, random)
+        if kind == OTHER_STAIN:
             view = _vary_stain(view, random)
-        elif LABELS[phenotype] not in CONDENSED and random.random() < 0.1:
+        elif kind not in CONDENSED and random.random() < 0.1:
             nucleus = (view > 0.45).astype(np.float32)
             paste_micronuclei(View(view, nucleus, 0 * view, 0 * view), CROP_DIAMETER, random)
         if self.cutouts and random.random() < 0.5:
             self._add_neighbours(view, zoom, random)
-        return normalise(_vary_optics(view, phenotype == 0, random)[None])[0], np.array(phenotype)
+        view = _vary_optics(view, KINDS[kind] == ("interphase",), random)
+        return normalise(view[None])[0], np.array([label in KINDS[kind] for label in LABELS])
 
     def _add_neighbours(self, view: Array, zoom: float, random: Generator) -> None:
         """Of any phenotype and brightness, touching or lying a little over the nucleus."""
@@ -92,22 +91,24 @@ class PhenotypeTask:
                 (np.add if random.random() < 0.5 else np.maximum)(view, gain * neighbour, out=view)
 
     def loss(self, network: nn.Module, *batch: Tensor) -> Tensor:
-        return cross_entropy(network(batch[0]).float(), batch[1], label_smoothing=0.02)
+        """Cross-entropy, where a label may allow several answers."""
+        images, allowed = batch
+        logs = network(images).float().log_softmax(1)
+        right = logs.masked_fill(~allowed, -1e4).logsumexp(1)
+        return -(1 - SMOOTHING) * right.mean() - SMOOTHING * logs.mean()
 
     def validate(self, network: nn.Module) -> dict[str, float]:
         return self._scores(as_function(network))
 
     def _scores(self, forward: Forward) -> dict[str, float]:
-        crops = self.validation
-        right = PhenotypeClassifier(forward).of_crops(crops.as_inputs()).argmax(1) == crops.phenotypes
+        kinds, calls = self.validation.kinds, self.validation.calls(PhenotypeClassifier(forward))
         recalls = {
-            f"{name}_recall": float(right[members].mean())
-            for number, name in enumerate(LABELS)
-            if (members := (crops.phenotypes == number) & ~crops.by_rule).any()
+            f"{kind}_recall": float(np.isin(calls[kinds == kind], allowed).mean())
+            for kind, allowed in KINDS.items()
+            if kind in kinds and kind != "nucleus"
         }
-        plain = {"plain_recall": float(right[crops.by_rule].mean())} if crops.by_rule.any() else {}
         scored = [recalls[key] for name in PHENOTYPES if (key := f"{name}_recall") in recalls]
-        return recalls | plain | {"score": float(np.mean(scored))}
+        return recalls | {"score": float(np.mean(scored))}
 
     def export(self, network: nn.Module, folder: Path) -> dict[str, Any]:
         save_weights(network, folder / WEIGHTS)
@@ -166,7 +167,7 @@ def _vary_optics(view: Array, interphase: bool, random: Generator) -> Array:
         view = np.minimum(view, random.uniform(0.55, 1.1))
     optics = random.random()
     if optics < 0.2:
-        view = cv2.GaussianBlur(view, (0, 0), random.uniform(0.4, 1.2))
+        view = cv2.GaussianBlur(view, (0, 0), random.uniform(0.4, 1.4))
     elif optics < 0.45:
         small = int(SIDE * random.uniform(0.42, 0.85))
         view = cv2.resize(cv2.resize(view, (small, small)), (SIDE, SIDE))
