@@ -19,6 +19,11 @@ class Tile:
     def corner(self) -> tuple[int, int]:
         return self.window[0].start, self.window[1].start
 
+    @property
+    def core_in_window(self) -> tuple[slice, slice]:
+        (rows, columns), (top, left) = self.core, self.corner
+        return np.s_[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
+
     def depth(self, y: Array, x: Array) -> Array:
         """How far points of the whole image lie inside the core; negative outside."""
         rows, columns = self.core

@@ -1,6 +1,6 @@
 """Fields pooled into wells, wells into replicates, and replicates into conclusions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,8 @@ GROUP = ["time", "condition", "dose"]
 REPLICATE = [*GROUP, "replicate"]
 WELL = [*REPLICATE, "plate", "well"]
 TREND_COLUMNS = ["time", "condition", "measure", "doses", "fold_change_per_step", "p_value"]
+# For a group and a measure, why it cannot be compared with the control.
+Withheld = Mapping[tuple[str, ...], Mapping[str, Sequence[str]]]
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,12 @@ def summarise(
     control: str | None,
     limits: Limits | None = None,
     also_sum: Sequence[str] = (),
+    withheld: Withheld | None = None,
 ) -> Summary:
     """`fields` has the design's columns as text, each measure's counts and `left_out`.
 
-    With `limits`, cytotoxicity is judged too, from `nuclei`, `pixels` and `pixel_size`.
+    With `limits`, cytotoxicity is judged too, from `nuclei`, `pixels` and `pixel_size`; not where
+    `pixels` is missing. A `withheld` group keeps its frequency, and takes no part in any test.
     """
     fields = fields.assign(dose=fields["dose"].where(fields["condition"] != control, ""))
     kept = fields[fields["left_out"] == ""].assign(fields=1)
@@ -58,7 +62,15 @@ def summarise(
 
     # A group whose fields were all left out still gets its row.
     groups = _in_order(fields[GROUP].drop_duplicates(), GROUP, control)
-    compared = [_conclude(groups, replicates, m, control, limits) for m in measures]
+    unscaled = set(kept[GROUP][kept["pixels"].isna()].itertuples(False, None)) if limits else set()
+    compared = []
+    for measure in measures:
+        causes = _nothing_to_compare(fields, measure, control) | {
+            key: ", ".join(by_measure[measure.name])
+            for key, by_measure in (withheld or {}).items()
+            if measure.name in by_measure
+        }
+        compared.append(_conclude(groups, replicates, measure, control, limits, causes, unscaled))
     return Summary(
         with_fractions(_in_order(wells, WELL, control), measures),
         with_fractions(_in_order(replicates, REPLICATE, control), measures),
@@ -114,17 +126,42 @@ def _expected_nuclei(wells: pd.DataFrame, control: str | None) -> pd.Series:
     return wells.join(density, on=plate)["density"] * wells["area"]
 
 
+def _nothing_to_compare(
+    fields: pd.DataFrame, measure: Measure, control: str | None
+) -> dict[tuple[str, ...], str]:
+    """The cause for each group that has no figure, or whose control has none."""
+    if not control:
+        return {}
+    usable = (fields["left_out"] == "") & (fields[measure.total] > 0)
+    usable &= fields[measure.events].notna()
+    by_group = [fields[key] for key in GROUP]
+    causes = {}
+    for key, group in fields[~usable.groupby(by_group).transform("any")].groupby(GROUP):
+        if (group["left_out"] != "").all():
+            causes[key] = f"every field is left out ({', '.join(group['left_out'].unique())})"
+        elif group[measure.events].isna().any():
+            causes[key] = "the scale is too small to score this"
+        else:
+            causes[key] = "nothing could be scored"
+    lost = {key[0]: cause for key, cause in causes.items() if key[1] == control}
+    keys = fields[GROUP].drop_duplicates().itertuples(False, None)
+    return {key: f"in the control, {lost[key[0]]}" for key in keys if key[0] in lost} | causes
+
+
 def _conclude(
     groups: pd.DataFrame,
     replicates: pd.DataFrame,
     measure: Measure,
     control: str | None,
     limits: Limits | None,
+    withheld: Mapping[tuple[str, ...], str],
+    unscaled: set[tuple[str, ...]],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     counted = replicates[(replicates[measure.total] > 0) & replicates[measure.events].notna()]
     changes: dict[tuple[str, ...], Estimate] = {}
     trends: list[dict[str, Any]] = []
-    for _, at_time in counted.groupby("time", sort=False):
+    comparable = counted[~pd.MultiIndex.from_frame(counted[GROUP]).isin(list(withheld))]
+    for _, at_time in comparable.groupby("time", sort=False):
         found, found_trends = _compare(at_time, measure, control)
         changes |= found
         trends += found_trends
@@ -139,9 +176,13 @@ def _conclude(
         change, judged = changes.get(key, Estimate()), {}
         if limits:
             loss = losses.get(key, np.nan)
-            marks = ["cytotoxic"] * bool(loss > limits.most_loss)
-            marks += ["few nuclei"] * bool(totals.sum() < limits.fewest_nuclei)
-            judged = {"cytotoxicity": loss, "flags": "; ".join(marks)}
+            marks = {
+                f"withheld: {withheld.get(key)}": key in withheld,
+                "cytotoxic": loss > limits.most_loss,
+                "few nuclei": totals.sum() < limits.fewest_nuclei,
+                "no loss of nuclei is given: scale differs, and no pixel size is known": key in unscaled,
+            }
+            judged = {"cytotoxicity": loss, "flags": "; ".join(filter(marks.get, marks))}
         rows.append(
             dict(zip(GROUP, key, strict=True))
             | {

@@ -7,6 +7,7 @@ from mitoflow.assays.lazy import LazyModule
 from mitoflow.assays.micronuclei.clsa.settings import BoxRule, ClsaSettings
 from mitoflow.assays.micronuclei.labels.settings import FieldChecks, PatchSettings
 from mitoflow.assays.micronuclei.params import Params
+from mitoflow.assays.micronuclei.phenotype.settings import CropSettings, PhenotypeSettings
 from mitoflow.nuclei.settings import SegmenterSettings
 
 if TYPE_CHECKING:
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
     import mitoflow.assays.micronuclei.clsa.train
     import mitoflow.assays.micronuclei.dataset
     import mitoflow.assays.micronuclei.importer
+    import mitoflow.assays.micronuclei.phenotype.evaluate
+    import mitoflow.assays.micronuclei.phenotype.prepare
+    import mitoflow.assays.micronuclei.phenotype.train
     import mitoflow.assays.micronuclei.predict
     import mitoflow.assays.micronuclei.segment.evaluate
     import mitoflow.assays.micronuclei.segment.prepare
@@ -35,9 +39,15 @@ CLSA = Stages[Params, BoxRule, ClsaSettings](
     scorer=micronuclei.clsa.train,
     evaluator=micronuclei.clsa.evaluate,
 )
+PHENOTYPE = Stages[Params, CropSettings, PhenotypeSettings](
+    preparer=micronuclei.phenotype.prepare,
+    network=micronuclei.phenotype.train,
+    evaluator=micronuclei.phenotype.evaluate,
+)
 ASSAY = Assay[Params, FieldChecks, None](
     params=Params,
-    methods={"segment": SEGMENT, "clsa": CLSA},
+    methods={"segment": SEGMENT, "clsa": CLSA, "phenotype": PHENOTYPE},
+    companions=["phenotype"],
     dataset=micronuclei.dataset,
     prediction=micronuclei.predict,
     importer=micronuclei.importer,

@@ -3,7 +3,8 @@
 from mitoflow.assays.micronuclei.clsa.settings import BoxRule, ClsaSettings
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.assays.micronuclei.labels.settings import FieldChecks, PatchSettings
-from mitoflow.assays.params import AssayParams, MethodParams
+from mitoflow.assays.params import DEFAULTS, AssayParams, MethodParams
+from mitoflow.assays.micronuclei.phenotype.settings import CropSettings, PhenotypeSettings
 from mitoflow.nuclei.settings import SegmenterSettings
 
 
@@ -11,4 +12,5 @@ class Params(AssayParams):
     data: FieldChecks
     segment: MethodParams[PatchSettings, SegmenterSettings]
     clsa: MethodParams[BoxRule, ClsaSettings]
+    phenotype: MethodParams[CropSettings, PhenotypeSettings] = DEFAULTS
     scoring: CountSettings

@@ -12,7 +12,9 @@ from mitoflow.inference.models import Model
 from mitoflow.inference.runtime import Hardware
 from mitoflow.inputs.options import PredictOptions
 from mitoflow.inputs.source import Source
+from mitoflow.nuclei.cells import CellFinder
 from mitoflow.nuclei.detection import Detector
+from mitoflow.nuclei.phenotypes import PhenotypeClassifier
 from mitoflow.nuclei.segmenter import Segmenter
 from mitoflow.results.analysis import EVERY_ASSAY, Analysed, Analyser, Hooks, Plan
 
@@ -25,6 +27,10 @@ def load_detector(model: Model, hardware: Hardware) -> Detector:
     return load(model, hardware)
 
 
+def load_finder(model: Model, phenotype: Model, hardware: Hardware) -> CellFinder:
+    return CellFinder(load_detector(model, hardware), PhenotypeClassifier.load(phenotype, hardware))
+
+
 class Predictor(Analyser[CountSettings]):
     tabulator, package, mask_kinds = CountTabulator, f"{__package__}.counting", records.MASKS
     served_table = "nuclei"
@@ -32,7 +38,7 @@ class Predictor(Analyser[CountSettings]):
     served_columns |= {"class": "string", "micronuclei": "double"}
 
     def load(self, model: Model) -> None:
-        self.detector = model.kept(load_detector, model, self.hardware)
+        self.finder = model.kept(load_finder, model, model.companions["phenotype"], self.hardware)
 
     @classmethod
     def options_used(cls, model: Model, options: PredictOptions) -> set[str]:
@@ -41,11 +47,12 @@ class Predictor(Analyser[CountSettings]):
         return EVERY_ASSAY | {"dna", "cytoskeleton", "masks", "diameter", "pixel_size"}
 
     def plans(self, sources: Sequence[Source], control: str | None) -> Mapping[str, Plan]:
-        found = diameters(sources, self.detector, control, self.options.diameter)
+        found = diameters(sources, self.finder, control, self.options.diameter)
         return {name: {"diameter": diameter} for name, diameter in found.items()}
 
     def analyse(self, source: Source, plan: Plan, hooks: Hooks) -> Analysed:
-        count = count_field(source, self.detector, plan["diameter"], self.scoring)
+        fixed = self.options.diameter is not None
+        count = count_field(source, self.finder, plan["diameter"], self.scoring, fixed)
         record = records.to_record(count)
         if hooks.keep_picture:
             record["thumbnails"] = records.draw(count, hooks.keep_picture)

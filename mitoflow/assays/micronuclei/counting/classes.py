@@ -5,6 +5,7 @@ import numpy as np
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.imaging import Array
 from mitoflow.nuclei.measure import Columns
+from mitoflow.nuclei.phenotypes import CONDENSED
 
 # In order of precedence.
 CLASSES = ("border", "no_cytoskeleton", "condensed", "micronucleated", "irregular", "normal")
@@ -29,7 +30,7 @@ def classify(
     excluded = [
         nuclei["border"],
         nuclei.get("cytoskeleton", np.ones(count)) < settings.least_cytoskeleton,
-        _condensed(nuclei, settings),
+        np.isin(nuclei["phenotype"], CONDENSED),
     ]
     parent = micronuclei["nucleus"] * (
         micronuclei["gap"] <= settings.farthest_micronucleus * diameter
@@ -40,56 +41,47 @@ def classify(
 
     size = np.sqrt(micronuclei["area"] / of_parent(nuclei["area"]))
     brightness = micronuclei["intensity"] / of_parent(nuclei["intensity"])
+    # A nucleus that has lost chromosomes is small, and one with little H2B dim: neither makes
+    # its micronucleus too large or too bright. So the field's usual nucleus is a measure too.
+    usual_area = np.pi * diameter**2 / 4
+    usual_intensity = np.median(nuclei["intensity"]) if count else np.inf
+    too_large = np.fmin(size, np.sqrt(micronuclei["area"] / usual_area))
+    too_bright = np.fmin(brightness, micronuclei["intensity"] / usual_intensity)
+    unlike = {
+        "too small": size < settings.smallest_micronucleus,
+        "too large": too_large > settings.largest_micronucleus,
+        "too bright": too_bright > settings.brightest_micronucleus,
+        "unsure": ~_confident(micronuclei, settings),
+    }
     reasons = {
         "no parent": parent == 0,
         **{
             f"parent {name}": of_parent(out) == 1
             for name, out in zip(CLASSES, excluded, strict=False)
         },
-        "too large": size > settings.largest_micronucleus,
-        "too bright": brightness > settings.brightest_micronucleus,
-        "unsure": ~_sure(micronuclei, settings),
-    }
+    } | unlike
     reason = np.select(list(reasons.values()), list(reasons), "")
     held = np.bincount(parent[reason == ""], minlength=count + 1)[1:]
 
     if "recognised" in nuclei:  # the paper's rule: whatever is not a normal nucleus is a defect
         irregular = ~nuclei["recognised"] | np.isin(np.arange(count) + 1, parent)
     else:
-        irregular = (nuclei["solidity"] < settings.irregular_solidity) | (
-            nuclei["notch"] > settings.irregular_notch
-        )
+        irregular = nuclei["phenotype"] == "polylobed"
     classes = np.select([*excluded, held > 0, irregular], CLASSES[:-1], CLASSES[-1])
     return nuclei | {"class": classes, "micronuclei": held}, micronuclei | {
         "nucleus": parent,
         "scored": reason == "",
         "not_scored": reason,
+        "plausible": ~np.any(list(unlike.values()), 0),  # by its own look, wherever it lies
         "relative_diameter": size,
         "relative_intensity": brightness,
         "touching": (parent > 0) & (micronuclei["gap"] < 0.5),
     }
 
 
-def _sure(micronuclei: Columns, settings: CountSettings) -> Array:
+def _confident(micronuclei: Columns, settings: CountSettings) -> Array:
     if "confidence" not in micronuclei:
         return np.ones(len(micronuclei["area"]), bool)
     if settings.least_confidence is None:
         return micronuclei["sure"]
     return micronuclei["confidence"] >= settings.least_confidence
-
-
-def _condensed(nuclei: Columns, settings: CountSettings) -> Array:
-    """Brighter than its neighbours, and either uneven, as chromosomes are, or shrunken.
-
-    Brightness alone would take in G2 nuclei, and cells that express much H2B-GFP.
-    """
-    whole = ~nuclei["border"]
-    if not whole.any():
-        return whole
-    brightness, variation, size = (
-        nuclei[name] / (np.median(nuclei[name][whole]) or 1)
-        for name in ("intensity", "variation", "area")
-    )
-    uneven = variation >= settings.condensed_variation
-    shrunken = brightness / size >= settings.condensed_compaction
-    return (brightness >= settings.condensed_brightness) & (uneven | shrunken)

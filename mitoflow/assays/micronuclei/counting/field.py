@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from mitoflow.assays.micronuclei.counting.classes import classify
+from mitoflow.assays.micronuclei.counting.field_quality import describe_quality
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
@@ -15,14 +16,17 @@ from mitoflow.imaging.layers import stained_region
 from mitoflow.imaging.levels import level
 from mitoflow.imaging.tiles import Tile
 from mitoflow.inputs.source import Source
-from mitoflow.nuclei import given
-from mitoflow.nuclei.detection import Detector
+from mitoflow.nuclei import given, quality
+from mitoflow.nuclei.cells import CellFinder
 from mitoflow.nuclei.measure import Columns, Objects, measure
 from mitoflow.nuclei.scans import over_tiles, tiles_for
+from mitoflow.nuclei.sizing import find_diameter
 from mitoflow.results.given import given_mask
 
-FULL_SCALES = {2**bits - 1 for bits in range(8, 17)}
-OFF_SCALE = 1.8  # nuclei this much larger or smaller than the acquisition's get a note
+OTHER_MAGNIFICATION = 1.55  # a drug seldom changes the diameter of interphase nuclei by so much
+MOSTLY_INTERPHASE = 0.7
+FEWEST_TO_RESCALE = 5
+WORKING_COLUMNS = ("saturated", "sharpness", "blur", "noise", "contact", "other_stain")
 
 
 @dataclass(frozen=True)
@@ -31,79 +35,130 @@ class FieldCount:
     micronuclei: Columns
     nucleus_mask: Runs
     micronucleus_mask: Runs
-    facts: dict[str, Any]
+    metadata: dict[str, Any]
     dna: Array
 
 
+@dataclass(frozen=True)
+class _Found:
+    objects: Objects
+    diameter: float
+    margin: list[tuple[Tile, Array]]  # for each tile that has one, within its core
+
+    @property
+    def interphase(self) -> float:
+        """Its frequency among the whole objects; where the scale is far too large, specks count."""
+        nuclei, specks = self.objects.nuclei, self.objects.micronuclei
+        whole, alone = ~nuclei["border"], np.sum(specks["nucleus"] == 0)
+        return np.sum(nuclei["phenotype"][whole] == "interphase") / max(1, whole.sum() + alone)
+
+
 def count_field(
-    field: Source, detector: Detector, diameter: float, settings: CountSettings
+    field: Source, finder: CellFinder, diameter: float, settings: CountSettings, fixed: bool = False
 ) -> FieldCount:
-    dna = field.read_dna()
-    cytoskeleton = field.read_cytoskeleton()
+    """`diameter` is that of like fields. Unless it is `fixed`, this one may get its own."""
+    dna, cytoskeleton = field.read_dna(), field.read_cytoskeleton()
     ceiling = dna.max()
-    shows_micronuclei = diameter >= settings.least_diameter
     outlined, notes, binary = None, [], False
     if field.mask is not None:
         outlined, note, binary = given.separate_objects(given_mask(field))
         notes += [note] if note else []
 
-    def analyse(tile: Tile) -> Objects:
-        levelled = level(dna[tile.window], diameter)
-        found = detector.detect(levelled, diameter)
-        if outlined is not None:
-            nuclei = outlined[tile.window].copy()
-            nuclei = given.split_like(nuclei, found.nuclei) if binary else nuclei
-            micronuclei = given.without_whole_nuclei(found.micronuclei, nuclei)
-            found = replace(found, nuclei=nuclei, micronuclei=micronuclei)
-        if not shows_micronuclei:
-            found.micronuclei[:] = 0
-        flags = {"saturated": dna[tile.window] == ceiling}
-        if cytoskeleton is not None:
-            flags["cytoskeleton"] = stained_region(cytoskeleton[tile.window], diameter)
-        return measure(found, levelled, diameter, flags)
+    def find(diameter: float) -> _Found:
+        margin = []
+
+        def analyse(tile: Tile) -> Objects:
+            levelled = level(dna[tile.window], diameter)
+            found = finder.detector.detect(levelled, diameter)
+            if outlined is not None:
+                if not outlined.any() and len(np.unique(found.nuclei)) > 3:
+                    raise MitoflowError(f"{field.label}: it shows nuclei, but its mask is empty")
+                nuclei = outlined[tile.window].copy()
+                nuclei = given.split_like(nuclei, found.nuclei) if binary else nuclei
+                micronuclei = given.without_whole_nuclei(found.micronuclei, nuclei)
+                found = replace(found, nuclei=nuclei, micronuclei=micronuclei)
+            found = finder.name(found, levelled, diameter, join=outlined is None)
+            if diameter < settings.least_diameter:
+                found.micronuclei[:] = 0
+            flags = {"saturated": dna[tile.window] == ceiling}
+            if cytoskeleton is not None:
+                flags["cytoskeleton"] = stained_region(cytoskeleton[tile.window], diameter)
+            objects = measure(found, levelled, diameter, flags)
+            centres = np.column_stack([objects.nuclei["x"], objects.nuclei["y"]])
+            objects.nuclei["blur"] = quality.edge_blur(
+                levelled.pixels, found.nuclei, centres, diameter
+            )
+            if levelled.margin is not None:
+                margin.append((tile, levelled.margin[tile.core_in_window]))
+            return objects
+
+        return _Found(over_tiles(tiles_for(dna.shape, diameter), analyse, diameter), diameter, margin)
 
     try:
-        objects = over_tiles(tiles_for(dna.shape, diameter), analyse, diameter)
+        found = find(diameter)
+        if not (fixed or field.pixel_size) and (own := _own_diameter(dna, found, finder)):
+            rescaled = find(own)
+            if rescaled.interphase >= max(MOSTLY_INTERPHASE, found.interphase - 0.1):
+                found = rescaled
+                notes.append("counted at its own scale, as if the magnification differed")
     except (cv2.error, MemoryError) as error:
         raise MitoflowError(f"{field.label}: cannot be analysed ({error})") from None
+
+    objects, diameter = found.objects, found.diameter
+    distances = quality.ground_distances(objects.nucleus_mask, diameter)
+    imaged = _imaged(found.margin, dna.shape, distances.shape)
+    if outlined is None and (why := quality.why_not_dna(dna, objects.nuclei, distances, imaged)):
+        raise MitoflowError(
+            f"{field.label}: shows no fluorescent nuclei: {why}. Name the DNA channel with --dna"
+        )
     nuclei, micronuclei = classify(objects.nuclei, objects.micronuclei, diameter, settings)
 
-    areas, whole = nuclei["area"], ~nuclei["border"]
-    if binary and outlined is not None and len(areas) > 1:
-        notes.append(f"the mask is binary: its {outlined.max()} blobs hold {len(areas)} nuclei")
-    if not shows_micronuclei:
+    if binary and outlined is not None and (count := len(nuclei["area"])) > 1:
+        notes.append(f"the mask is binary: its {outlined.max()} blobs hold {count} nuclei")
+    if diameter < settings.least_diameter:
         notes.append(
             f"nuclei are {diameter:.0f} px across, and micronuclei do not show under "
             f"{settings.least_diameter:g} px"
         )
-    own = disc_diameter(np.median(areas[whole])) if whole.sum() >= 3 else diameter
-    if not 1 / OFF_SCALE < own / diameter < OFF_SCALE:
-        notes.append(
-            f"nuclei are {own:.0f} px across here and {diameter:.0f} px in like fields; "
-            "if the magnification differs, count these fields apart"
-        )
-    saturated = nuclei.pop("saturated")
-    facts = {
+    metadata = {
         "diameter": diameter,
-        "pixels": dna.size,
+        "pixels": dna.size - sum(int(blank.sum()) for _, blank in found.margin),
         "pixel_size": field.pixel_size,
-        "shows_micronuclei": shows_micronuclei,
+        "shows_micronuclei": diameter >= settings.least_diameter,
         "cytoskeleton_used": cytoskeleton is not None,
-        "sharpness": float(np.median(nuclei["sharpness"][whole])) if whole.any() else None,
-        "saturated": _saturated_share(dna, ceiling, saturated, areas),
         "note": "; ".join(notes),
     }
-    del nuclei["sharpness"]
+    metadata |= describe_quality(dna, nuclei, micronuclei, distances[imaged], diameter, settings)
+    nuclei = {name: values for name, values in nuclei.items() if name not in WORKING_COLUMNS}
     masks = objects.nucleus_mask, objects.micronucleus_mask
-    return FieldCount(nuclei, micronuclei, *masks, facts, dna)
+    return FieldCount(nuclei, micronuclei, *masks, metadata, dna)
 
 
-def _saturated_share(dna: Array, ceiling: Any, shares: Array, areas: Array) -> float:
-    """Of the nuclei's pixels; or of the field's, if more, as when glare hides every nucleus."""
-    sample = dna[::4, ::4]
-    # Without noise a drawn or thresholded nucleus is flat too, so the top must be a camera's.
-    clipped = dna.dtype.kind == "u" and ceiling >= 255 and int(ceiling) | 15 in FULL_SCALES
-    if not clipped:
-        return 0.0
-    in_nuclei = float(np.average(shares, weights=areas)) if len(areas) else 0.0
-    return max(in_nuclei, float(np.mean(sample == ceiling)))
+def _own_diameter(dna: Array, found: _Found, finder: CellFinder) -> float | None:
+    """A second estimate, if the first count looks off and that estimate is far from the first."""
+
+    def far(diameter: float, factor: float) -> bool:
+        return not 1 / factor < diameter / found.diameter < factor
+
+    nuclei = found.objects.nuclei
+    if len(nuclei["area"]) + len(found.objects.micronuclei["area"]) < FEWEST_TO_RESCALE:
+        return None
+    if found.interphase >= MOSTLY_INTERPHASE and not far(
+        disc_diameter(np.median(nuclei["area"][~nuclei["border"]])), 1.35
+    ):
+        return None
+    own = find_diameter([dna], finder)
+    return own if own and far(own, OTHER_MAGNIFICATION) else None
+
+
+def _imaged(margin: list[tuple[Tile, Array]], shape: tuple[int, ...], grid: tuple[int, ...]) -> Array:
+    """On a coarse grid, False in the margin and just beside it."""
+    blank = np.zeros(grid, np.uint8)
+    for tile, part in margin:
+        rows, columns = (
+            np.arange(core.start * size // whole, -(-core.stop * size // whole))
+            for core, size, whole in zip(tile.core, grid, shape, strict=True)
+        )
+        shrunk = cv2.resize(part.view(np.uint8) * 255, (len(columns), len(rows)), None, 0, 0, cv2.INTER_AREA)
+        blank[np.ix_(rows, columns)] |= shrunk
+    return cv2.dilate(blank, np.ones((5, 5), np.uint8)) == 0

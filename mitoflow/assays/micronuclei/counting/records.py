@@ -20,7 +20,8 @@ THUMBNAIL_DIAMETERS = 2.6
 
 
 def to_record(count: FieldCount) -> Record:
-    return count.facts | {"nuclei": _lists(count.nuclei), "micronuclei": _lists(count.micronuclei)}
+    tables = {"nuclei": _lists(count.nuclei), "micronuclei": _lists(count.micronuclei)}
+    return count.metadata | tables
 
 
 def _lists(table: Columns) -> dict[str, list[Any]]:
@@ -53,7 +54,7 @@ def draw(count: FieldCount, keep: Callable[[str, bytes], None]) -> list[int]:
     shown = _shown(nuclei["class"])
     if shown.size:
         diameters = disc_diameter(nuclei["area"][shown])
-        sides = THUMBNAIL_DIAMETERS * np.maximum(count.facts["diameter"], 0.8 * diameters)
+        sides = THUMBNAIL_DIAMETERS * np.maximum(count.metadata["diameter"], 0.8 * diameters)
         places = np.column_stack([nuclei["x"][shown], nuclei["y"][shown], sides])
         keep("sheet", pictures.thumbnail_sheet(dna, black, white, places))
     return (shown + 1).tolist()

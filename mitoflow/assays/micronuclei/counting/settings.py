@@ -6,18 +6,22 @@ from mitoflow.statistics.limits import Limits
 
 
 class CountSettings(Limits):
+    RETIRED = (
+        *("condensed_brightness", "condensed_variation", "condensed_compaction"),
+        *("irregular_solidity", "irregular_notch"),
+    )
+
+    smallest_micronucleus: float = Field(1 / 16, ge=0, le=1, description="in its parent's diameters")
     largest_micronucleus: float = Field(1 / 3, gt=0, le=1, description="in its parent's diameters")
     brightest_micronucleus: float = Field(1.5, gt=0, description="against its parent")
     farthest_micronucleus: float = Field(1.0, ge=0, le=3, description="gap, in typical diameters")
     least_confidence: float | None = Field(None, ge=0, le=1, description="null is the model's own")
     least_diameter: float = Field(15, ge=0, description="px, for micronuclei to show")
-    # These three are against the field's median nucleus.
-    condensed_brightness: float = Field(1.3, gt=1)
-    condensed_variation: float = Field(1.25, gt=1, description="of brightness within the nucleus")
-    condensed_compaction: float = Field(2.2, gt=1, description="brightness over area")
-    irregular_solidity: float = Field(0.9, ge=0, le=1)
-    irregular_notch: float = Field(0.15, gt=0, description="depth, in the nucleus's diameters")
     least_cytoskeleton: float = Field(0.1, ge=0, le=1, description="share of a nucleus covered")
     least_sharpness: float = Field(0.3, ge=0, le=1)
     least_relative_sharpness: float = Field(0.65, ge=0, le=1, description="against its acquisition")
     most_saturated: float = Field(0.25, gt=0, le=1, description="share of the nuclei's pixels")
+    # By how much a condition may differ from its control, before comparisons are withheld.
+    blur_difference: float = Field(0.6, gt=0, description="px², where a nucleus is 30 px across")
+    noise_difference: float = Field(0.07, gt=0, description="added, in a nucleus's brightness")
+    contact_difference: float = Field(0.035, gt=0, description="of the outline that is touched")

@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from mitoflow.assays.micronuclei.counting import comparability
 from mitoflow.assays.micronuclei.counting.classes import ABNORMAL, CLASSES, COLOURS, SCORED
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
+from mitoflow.nuclei.phenotypes import CONDENSED
 from mitoflow.reports.embedding import Album
 from mitoflow.results.analysis import Entry, Run, Tables, Tabulator
 from mitoflow.results.records import Record, Row, rows_of
@@ -18,17 +21,28 @@ from mitoflow.statistics.summary import GROUP, Summary, summarise
 MEASURES = (
     Measure("micronucleated", "micronucleated", "scored"),
     Measure("abnormal", "abnormal", "scored"),
+    Measure("mitotic", "mitotic", "phenotyped"),
+    Measure("apoptotic", "apoptotic", "phenotyped"),
 )
 COUNTS = (*reversed(CLASSES), REJECTED)
 NUCLEUS_COLUMNS = (
     *("field", "nucleus", "x", "y", "area", "class", "micronuclei", "area_um2"),
-    *("intensity", "solidity", "notch", "original_class"),
+    *("intensity", "solidity", "notch", "original_class", "phenotype"),
 )
 MICRONUCLEUS_COLUMNS = (
     *("field", "micronucleus", "nucleus", "x", "y", "area", "scored", "not_scored", "area_um2"),
     *("relative_diameter", "relative_intensity", "touching", "gap", "confidence"),
 )
 FEWEST_FIELDS_TO_COMPARE = 3
+DESCRIBED = ("diameter", "pixels", "pixel_size", "sharpness", "saturated", "note")
+QUALITY = ("blur", "noise", "contact", "stray_specks", "open_ground", "near_ground")
+# The phenotypes that agree with a class that a person has chosen, the likeliest first.
+PHENOTYPES_OF = {
+    "normal": ("interphase",),
+    "irregular": ("polylobed",),
+    "micronucleated": ("interphase", "polylobed"),
+    "condensed": ("", *CONDENSED),
+}
 
 
 def _with_microns(rows: Iterable[Row], microns: float | None) -> list[Row]:
@@ -42,6 +56,9 @@ def object_rows(name: str, record: Record, reviewed: list[Row]) -> tuple[list[Ro
         if row["class"] != row["original_class"]:
             row["micronuclei"] = int(row["class"] == "micronucleated")
             calls[row["nucleus"]] = row["class"]
+            fitting = PHENOTYPES_OF.get(row["class"])
+            if fitting and "phenotype" in row and row["phenotype"] not in fitting:
+                row["phenotype"] = fitting[0]
         if not record["shows_micronuclei"]:
             row["micronuclei"] = None
     micronuclei = _with_microns(rows_of(record["micronuclei"], name), record["pixel_size"])
@@ -61,17 +78,24 @@ def field_figures(record: Record, nuclei: Sequence[Row]) -> Row:
     }
     if not record["shows_micronuclei"]:
         counts["micronucleated"] = counts["abnormal"] = float("nan")
-    described = ("diameter", "pixels", "pixel_size", "sharpness", "saturated", "note")
-    return counts | {name: record[name] for name in described}
+    if "phenotype" not in record["nuclei"]:  # counted before there were phenotypes
+        return counts | {name: record[name] for name in DESCRIBED}
+    phenotypes = Counter(row["phenotype"] for row in nuclei if row["class"] == "condensed")
+    counts |= {name: phenotypes[name] for name in CONDENSED}
+    counts["phenotyped"] = counts["scored"] + counts["condensed"]
+    return counts | {name: record[name] for name in (*DESCRIBED, *QUALITY)}
 
 
 class CountTabulator(Tabulator):
-    objects, noun, classes, measures = "nuclei", "nucleus", COLOURS, MEASURES
-    columns = {"nuclei": NUCLEUS_COLUMNS, "micronuclei": MICRONUCLEUS_COLUMNS}
+    objects, noun, classes = "nuclei", "nucleus", COLOURS
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.settings, self.cytoskeleton = CountSettings(**self.parameters["scoring"]), False
+        self.phenotyped = "phenotype" in run["companions"]
+        self.measures = MEASURES if self.phenotyped else MEASURES[:2]
+        nucleus_columns = NUCLEUS_COLUMNS if self.phenotyped else NUCLEUS_COLUMNS[:-1]
+        self.columns = {"nuclei": nucleus_columns, "micronuclei": MICRONUCLEUS_COLUMNS}
 
     def add(self, entry: Entry, record: Record, objects: list[Row]) -> tuple[Row, Tables]:
         nuclei, micronuclei = object_rows(entry["name"], record, objects)
@@ -93,8 +117,15 @@ class CountTabulator(Tabulator):
     def summarise(self, fields: pd.DataFrame) -> Summary:
         # Nuclei too small to show micronuclei must not dilute the frequency among those that do.
         pooled = fields.assign(judged=fields["scored"].where(fields["micronucleated"].notna()))
-        measures = [Measure(measure.name, measure.events, "judged") for measure in MEASURES]
-        return summarise(pooled, measures, self.run["control"], self.settings, (*COUNTS, "scored"))
+        measures = [
+            replace(measure, total="judged") if measure.total == "scored" else measure
+            for measure in self.measures
+        ]
+        control, causes = self.run["control"], {}
+        if self.phenotyped:
+            causes = comparability.withheld(fields, control, self.settings)
+            pooled["pixels"] = fields["pixels"].mask(comparability.at_another_scale(fields, control))
+        return summarise(pooled, measures, control, self.settings, (*COUNTS, "scored"), causes)
 
     def remarks(self, fields: pd.DataFrame) -> list[str]:
         return [f"{len(fields)} field(s), {fields['nuclei'].sum():,} nuclei"] + [

@@ -1,0 +1,116 @@
+"""Which comparisons with the control a difference in imaging, and not in biology, could decide.
+
+Each limit is where, on validation fields spoilt by degrees, a fold change left 0.8 to 1.25.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from mitoflow.assays.micronuclei.counting.settings import CountSettings
+from mitoflow.statistics.summary import GROUP, REPLICATE, Withheld
+
+OF_MICRONUCLEI = ("micronucleated", "abnormal")
+OF_PHENOTYPES = ("mitotic", "apoptotic")
+# The look of a whole nucleus bears this many times the blur or noise, in variance, that a speck does.
+PHENOTYPE_TOLERANCE = 4
+SAME_SCALE = 1.25
+FINE_ENOUGH = 25  # px across a nucleus; above it, magnification does not move the count
+MOVED = 0.2  # of a frequency: what a nuisance may add or take away
+POLYLOBED_BY_CONTACT = 0.4  # the rise in that frequency, for a rise in the outline that is touched
+FEWEST_NUCLEI = 10  # with fewer, the quality of the images is not known
+MEANS = ["blur", "noise", "contact", "diameter"]
+SUMS = ["scored", "nuclei", "micronucleated", "abnormal", "stray_specks", "open", "near", "area"]
+
+
+def at_another_scale(fields: pd.DataFrame, control: str | None) -> pd.Series:
+    """The fields of each group that has any whose area cannot be set against the control's."""
+    controls = fields[fields["condition"] == control]
+    usual = controls.groupby(["time", "replicate", "plate"])["diameter"].median().rename("usual")
+    ratio = fields["diameter"] / fields.join(usual, on=usual.index.names)["usual"]
+    off = (np.abs(np.log(ratio.astype(float))) > np.log(SAME_SCALE)) & (fields["nuclei"] > 0)
+    off &= fields["pixel_size"].isna().any()
+    return off.groupby([fields[key] for key in GROUP]).transform("any")
+
+
+def withheld(fields: pd.DataFrame, control: str | None, settings: CountSettings) -> Withheld:
+    """`fields` has the figures of `field_quality`, and the counts."""
+    kept = fields[fields["left_out"] == ""]
+    area = kept["pixels"] / kept["diameter"] ** 2
+    kept = kept.assign(
+        area=area,
+        open=area * kept["open_ground"],
+        near=area * kept["near_ground"],
+        **{name: kept[name].astype(float).fillna(0) * kept["scored"] for name in MEANS},
+    )
+    cultures = kept.groupby(REPLICATE)[[*MEANS, *SUMS]].sum().reset_index()
+    controls = cultures[cultures["condition"] == control]
+    controls = controls.groupby(["time", "replicate"])[[*MEANS, *SUMS]].sum()
+    pairs = cultures[cultures["condition"] != control].merge(
+        controls, on=["time", "replicate"], suffixes=("", "_control")
+    )
+    # Replicates are compared each with its own control, so they weigh the same on both sides.
+    weights = 1 / (1 / pairs["scored"] + 1 / pairs["scored_control"])
+    for side in ("", "_control"):
+        for name in MEANS:
+            pairs[name + side] *= weights / pairs[f"scored{side}"].clip(lower=1)
+    totals = pairs.drop(columns="replicate").assign(weight=weights).groupby(GROUP).sum()
+
+    causes: dict[tuple[str, ...], dict[str, list[str]]] = {}
+    for key, row in totals.to_dict("index").items():
+        if min(row["scored"], row["scored_control"]) < FEWEST_NUCLEI or not row["weight"]:
+            continue
+        treated, untreated = (
+            {name: row[name + side] / row["weight"] for name in MEANS}
+            | {name: row[name + side] for name in SUMS}
+            for side in ("", "_control")
+        )
+        for cause, measures in _differences(treated, untreated, settings):
+            for measure in measures:
+                causes.setdefault(key, {}).setdefault(measure, []).append(cause)
+    return causes
+
+
+def _differences(
+    treated: dict[str, float], control: dict[str, float], settings: CountSettings
+) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each cause in words, with the measures that it bears on."""
+
+    def spoilt(excess: float) -> tuple[str, ...]:
+        phenotypes = OF_PHENOTYPES if abs(excess) > PHENOTYPE_TOLERANCE else ()
+        return (*OF_MICRONUCLEI, *phenotypes) if abs(excess) > 1 else ()
+
+    def moves(measure: str, added: float) -> bool:
+        frequencies = (side[measure] / side["scored"] for side in (treated, control))
+        return abs(added) > MOVED * max(frequencies)
+
+    sizes = sorted([treated["diameter"], control["diameter"]])
+    if sizes[1] > SAME_SCALE * sizes[0]:
+        size = f"nuclei of {treated['diameter']:.0f} px, and of {control['diameter']:.0f} px"
+        if sizes[0] < FINE_ENOUGH:
+            yield f"scale differs ({size} in the control)", OF_MICRONUCLEI
+
+    blur = (treated["blur"] - control["blur"]) / settings.blur_difference
+    yield f"focus is {'worse' if blur > 0 else 'better'} than the control's", spoilt(blur)
+    noise = (treated["noise"] ** 2 - control["noise"] ** 2) / settings.noise_difference**2
+    yield f"noise is {'higher' if noise > 0 else 'lower'} than the control's", spoilt(noise)
+
+    # Specks lie anywhere, so those on open ground tell how many were taken for micronuclei.
+    strays, ground = (treated[name] + control[name] for name in ("stray_specks", "open"))
+    if strays and treated["open"] and control["open"]:
+        part = treated["open"] / ground
+        surprise = (treated["stray_specks"] - strays * part) / (strays * part * (1 - part)) ** 0.5
+        denser, sparser = (treated, control) if surprise > 0 else (control, treated)
+        density = denser["stray_specks"] / denser["open"] - sparser["stray_specks"] / sparser["open"]
+        false = density * denser["near"] / denser["scored"]
+        moved = tuple(name for name in OF_MICRONUCLEI if abs(surprise) > 2 and moves(name, false))
+        yield f"{'more' if surprise > 0 else 'fewer'} specks of debris than the control", moved
+
+    # A drug that makes lobes raises contact too, but does not pack more nuclei into a field.
+    contact = treated["contact"] - control["contact"]
+    packing = np.log(treated["nuclei"] / treated["area"] * control["area"] / control["nuclei"])
+    if abs(contact) > settings.contact_difference and packing * np.sign(contact) > 0.15:
+        hidden = ("micronucleated",) if abs(contact) > 4 * settings.contact_difference else ()
+        lobed = ("abnormal",) if hidden or moves("abnormal", POLYLOBED_BY_CONTACT * contact) else ()
+        yield f"{'more' if contact > 0 else 'less'} crowded than the control", (*hidden, *lobed)
