@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from mitoflow.inputs.selection import Selection
 from mitoflow.settings import Settings
+
+if TYPE_CHECKING:  # it brings the readers, which most commands do without
+    from mitoflow.inputs.selection import Selection
 
 
 class PredictOptions(Settings):
@@ -27,6 +29,6 @@ class PredictOptions(Settings):
     device: Literal["cpu", "cuda"] = "cpu"
     workers: int | None = Field(None, ge=1)
 
-    def applied_to(self, selection: Selection) -> Selection:
+    def applied_to(self, selection: "Selection") -> "Selection":
         said = {"dna", "cytoskeleton", "channel", "planes", "interval", "pixel_size"}
         return replace(selection, **self.model_dump(include=said))

@@ -75,7 +75,7 @@ def recalled_source(entry: Entry, run: Run, wanted: Selection) -> Source:
         meant = plane["position"], plane["time"]
         source = next(s for s in sources if (s.scene.number, s.first.time) == meant)
     else:  # format 1 has its place among the sources of its files
-        source = sources[entry.get("place", entry.get("position", 0))]
+        source = sources[entry.get("place") or entry.get("position") or 0]
     return replace(source, name=entry["name"], stem=entry["stem"])
 
 

@@ -57,8 +57,9 @@ class Predictor(Analyser[CallSettings]):
         return PredictOptions(crops=max(image.shape[-2:]) <= model.description["side"])
 
     def metadata(self, sources: Sequence[Source]) -> dict[str, Any]:
-        first = sources[: EXPLAINED_CROPS if self.options.crops else EXPLAINED_FIELDS]
         shown = ("classes", "channels", "side", "marker", "baselines", "validation")
+        # Not in their plans, since another image in front of them is no reason to analyse anew.
+        first = sources[: EXPLAINED_CROPS if self.options.crops else EXPLAINED_FIELDS]
         self.explained = {source.name for source in first}
         return {name: self.description[name] for name in shown}
 

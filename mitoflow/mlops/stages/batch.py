@@ -32,7 +32,9 @@ def batch(workspace: Workspace, method: Method) -> str:
     values |= {name: root / values[name] for name in ("plate_map", "masks") if values.get(name)}
     inputs = [root / values.pop("input")]
     address = None if values.get("device") == "cuda" else os.environ.get("RAY_ADDRESS")
-    with requested(with_companions(model), inputs, values, {}, address) as request:
+    with requested(
+        with_companions(model), inputs, values, params.scoring.model_dump(), address
+    ) as request:
         failed = len(run_into(out, request).run["errors"])
     warning = f"\n{failed} input(s) failed; see {out / 'errors.csv'}" if failed else ""
     return f"Model: {model.origin}\nReport: {out / 'report.html'}{warning}"
