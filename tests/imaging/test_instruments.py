@@ -11,12 +11,21 @@ from mitoflow.imaging.formats import looks_like_image, open_scenes
 from tests.imaging.writers import STACK, deltavision, zstd_czi
 
 
-def test_zstd_czi_with_its_time_stamps(tmp_path):
-    first, second = open_scenes(zstd_czi(tmp_path / "Zellkern ü.czi", STACK, [10.0, 310.0]))
+@pytest.mark.parametrize("packing", ["zstd0:", "zstd1:", "zstd1:PreProcess=HiLoByteUnpack", None])
+def test_zstd_czi_with_its_time_stamps(tmp_path, packing):
+    stack = STACK & 0xFF0F  # or it would not compress
+    first, second = open_scenes(zstd_czi(tmp_path / "Kern ü.czi", stack, [10.0, 310.0], packing))
     assert [channel.name for channel in first.channels] == ["GFP", "DAPI"]
     assert (second.shape, second.times) == ((40, 50), 2)
     assert (second.pixel_size, second.interval) == pytest.approx((0.5, 5))
-    assert np.array_equal(second.read(1, 1), STACK[1, :, 1].max(0)[::-1])
+    assert np.array_equal(second.read(1, 1), stack[1, :, 1].max(0)[::-1])
+
+
+@pytest.mark.parametrize("packing", ["zstd1:", None])
+def test_a_colour_czi_has_red_first(tmp_path, packing):
+    blue_first = np.moveaxis(STACK[:1, :, :1, None], 1, -1).astype(np.uint8) // 8
+    scene = open_scenes(zstd_czi(tmp_path / "a.czi", blue_first, (), packing))[0]
+    assert scene.photograph and np.array_equal(scene.read(0, 0), blue_first[0, 0, 0, ..., 2])
 
 
 def test_deltavision(tmp_path):

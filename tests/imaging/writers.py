@@ -138,9 +138,9 @@ def lif(path, series):
     return path
 
 
-def zstd_czi(path, stack, stamps=()):
+def zstd_czi(path, stack, stamps=(), compression="zstd1:"):
     """(T, Z, C, Y, X) in two scenes, the second upside down; with ZEN's attachment of times."""
-    with czi.create_czi(str(path), compression_options="zstd1:") as file:
+    with czi.create_czi(str(path), compression_options=compression) as file:
         for place in np.ndindex(stack.shape[:3]):
             plane = dict(zip("TZC", place, strict=True))
             file.write(stack[place], (0, 0), plane, scene=0)

@@ -1,6 +1,5 @@
-"""Zeiss CZI, through Zeiss's own library. The tiles of each scene are joined."""
+"""Zeiss CZI. Planes are put together from their own tiles, since scenes can lie far apart."""
 
-import struct
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,71 +9,59 @@ from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+import czifile
 import numpy as np
-from pylibCZIrw import czi
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.formats import Planes, units
-from mitoflow.imaging.scene import RGB, Channel, Read, Scene, colour_name, project
-
-DTYPES = {"Gray8": "uint8", "Bgr24": "uint8", "Gray16": "uint16", "Bgr48": "uint16"}
-Place = dict[str, int]  # along each axis but Y and X
-Box = tuple[int, int, int, int]  # x, y, width, height
+from mitoflow.imaging.formats.zeiss_tiles import Tile, tiles_of
+from mitoflow.imaging.scene import RGB, Channel, Read, Scene, colour_name
 
 
 def scenes(path: Path, planes: Planes | None) -> list[Scene]:
-    by_scene: dict[int | None, list[Any]] = defaultdict(list)
-
-    def note(_: int, tile: Any) -> bool:
-        by_scene[tile.coordinate.to_dict().get("S")].append(tile)
-        return True
-
-    with czi.open_czi(str(path)) as file:
-        metadata = ElementTree.fromstring(file.raw_metadata)
-        file.enumerate_subblocks_subset(note, only_layer0=True)
+    with czifile.CziFile(path) as file:
+        metadata = ElementTree.fromstring(file.metadata())
+        by_scene, stamps = _by_scene(file), _time_stamps(file)
     listed = {
         int(scene.get("Index", -1)): scene
         for scene in metadata.findall(".//Dimensions/S/Scenes/Scene")
     }
-    numbers = sorted(by_scene, key=lambda number: number or 0)
-    entries = [listed.get(number or 0, Element("Scene")) for number in numbers]
+    entries = [listed.get(number, Element("Scene")) for number in by_scene]
     named = units.wells_named([entry.get("Name", "") for entry in entries])
     size = units.microns(metadata.findtext(".//Scaling/Items/Distance[@Id='X']/Value"), "m")
     found = []
-    for number, entry, well in zip(numbers, entries, named, strict=True):
-        tiles = by_scene[number]
-        places = [tile.coordinate.to_dict() for tile in tiles]
-        along = {axis: sorted({place.get(axis, 0) for place in places}) for axis in "TCZRIHVB"}
-        if others := [axis for axis in "RIHVB" if len(along[axis]) > 1]:
+    for (number, tiles), entry, well in zip(by_scene.items(), entries, named, strict=True):
+        if others := [axis for axis in "RIHVB" if len(_starts(tiles, axis)) > 1]:
             raise MitoflowError(f"has the unprocessed axis {others[0]}; process it in ZEN first")
-        stacks: dict[tuple[int, int], dict[int, Place]] = defaultdict(dict)
-        times, channels = ({n: rank for rank, n in enumerate(along[axis])} for axis in "TC")
-        for place in places:
-            key = times[place.get("T", 0)], channels[place.get("C", 0)]
-            stacks[key][place.get("Z", 0)] = place
-        box, kind = _bounds(tiles), tiles[0].pixelType.name
-        photograph = kind.startswith("Bgr")
-        if photograph and len(channels) > 1:
-            raise MitoflowError(
-                "has channels that are each a colour picture; save the raw channels"
-            )
+        photograph, times = tiles[0].shape[-1] >= 3, len(_starts(tiles, "T"))
         found.append(
             Scene(
-                (box[3], box[2]),
-                DTYPES.get(kind, "float32"),
-                partial(_reading, path, number, box, dict(stacks), photograph),
-                RGB if photograph else tuple(_channel(metadata, c) for c in channels),
-                len(times),
+                _bounds(tiles)[1],
+                np.dtype(tiles[0].entry.dtype).base.name,
+                partial(_reading, path, number),
+                RGB if photograph else tuple(_channel(metadata, c) for c in _starts(tiles, "C")),
+                times,
                 entry.get("Name", ""),
                 size,
                 photograph,
-                _interval(path, metadata, len(times)) if len(times) > 1 else None,
+                _interval(stamps, metadata, times),
                 well=_well(entry) or well,
-                depth=len(along["Z"]),
+                depth=len(_starts(tiles, "Z")),
             )
         )
     return found
+
+
+def _by_scene(file: Any) -> dict[int, list[Tile]]:
+    by_scene = defaultdict(list)
+    for tile in tiles_of(file):
+        by_scene[tile.start("S")].append(tile)
+    return dict(sorted(by_scene.items()))
+
+
+def _starts(tiles: list[Tile], axis: str) -> list[int]:
+    return sorted({tile.start(axis) for tile in tiles})
 
 
 def _well(scene: Element) -> str:
@@ -100,56 +87,48 @@ def _channel(metadata: Element, number: int) -> Channel:
     return Channel(stated("Name"), colour, float(stated("EmissionWavelength") or 0) or None)
 
 
-def _bounds(tiles: list[Any]) -> Box:
-    boxes = np.array([[getattr(tile.logicalRect, side) for side in "xywh"] for tile in tiles])
-    x, y = boxes[:, :2].min(0).tolist()
-    right, bottom = (boxes[:, :2] + boxes[:, 2:]).max(0).tolist()
-    return x, y, right - x, bottom - y
+def _bounds(tiles: list[Tile]) -> tuple[Array, tuple[int, int]]:
+    corners = np.array([(tile.start("Y"), tile.start("X")) for tile in tiles])
+    height, width = (corners + [tile.shape[:2] for tile in tiles]).max(0) - corners.min(0)
+    return corners.min(0), (int(height), int(width))
 
 
-def _interval(path: Path, metadata: Element, times: int) -> float | None:
+def _time_stamps(file: Any) -> list[float]:
+    """Seconds."""
+    if not file.header.attachment_directory_position:
+        return []
+    found = (part for part in file.attachments() if part.attachment_entry.name == "TimeStamps")
+    return next((list(part.data()) for part in found), [])
+
+
+def _interval(stamps: list[float], metadata: Element, times: int) -> float | None:
     positions = ".//Dimensions/T/Positions"
     offsets = list(map(float, metadata.findtext(f"{positions}/List/Offsets", "").split()))
-    for stamps in (_time_stamps(path), offsets):
-        if interval := units.mean_interval(dict(enumerate(stamps[:times]))):
+    for clock in (stamps, offsets):
+        if interval := units.mean_interval(dict(enumerate(clock[:times]))):
             return interval
     return units.minutes(metadata.findtext(f"{positions}/Interval/Increment"), "s")
 
 
-def _time_stamps(path: Path) -> list[float]:
-    """Seconds, from the attachment that ZEN writes them to. The library reads no attachments."""
-    with path.open("rb") as stream:
-
-        def at(offset: int, layout: str) -> tuple[Any, ...]:
-            stream.seek(offset)
-            return struct.unpack(layout, stream.read(struct.calcsize(layout)))
-
-        (directory,) = at(104, "<q")
-        for number in range(at(directory + 32, "<i")[0] if directory else 0):
-            position, name = at(directory + 288 + 128 * number, "<12xq28x80s")
-            if name.rstrip(b"\0") == b"TimeStamps":
-                (count,) = at(position + 292, "<i")
-                return list(at(position + 296, f"<{min(count, path.stat().st_size // 8)}d"))
-    return []
-
-
 @contextmanager
-def _reading(
-    path: Path,
-    number: int | None,
-    box: Box,
-    stacks: dict[tuple[int, int], dict[int, Place]],
-    photograph: bool,
-) -> Iterator[Read]:
-    with czi.open_czi(str(path)) as file:
+def _reading(path: Path, number: int) -> Iterator[Read]:
+    with czifile.CziFile(path) as file:
+        tiles = _by_scene(file)[number]
+        (origin, shape), times, channels = _bounds(tiles), _starts(tiles, "T"), _starts(tiles, "C")
+        by_plane = defaultdict(list)
+        for tile in tiles:
+            by_plane[tile.start("T"), tile.start("C")].append(tile)
 
         def read(time: int, channel: int) -> Array:
-            stored, sample = (0, 2 - channel) if photograph else (channel, 0)  # blue comes first
-            if (time, stored) not in stacks:
+            stored, sample = (0, channel) if tiles[0].shape[-1] >= 3 else (channel, 0)
+            if not (parts := by_plane[times[time], channels[stored]]):
                 raise MitoflowError(f"channel {stored + 1} is missing at time point {time}")
-            return project(
-                np.ascontiguousarray(file.read(box, place, number)[..., sample])
-                for place in stacks[time, stored].values()
-            )
+            plane = np.zeros(shape, np.dtype(parts[0].entry.dtype).base)
+            for tile in parts:
+                pixels = tile.read(file)[..., sample].max(0)
+                y, x = (tile.start("Y"), tile.start("X")) - origin
+                window = plane[y : y + pixels.shape[0], x : x + pixels.shape[1]]
+                np.maximum(window, pixels, out=window)
+            return plane
 
         yield read
