@@ -14,6 +14,7 @@ from tests.drawing import save
 from tests.imaging.writers import PLANES, STACK, lsm, metaseries, stk
 
 FIVE = PLANES[:5]
+HARMONY = 65500, "s", 0, "<TiffImageDescription/>", True
 BYTES = (PLANES >> 8).astype(np.uint8)
 
 
@@ -103,6 +104,8 @@ def test_a_cut_strip_is_never_padded(tmp_path, compression, shortened):
         ({"resolution": (2e4, 2e4), "resolutionunit": "centimeter"}, 0.5),
         ({"resolution": (50_800, 50_800), "resolutionunit": "inch"}, 0.5),
         ({"resolution": (300, 300), "resolutionunit": "inch"}, None),
+        ({"resolution": (1550, 1550), "resolutionunit": "centimeter"}, None),
+        ({"resolution": (3100, 3100), "resolutionunit": 3, "extratags": [HARMONY]}, None),
         ({"resolution": (118, 118), "resolutionunit": "centimeter"}, None),
         *(
             ({"imagej": True, "resolution": (per, per), "metadata": {"unit": unit}}, 0.5)

@@ -14,7 +14,9 @@ from mitoflow.imaging.formats import micro_manager, units
 from mitoflow.imaging.scene import RGB, Channel, Scene, colour_name
 
 RESOLUTION_UNITS = {2: 25_400, 3: 10_000, 4: 1000, 5: 1}  # µm
-COARSEST = 20  # µm; a larger pixel in inches or centimetres is a printer's, such as 300 dpi
+# µm. A larger pixel in inches or centimetres is a printer's, as at 300 dpi, or the camera's own.
+COARSEST = 5
+HARMONY_TAG = 65500  # its files state the camera's pixel, whatever the objective
 ACQUIRED = "acquisition-time-local"
 # Programs pass on one another's descriptions in part, which is no reason to refuse the pixels.
 MALFORMED = ValueError, LookupError, TypeError, AttributeError, ElementTree.ParseError
@@ -42,7 +44,7 @@ def described(scene: Scene, file: Any) -> Scene:
 
 def _from_resolution(file: Any) -> float | None:
     page, unit = file.pages.first, (file.imagej_metadata or {}).get("unit")
-    if not (per_unit := page.resolution[0]):
+    if not (per_unit := page.resolution[0]) or HARMONY_TAG in page.tags:
         return None
     if unit != "cm" and (size := units.microns(1 / per_unit, unit)):
         return size
