@@ -142,7 +142,7 @@ def read_table(
 
     rows = []
     for line, cells in enumerate(grid[start + 1 :], start + 2):
-        if not any(cells) or cells == grid[start]:
+        if "".join(cells) in ("", "```") or cells == grid[start]:
             continue
         if any(cells[len(header) :]):
             raise MitoflowError(

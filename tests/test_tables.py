@@ -24,6 +24,7 @@ def cells(path):
         "image,condition\na.tif,Témoin\nb.tif,1 µM\n",
         "Image;CONDITION\r\na.tif;Témoin\r\n;\r\nb.tif;1 µM\r\n",
         "My screen, day 2\n\nimage\tcondition\t\n a.tif \tTémoin\t\nb.tif\t1 µM\t",
+        "```csv\nimage,condition\na.tif,Témoin\nb.tif,1 µM\n```\n",
         'sep=;\n"image";"condition"\n"a.tif";"Témoin"\n"b.tif";"1 µM"\n',
     ],
 )
