@@ -11,7 +11,6 @@ from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs
 from mitoflow.inference.models import Model
 from mitoflow.inference.runtime import Hardware
-from mitoflow.inputs.discovery import Discovery, discover
 from mitoflow.inputs.options import PredictOptions
 from mitoflow.inputs.selection import Selection
 from mitoflow.inputs.source import Source
@@ -22,7 +21,7 @@ from mitoflow.statistics.measures import Measure
 from mitoflow.statistics.summary import Summary, summarise
 
 if TYPE_CHECKING:
-    from mitoflow.inputs.discovery import Input, Masks
+    from mitoflow.inputs.discovery import Discovery, Input, Masks
 
 Scoring = TypeVar("Scoring", bound=Settings)
 Plan = dict[str, Any]  # JSON: what the rest of the run decides for a source, such as its diameter
@@ -118,7 +117,9 @@ class Analyser(ABC, Generic[Scoring]):
     @classmethod
     def discover(
         cls, inputs: "Sequence[Input]", masks: "Masks | None", options: PredictOptions, model: Model
-    ) -> Discovery:
+    ) -> "Discovery":
+        from mitoflow.inputs.discovery import discover  # `report` starts sooner without it
+
         return discover(inputs, options.applied_to(cls.selection), masks)
 
     def metadata(self, sources: Sequence[Source]) -> dict[str, Any]:

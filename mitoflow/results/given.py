@@ -1,7 +1,9 @@
 """What the user gave, where it must be usable: labelled images, and masks."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,15 +11,20 @@ from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.masks import read_mask
 from mitoflow.imaging.outlines import Part
-from mitoflow.inputs.discovery import Input, discover
 from mitoflow.inputs.selection import Selection
 from mitoflow.inputs.source import Source
 
+if TYPE_CHECKING:
+    from mitoflow.inputs.discovery import Input
+
 
 def discover_all(
-    inputs: Sequence[Input], selection: Selection, pass_over: Iterable[Path] = ()
+    inputs: "Sequence[Input]", selection: Selection, pass_over: Iterable[Path] = ()
 ) -> list[Source]:
-    found = discover(inputs, selection, pass_over=pass_over)
+    """Labelled frames of one time-lapse are taken as they are, though they show the same cells."""
+    from mitoflow.inputs.discovery import discover
+
+    found = discover(inputs, replace(selection, strict=False), pass_over=pass_over)
     if found.failures:
         raise MitoflowError("\n".join(failure.error for failure in found.failures[:5]))
     return found.sources
