@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from mitoflow.inputs.channel_tokens import channel_slots, word_slots
+from mitoflow.inputs.channel_tokens import channel_slots, double_slots, word_slots
 from mitoflow.inputs.file_names import FileName, blank, plain
 
 THUMBNAIL = re.compile(r"(?<![^_ .-])thumb(?:nail)?s?(?![a-z])", re.IGNORECASE)
@@ -66,7 +66,7 @@ def _derived(names: Sequence[FileName]) -> set[int]:
     places = {name.folder.place for name in names if id(name) in marked}
     originals = set()
     for name in (name for name in names if name.folder.place in places):
-        rests = [rest for rest, _ in channel_slots(name)] if id(name) not in marked else []
+        rests = [rest for rest, _ in channel_slots(name) + double_slots(name)]
         rests += [rest for rest, word in word_slots(name) if re.fullmatch(r"[sm]\d+", word.text)]
         for rest in (name.key, *rests):
             rest = UNPROCESSED.sub("", rest)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from mitoflow.inputs.instruments import DATED, ELAPSED, GUID, recognise
+from mitoflow.inputs.instruments import DATED, ELAPSED, GUID, Instrument, recognise
 from mitoflow.statistics.design import Design, well_name
 
 WORD = re.compile(r"[^ _.()-]+")
@@ -18,7 +18,8 @@ Z_MARK = re.compile(r"(?<![a-z])(z|zstep|plane)(\d+)", re.IGNORECASE)
 TIME_MARK = re.compile(r".*(?<![a-z])(t|sk|time[ _-]?|timepoint[ _-]?)(\d+)", re.IGNORECASE)
 AXIS_MARK = re.compile(r"(?<![a-z])(?:[zt]|ch?|xy)\d", re.IGNORECASE)
 LONE_WELL = re.compile(r"(?:.+_)?([A-P]\d\d)")
-PLANE_FOLDER = re.compile(r"ZStep_\d+|Image|Projection")
+PLANE_FOLDER = re.compile(r"ZStep_\d+")
+CQ1_FOLDER = re.compile(r"Image|Projection")
 WRAPPER_FOLDER = re.compile(r"images|timepoint_\d+|zstep_\d+|r\d\dc\d\d", re.IGNORECASE)
 POSITION_FOLDER = re.compile(r"(?:\d+-)?Pos_?\d+(?:_\d+)?|XY\d+|([A-P]\d\d?)-Site_(\d+)")
 
@@ -61,9 +62,10 @@ Stack = list[FileName]  # the Z planes of one channel
 
 def read_name(path: Path) -> FileName:
     stem = NOISE.sub("", path.stem)
-    folder = _folder(str(path)[: -len(path.name)])
+    known = recognise(stem)
+    folder = _folder(str(path)[: -len(path.name)], known is not None and known[0].name == "CQ1")
     name = FileName(path, folder, stem, stem, dict(folder.design))
-    groups = _by_instrument(name)
+    groups = _by_instrument(name, *known) if known else {}
     if "z" not in groups:
         name.key = Z_MARK.sub(lambda z: f"{z[1]}#" if _is_axis(z, stem) else z[0], name.key)
     if not name.instrument and (well := LONE_WELL.fullmatch(stem)):
@@ -74,10 +76,7 @@ def read_name(path: Path) -> FileName:
     return name
 
 
-def _by_instrument(name: FileName) -> dict[str, str]:
-    if not (known := recognise(name.stem)):
-        return {}
-    instrument, match = known
+def _by_instrument(name: FileName, instrument: Instrument, match: re.Match[str]) -> dict[str, str]:
     groups = {group: text for group, text in match.groupdict().items() if text}
 
     def without(*more: str) -> str:
@@ -109,9 +108,10 @@ def _is_axis(mark: re.Match[str], stem: str) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _folder(text: str) -> Folder:
+def _folder(text: str, cq1: bool) -> Folder:
     parent = Path(text)
-    place = parent.parent if PLANE_FOLDER.fullmatch(parent.name) else parent
+    of_planes = (CQ1_FOLDER if cq1 else PLANE_FOLDER).fullmatch(parent.name)
+    place = parent.parent if of_planes else parent
     design: Design = {}
     named = place
     while WRAPPER_FOLDER.fullmatch(named.name):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mitoflow.inputs.channel_choice import Chooser
+from mitoflow.inputs.channel_choice import COLOURS, Chooser
 from mitoflow.inputs.channel_files import FileSet, channel_families, without_merged
 from mitoflow.inputs.copies import without_copies
 from mitoflow.inputs.file_names import FileName, number_times, z_stacks
@@ -37,6 +37,9 @@ def file_sets(names: Sequence[FileName], headers: Headers) -> tuple[list[FileSet
     sets = sets if every_file else without_merged(sets, headers)
     kept = {id(name) for files in sets + members for stack in files.stacks for name in stack}
 
+    for files in sets if selection.first in COLOURS else ():
+        scene = headers.first(files.name.path)
+        files.whole |= bool(scene and scene.photograph and not files.tokens)
     chooser = Chooser(sets, headers) if selection.stain != "all" else None
     if chooser and chooser.by_pattern:
         sets = chooser.by_patterns(sets)

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from mitoflow.errors import MitoflowError
 from mitoflow.inputs.folders import absolute
@@ -22,6 +21,8 @@ SYNONYMS = {
 
 def channel_files(row: Row, sheet: Path) -> dict[str, Path]:
     """By the channel's name. Illumination functions and objects are no channels."""
+    from urllib.request import url2pathname  # slow to import
+
     cells = {
         (match[1].lower(), match[2].lower()): cell
         for column, cell in row.cells.items()

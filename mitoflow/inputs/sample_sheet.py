@@ -55,6 +55,7 @@ def _sample(row: Row, path: Path, keys: Collection[str]) -> Sample:
     def located(cell: str | None) -> Path | None:
         return absolute(path.parent / cell.replace("\\", "/")) if cell else None
 
+    row = Row(row.line, {column: cell.replace("\0", "") for column, cell in row.cells.items()})
     if not any(row.cells.get(key) for key in keys):
         if not (channels := load_data.channel_files(row, path)):
             raise MitoflowError(f"{path}, line {row.line}: no {' or '.join(keys)} is given")

@@ -1,7 +1,9 @@
 """The unit of work: one field of view or one movie, with where its pixels are."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,7 @@ import numpy as np
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Movie
-from mitoflow.imaging.scene import Channel, Scene, project
+from mitoflow.imaging.scene import Channel, Read, Scene, project
 from mitoflow.statistics.design import Design
 
 BRIGHTEST = -1  # in place of a channel: a stain that was saved in colour
@@ -84,7 +86,10 @@ class Source:
     @property
     def movie(self) -> Movie:
         channel = None if self.first.channel == BRIGHTEST else self.first.channel
-        return Movie([[z.scene for z in frame[0]] for frame in self.planes], channel, self.label)
+        scenes = [[z.scene for z in frame[0]] for frame in self.planes]
+        if len(scenes) == 1 and len(scenes[0]) > 1:  # each Z plane is a file of all frames
+            scenes = [[replace(self.scene, reading=partial(_projecting, scenes[0]))]]
+        return Movie(scenes, channel, self.label)
 
     def read(self, channels: Sequence[int]) -> Array:
         """(C, Y, X), max-projected."""
@@ -103,6 +108,13 @@ class Source:
 
     def _projected(self, channel: int) -> Array:
         return project(plane.read() for plane in self.planes[0][channel])
+
+
+@contextmanager
+def _projecting(scenes: Sequence[Scene]) -> Iterator[Read]:
+    with ExitStack() as open_files:
+        readers = [open_files.enter_context(scene.reading()) for scene in scenes]
+        yield lambda time, channel: project(read(time, channel) for read in readers)
 
 
 def _contrast(pixels: Array) -> float:

@@ -65,7 +65,9 @@ def _runs(sets: Sequence[FileSet], headers: Headers) -> dict[Kind, list[Run]]:
 
 def _axis(runs: list[Run], hint: Planes | None, headers: Headers) -> Planes | None:
     selection = headers.selection
-    few = all(len(run) <= MOST_CHANNELS and not run[0][1].tokens for run in runs)
+    few = all(
+        len(run) <= MOST_CHANNELS and not (run[0][1].tokens or run[0][1].whole) for run in runs
+    )
     if few and headers.name_channels([files.name.path for _, files in runs[0]]):
         return "channels"
     pairs = [(a.name.path, b.name.path) for run in runs for (_, a), (_, b) in pairwise(run)]

@@ -276,3 +276,15 @@ def test_masks_among_the_images_are_paired(tmp_path, names):
 def test_the_pixel_size_that_is_given_wins(tmp_path):
     path = save(tmp_path / "a.ome.tif", np.ones((8, 8), np.uint8), metadata={"PhysicalSizeX": 2})
     assert (planned(path)[0].pixel_size, planned(path, pixel_size=0.5)[0].pixel_size) == (2, 0.5)
+
+
+def test_a_colour_is_no_part_of_a_photographs_name(tmp_path):
+    for name in ("trypan blue.png", "control.png"):
+        save(tmp_path / name, np.ones((8, 8, 3), np.uint8))
+    assert len(planned(tmp_path, dna="blue")) == 2
+
+
+def test_sources_survive_pickling(tmp_path):
+    cloudpickle = pytest.importorskip("cloudpickle", reason="comes with Ray and MLflow")
+    (field,) = planned(files(tmp_path, "a_z1_DAPI.tif", "a_z2_DAPI.tif"))
+    assert cloudpickle.loads(cloudpickle.dumps(field)).read_dna()[0, 0] == 2

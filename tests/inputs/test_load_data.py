@@ -56,3 +56,7 @@ def test_a_real_table(public):
     sample = read_sample_sheet(public("formats/pe2loaddata/**/load_data_version5.csv"))[0]
     assert sample.channels["OrigER"].name == "r01c01f01p01-ch4sk1fk1fl1.tiff"
     assert [sample.design[key] for key in ("plate", "well", "site")] == ["BR00122249", "A01", "1"]
+
+
+def test_padding_in_a_path_is_no_part_of_it(table, tmp_path):
+    assert len(read(table.assign(PathName_OrigDNA="images\0"), tmp_path / "t.csv")) == 2

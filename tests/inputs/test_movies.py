@@ -60,6 +60,13 @@ def test_positions_channels_and_planes_in_one_folder(tmp_path):
         planned(tmp_path)
 
 
+def test_planes_that_are_each_a_stack_of_frames_are_projected(tmp_path):
+    for z, values in enumerate([(1, 9), (5, 2)]):
+        stack = np.uint8(values)[:, None, None] * np.ones((32, 48), np.uint8)
+        tifffile.imwrite(tmp_path / f"a_z{z}.tif", stack)
+    assert planned(tmp_path) == {"a": [5, 9]}
+
+
 def test_folders_above_movies_are_conditions(tmp_path):
     for folder in ("dmso/1", "taxol/1"):
         frames(tmp_path / folder, ["0.png", "1.png"])
