@@ -132,8 +132,7 @@ cell_cycle:
       reports: 2
       seed: 0
 
-  scoring:
-    condensed_brightness: 1.7
+  scoring: {}
 
   # Fields in data/batches/cell_cycle; until there are any, a simulated screen.
   batch:

@@ -29,7 +29,10 @@ def remove_hot_pixels(pixels: Array, noise: float) -> None:
 def _two_away(pixels: Array, rows: Array, columns: Array) -> Array:
     down, across = np.array([[-2, 2, 0, 0], [0, 0, -2, 2]])
     last_row, last_column = np.subtract(pixels.shape, 1)
-    places = (rows[:, None] + down).clip(0, last_row), (columns[:, None] + across).clip(0, last_column)
+    places = (
+        (rows[:, None] + down).clip(0, last_row),
+        (columns[:, None] + across).clip(0, last_column),
+    )
     return np.median(pixels[places], 1)
 
 

@@ -47,7 +47,9 @@ def level(image: Array, diameter: float) -> Levelled:
     coarse = resize(pixels[: height * step, : width * step], (height, width))
     imaged = np.ones(coarse.shape, bool)
     if margin is not None:
-        imaged = resize(margin[: height * step, : width * step].astype(np.float32), coarse.shape) == 0
+        imaged = (
+            resize(margin[: height * step, : width * step].astype(np.float32), coarse.shape) == 0
+        )
         if not imaged.any():
             return Levelled(np.zeros_like(pixels), 1.0, margin=margin)
         coarse = nearest_value(coarse, imaged)

@@ -4,6 +4,7 @@ Loose chromosomes, apoptotic bodies and lobes may be found as nuclei or micronuc
 Once the phenotypes are known, they are given back to their cell.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import cv2
@@ -14,11 +15,20 @@ from mitoflow.imaging.labels import Runs, disc_diameter
 from mitoflow.imaging.levels import Levelled
 from mitoflow.imaging.matching import near_pairs
 from mitoflow.nuclei.detection import Detection, Detector
-from mitoflow.nuclei.phenotypes import CONDENSED, OTHER_STAIN, PHENOTYPES, PhenotypeClassifier
+from mitoflow.nuclei.phenotypes import (
+    CONDENSED,
+    OTHER_STAIN,
+    PHENOTYPES,
+    PhenotypeClassifier,
+    most_probable,
+)
 
 # Between centres, in diameters of an interphase nucleus. A rounded cell is about one across.
 SAME_CELL = 0.7
 LOBE_REACH = 1.0
+LOBE = 0.85  # the usual lobe is smaller than a nucleus
+SAME_BRIGHTNESS = 1.3
+SURELY_LOBED = 0.9
 FRAGMENT_GAP = 0.3  # from the disc that has a condensed cell's area
 FRAGMENT_REACH = 0.8
 FRAGMENT = 0.4  # an object of a smaller diameter is no cell's whole chromatin
@@ -39,7 +49,7 @@ class CellFinder:
         nuclei = _Objects.of(found.nuclei)
         answers = self.classifier.at(levelled.pixels, nuclei.centres, diameter)
         probabilities, other_stain = answers[:, :-1], answers[:, -1]
-        phenotypes = np.array(PHENOTYPES)[probabilities.argmax(1)]
+        phenotypes = most_probable(answers)
         cells = _cells(nuclei, phenotypes, diameter) if join else np.arange(len(phenotypes))
         for cell in np.flatnonzero(np.bincount(cells) > 1):
             parts = cells == cell
@@ -47,6 +57,17 @@ class CellFinder:
             if phenotypes[cell] in CONDENSED:
                 pooled *= np.isin(PHENOTYPES, CONDENSED)
             phenotypes[cell] = PHENOTYPES[pooled.argmax()]
+
+        clusters = (
+            list(_clusters(nuclei, phenotypes[cells], levelled.pixels, diameter)) if join else []
+        )
+        if clusters:
+            middles = [np.average(nuclei.centres[rows], 0, nuclei.areas[rows]) for rows in clusters]
+            whole = self.classifier.at(levelled.pixels, np.array(middles), diameter)
+            for rows, lobed in zip(clusters, whole[:, PHENOTYPES.index("polylobed")], strict=True):
+                if lobed > SURELY_LOBED:
+                    cells[np.isin(cells, cells[rows])] = largest = rows[nuclei.areas[rows].argmax()]
+                    phenotypes[largest] = "polylobed"
 
         condensed = np.isin(phenotypes[cells], CONDENSED)
         specks = _Objects.of(found.micronuclei)
@@ -109,6 +130,29 @@ def _cells(nuclei: _Objects, phenotypes: Array, diameter: float) -> Array:
         if cells[larger] == larger and cells[smaller] == smaller:
             cells[smaller] = larger
     return cells
+
+
+def _clusters(
+    nuclei: _Objects, phenotypes: Array, pixels: Array, diameter: float
+) -> Iterator[Array]:
+    """The rows of objects that might be the lobes of one cell: small, touching and equally bright."""
+    sizes = disc_diameter(nuclei.areas) / diameter
+    pairs, distances = near_pairs(nuclei.centres, nuclei.centres, 1.2 * diameter)
+    first, second = pairs.T
+    where, ids = nuclei.runs.pixels()
+    brightness = np.bincount(ids, pixels.ravel()[where], 1)[nuclei.ids] / nuclei.areas
+    linked = (first < second) & (distances / diameter < 1.05 * (sizes[first] + sizes[second]) / 2)
+    linked &= np.abs(np.diff(np.log(brightness.clip(1e-6))[pairs])[:, 0]) < np.log(SAME_BRIGHTNESS)
+    linked &= ~np.isin(phenotypes[pairs], CONDENSED).any(1)
+    groups = np.arange(len(sizes))
+    for row, other in pairs[linked]:
+        groups[groups == groups[other]] = groups[row]
+    for group in np.flatnonzero(np.bincount(groups, minlength=1) > 1):
+        rows = np.flatnonzero(groups == group)
+        compact = np.ptp(nuclei.centres[rows], axis=0).max() < 1.5 * diameter
+        several = len(rows) > 2 or "polylobed" in phenotypes[rows]
+        if compact and several and np.median(sizes[rows]) < LOBE:
+            yield rows
 
 
 def _owners(specks: _Objects, nuclei: _Objects, condensed: Array, diameter: float) -> Array:

@@ -10,7 +10,6 @@ import numpy as np
 from mitoflow.imaging import Array
 
 
-
 @dataclass(frozen=True)
 class Patch:
     pixels: Array

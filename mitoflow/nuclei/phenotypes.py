@@ -31,6 +31,11 @@ def normalise(crops: Array) -> Array:
     return np.clip(crops / levels[:, None, None], -0.2, BRIGHTEST)[:, None]
 
 
+def most_probable(probabilities: Array) -> Array:
+    """The names of the phenotypes, (N,), from the probabilities of `LABELS`, (N, 5)."""
+    return np.array(PHENOTYPES)[probabilities[:, : len(PHENOTYPES)].argmax(1)]
+
+
 @dataclass(frozen=True)
 class PhenotypeClassifier:
     forward: Forward

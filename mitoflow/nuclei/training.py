@@ -100,7 +100,11 @@ class SegmenterTask:
             compress(view.pixels).astype(np.float32)[None],
             np.stack([body, core, view.micronuclei], dtype=np.float32),
             np.stack(
-                [outlined * np.ones_like(body), outlined * (1 + 2 * contact), view.known * by_object],
+                [
+                    outlined * np.ones_like(body),
+                    outlined * (1 + 2 * contact),
+                    view.known * by_object,
+                ],
                 dtype=np.float32,
             ),
         ]

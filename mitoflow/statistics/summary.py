@@ -180,7 +180,8 @@ def _conclude(
                 f"withheld: {withheld.get(key)}": key in withheld,
                 "cytotoxic": loss > limits.most_loss,
                 "few nuclei": totals.sum() < limits.fewest_nuclei,
-                "no loss of nuclei is given: scale differs, and no pixel size is known": key in unscaled,
+                "no loss of nuclei is given: scale differs, and no pixel size is known": key
+                in unscaled,
             }
             judged = {"cytotoxicity": loss, "flags": "; ".join(filter(marks.get, marks))}
         rows.append(

@@ -10,6 +10,7 @@ import tifffile
 import mitoflow
 from mitoflow.imaging import Array
 from mitoflow.imaging.levels import otsu
+from mitoflow.inference.models import Model
 
 CHANGES: dict[str, Callable[[Array], Array]] = {
     "enlarged_2": lambda image: cv2.resize(image, None, fx=2, fy=2),
@@ -24,7 +25,7 @@ CHANGES: dict[str, Callable[[Array], Array]] = {
 }
 
 
-def count_changes(images: Sequence[Array], model: str) -> dict[str, float]:
+def count_changes(images: Sequence[Array], model: Model) -> dict[str, float]:
     """The relative change in the number of nuclei. Each field is counted by itself."""
 
     def nuclei(change: Callable[[Array], Array]) -> int:
@@ -34,7 +35,7 @@ def count_changes(images: Sequence[Array], model: str) -> dict[str, float]:
     return {name: nuclei(change) / unchanged - 1 for name, change in CHANGES.items()}
 
 
-def against_ph3(ht29: Path, model: str) -> dict[str, int]:
+def against_ph3(ht29: Path, model: Model) -> dict[str, int]:
     """The class `condensed`, which uses DNA alone, against a marker of mitosis."""
     counts = mitoflow.count(next(ht29.rglob("*d0.tif")), model=model)
     (masks,) = counts.masks.values()

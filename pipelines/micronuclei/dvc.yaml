@@ -1,7 +1,7 @@
 # Rebuilds the shipped weights and every figure in docs/micronuclei.md from public data.
 stages:
   fetch:
-    cmd: mitoflow data fetch mnfinder bbbc039 lincs ht29
+    cmd: mitoflow data fetch mnfinder bbbc039 dsb2018 fast-mn mitocheck boyd coelho lincs ht29 jump
     outs:
       - raw: {cache: false, persist: true}
 
@@ -70,12 +70,17 @@ stages:
     cmd: cd ../.. && python -m pipelines.micronuclei.collect
     deps:
       - collect.py
+      - arrest.py
       - checks.py
+      - composition.py
       - mixing.py
+      - nuisances.py
+      - robustness.py
       - simulation.py
       - artifacts/lincs
       - artifacts/micronuclei/segment/metrics.json
       - artifacts/micronuclei/clsa/metrics.json
+      - artifacts/micronuclei/phenotype/metrics.json
     outs:
       - model: {cache: false}
     metrics:

@@ -4,13 +4,14 @@ pipeline:
   methods:
     segment: {assay: micronuclei, method: segment}
     clsa: {assay: micronuclei, method: clsa}
+    phenotype: {assay: micronuclei, method: phenotype}
 
 compute:
   workers: 1
 
 micronuclei:
   data:
-    datasets: [mnfinder, bbbc039]
+    datasets: [mnfinder, bbbc039, dsb2018, fast-mn, mitocheck, boyd, coelho, lincs, ht29, jump]
     exclude:
       # The same pixels as training-data/2022-05-26_RPE1/images/1.tif.
       - mnfinder/test-data/2023-05-31_misc/images/1.tif
@@ -26,10 +27,10 @@ micronuclei:
     tune:
       search: none
     train:
-      steps: 15000
+      steps: 32000
       batch: 16
       reports: 8
-      network: {widths: [16, 32, 48, 64], depth: 1}
+      network: {widths: [16, 32, 64, 96], depth: 1}
       second_look: {widths: [32, 48, 64, 96], depth: 2}
 
   clsa:
@@ -42,6 +43,14 @@ micronuclei:
     train:
       steps: 6000
       batch: 16
+
+  phenotype:
+    prepare: {}
+    tune:
+      search: none
+    train:
+      steps: 12000
+      reports: 2
 
   scoring: {}
   batch: {}

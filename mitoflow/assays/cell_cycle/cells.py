@@ -11,13 +11,13 @@ import pandas as pd
 
 from mitoflow.assays.cell_cycle.crops import Levels, crops_at, left_out
 from mitoflow.assays.cell_cycle.layouts import Item, items
-from mitoflow.assays.cell_cycle.settings import CallSettings, CutSettings
-from mitoflow.assays.nucleus_model import nucleus_segmenter
+from mitoflow.assays.cell_cycle.settings import CutSettings
+from mitoflow.assays.nucleus_model import nucleus_segmenter, shipped_classifier
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.inference.runtime import Hardware
-from mitoflow.nuclei.locating import locate
-from mitoflow.nuclei.sizing import find_diameter
+from mitoflow.nuclei.diameter import find_diameter
+from mitoflow.nuclei.locations import locate
 from mitoflow.results.workers import in_parallel, usable_cores
 from mitoflow.storage import read_arrays, write_arrays
 
@@ -62,6 +62,7 @@ def gather(manifest: pd.DataFrame, channels: list[str], settings: CutSettings) -
 def by_item(manifest: pd.DataFrame, channels: list[str], settings: CutSettings) -> list[Cells]:
     """By dataset, and within one in the manifest's order."""
     segmenter = cache(lambda: nucleus_segmenter(Hardware()))
+    classifier = cache(lambda: shipped_classifier(Hardware()))
 
     def cut(job: tuple[dict[str, Any], Item, float | None]) -> Cells:
         row, item, diameter = job
@@ -87,7 +88,7 @@ def by_item(manifest: pd.DataFrame, channels: list[str], settings: CutSettings) 
             labels, means = [point[2] for point in row["points"]], np.full(len(centres), np.nan)
         else:
             found = locate(pixels[row["dna"]], diameter or 30, segmenter())
-            kept = np.array(left_out(found, CallSettings().condensed_brightness)) == ""
+            kept = np.array(left_out(found, diameter or 30, classifier())) == ""
             centres, labels, means = (
                 found.centres[kept],
                 [row["label"]] * kept.sum(),

@@ -9,10 +9,10 @@ from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.levels import otsu
 from mitoflow.imaging.resample import resize, squares
-from mitoflow.nuclei.locating import Located
+from mitoflow.nuclei import phenotypes
+from mitoflow.nuclei.locations import Located
 
 BORDER, CONDENSED = "border", "condensed"
-FEWEST_TO_COMPARE = 5
 
 
 @dataclass(frozen=True)
@@ -59,15 +59,12 @@ def crops_at(field: Array, centres: Array, side: int, zoom: float = 1.0) -> Arra
     return np.array(flat, np.float32).reshape(len(centres), len(field), side, side)
 
 
-def left_out(found: Located, condensed_brightness: float) -> list[str]:
+def left_out(
+    found: Located, diameter: float, classifier: phenotypes.PhenotypeClassifier
+) -> list[str]:
     """For each nucleus why it is not scored, or the empty text."""
-    brightness, condensed = found.total / found.area, np.zeros(len(found.area), bool)
-    if len(brightness) >= FEWEST_TO_COMPARE:
-        # The lower quartile is still an interphase nucleus when half of the field is arrested.
-        usual = min(np.median(brightness), 1.15 * np.percentile(brightness, 25))
-        condensed = (brightness > condensed_brightness * usual) & (
-            found.area < np.percentile(found.area, 75)
-        )
+    probabilities = classifier.at(found.levelled.pixels, found.centres, diameter)
+    condensed = np.isin(phenotypes.most_probable(probabilities), phenotypes.CONDENSED)
     return np.select([found.border, condensed], [BORDER, CONDENSED], "").tolist()
 
 

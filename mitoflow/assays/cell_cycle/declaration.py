@@ -35,5 +35,5 @@ ASSAY = Assay[Params, settings.CellData, settings.SimulationSettings](
     prediction=cell_cycle.predict,
     importer=cell_cycle.importer,
     simulator=cell_cycle.simulation,
-    shipped_models=["micronuclei/segment"],
+    shipped_models=["micronuclei/segment", "micronuclei/phenotype"],
 )

@@ -12,7 +12,7 @@ from mitoflow.assays.cell_cycle.classifier import Classifier, GradCam
 from mitoflow.assays.cell_cycle.crops import Levels, crops_at, left_out, tiles
 from mitoflow.assays.cell_cycle.settings import CallSettings
 from mitoflow.assays.cell_cycle.tables import PhaseTabulator
-from mitoflow.assays.nucleus_model import nucleus_segmenter
+from mitoflow.assays.nucleus_model import nucleus_segmenter, shipped_classifier
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.scene import naming
@@ -21,9 +21,9 @@ from mitoflow.inference.runtime import Hardware
 from mitoflow.inputs.options import PredictOptions
 from mitoflow.inputs.selection import Selection
 from mitoflow.inputs.source import Source
-from mitoflow.nuclei.locating import locate
+from mitoflow.nuclei.diameter import find_diameter
+from mitoflow.nuclei.locations import locate
 from mitoflow.nuclei.maps import WORKING_DIAMETER
-from mitoflow.nuclei.sizing import find_diameter
 from mitoflow.reports.wording import group_of
 from mitoflow.results.acquisitions import diameters, readable
 from mitoflow.results.analysis import EVERY_ASSAY, Analysed, Analyser, Hooks, Plan
@@ -46,6 +46,7 @@ class Predictor(Analyser[CallSettings]):
         self.grad_cam = model.kept(GradCam.load, model)
         if self.in_fields:
             self.segmenter = model.kept(nucleus_segmenter, Hardware(self.hardware.device))
+            self.phenotypes = model.kept(shipped_classifier, Hardware(self.hardware.device))
 
     @classmethod
     def options_used(cls, model: Model, options: PredictOptions) -> set[str]:
@@ -135,7 +136,7 @@ class Predictor(Analyser[CallSettings]):
         zoom = 1.0 if abs(zoom - 1) < SAME_SCALE else zoom
         return (
             found.centres,
-            left_out(found, self.scoring.condensed_brightness),
+            left_out(found, plan["diameter"], self.phenotypes),
             lambda some: levels(crops_at(pixels, found.centres[some], description["side"], zoom)),
         )
 

@@ -61,4 +61,4 @@ class CnnSettings(CellSettings):
 
 
 class CallSettings(Settings):
-    condensed_brightness: float = Field(1.7, gt=1, description="times the field's median nucleus")
+    RETIRED = ("condensed_brightness",)

@@ -12,6 +12,7 @@ from mitoflow.assays.micronuclei.labels.truth import Truth, read_truth
 from mitoflow.datasets.manifest import Rule
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.levels import pixel_noise
+from mitoflow.inputs.folders import find_files
 from mitoflow.storage import file_hash, value_hash
 
 FILES = ("image", "nuclei_file", "micronuclei_file", "boxes_file")
@@ -20,20 +21,21 @@ FILES = ("image", "nuclei_file", "micronuclei_file", "boxes_file")
 def scan(folder: Path, settings: FieldChecks) -> list[dict[str, Any]]:
     rows = []
     for item in items(folder):
-        paths = [item[column] for column in FILES if item[column] and item[column].is_file()]
+        named = [item[column] for column in FILES if item[column] and item[column].exists()]
+        paths = [file for path in named for file in (find_files(path) if path.is_dir() else [path])]
         row = item | {
             c: item[c].relative_to(folder.parent).as_posix() if item[c] else "" for c in FILES
         }
         row |= {"item": row["image"], "files_hash": value_hash(*map(file_hash, paths)), "fault": ""}
         try:
-            row |= _facts(read_truth(row | {"root": folder.parent}), settings)
+            row |= _measurements(read_truth(row | {"root": folder.parent}), settings)
         except MitoflowError as error:
             row["fault"] = str(error)
         rows.append(row)
     return rows
 
 
-def _facts(truth: Truth, settings: FieldChecks) -> dict[str, Any]:
+def _measurements(truth: Truth, settings: FieldChecks) -> dict[str, Any]:
     image, inside = truth.image, truth.nuclei > 0
     pixels = image.astype(np.float32)
     contrast = overlap = None
@@ -42,16 +44,19 @@ def _facts(truth: Truth, settings: FieldChecks) -> dict[str, Any]:
         contrast = round(min(float(rise) / (pixel_noise(pixels) or 1e-9), 1000), 2)
     if truth.micronuclei.any():
         overlap = round(float(inside[truth.micronuclei > 0].mean()), 3)
+    saturated = float(np.mean(image == image.max()))
     nuclei = len(np.unique(truth.nuclei[inside]))
-    counted = truth.micronuclei_labelled and truth.boxes is None
+    counted = truth.micronuclei_labelled and truth.nuclei_labelled and truth.boxes is None
     known = {name.casefold() for name in settings.box_classes}
     return {
         # By value, so that the same pixels saved at another depth are still found.
         "content_hash": hashlib.sha256(pixels.tobytes()).hexdigest(),
-        "shortest_side": min(image.shape),
+        "shortest_side": min(image.shape) if truth.nuclei_labelled else None,
         "dtype": str(image.dtype),
         "grey_levels": len(np.unique(image[::4, ::4])),
-        "saturated": round(float(np.mean(image == image.max())), 4),
+        "saturated": round(saturated, 4)
+        if truth.nuclei_labelled
+        else None,  # a crop may be one bright cell
         "contrast": contrast,
         "overlap": overlap,
         "unknown_classes": ", ".join(sorted(c for c in truth.classes if c.casefold() not in known)),

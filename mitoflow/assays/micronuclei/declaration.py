@@ -48,6 +48,7 @@ ASSAY = Assay[Params, FieldChecks, None](
     params=Params,
     methods={"segment": SEGMENT, "clsa": CLSA, "phenotype": PHENOTYPE},
     companions=["phenotype"],
+    shipped_models=["micronuclei/phenotype"],  # detectors are evaluated beside it
     dataset=micronuclei.dataset,
     prediction=micronuclei.predict,
     importer=micronuclei.importer,

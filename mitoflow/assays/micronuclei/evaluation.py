@@ -13,13 +13,15 @@ from mitoflow.assays.micronuclei.counting.classes import ABNORMAL, SCORED
 from mitoflow.assays.micronuclei.counting.field import count_field
 from mitoflow.assays.micronuclei.counting.scales import diameters
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
+from mitoflow.assays.micronuclei.labels.confusion import Confusion, confusion_of
 from mitoflow.assays.micronuclei.labels.truth import Truth
-from mitoflow.assays.micronuclei.labels.verdicts import Verdicts, verdicts_on
+from mitoflow.assays.nucleus_model import shipped_classifier
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.matching import Tally, overlaps
 from mitoflow.inference.runtime import Hardware
 from mitoflow.inputs.discovery import discover
 from mitoflow.inputs.selection import Selection
+from mitoflow.nuclei.cells import CellFinder
 from mitoflow.nuclei.detection import Detector
 from mitoflow.nuclei.thresholds import MICRONUCLEUS_IOU, NUCLEUS_IOU
 from mitoflow.reports.figures import figure
@@ -35,8 +37,8 @@ class Comparison:
     micronuclei_labelled: bool
     nuclei: Tally
     micronuclei: Tally
-    micronucleated: Verdicts  # that class against the labels, nucleus by nucleus
-    abnormal: Verdicts
+    micronucleated: Confusion  # that class against the labels, nucleus by nucleus
+    abnormal: Confusion
     classes: Counter[str]
 
 
@@ -52,18 +54,29 @@ def compare(
     truths = [truth_of(row) for row in rows]
     fields = discover([truth.image for truth in truths], Selection()).sources
     workers = worker_count([truth.image.size for truth in truths], cores := usable_cores())
-    detector = load_detector(Hardware(threads=max(1, cores // workers)))
-    sizes = diameters(fields, detector, None)
+    hardware = Hardware(threads=max(1, cores // workers))
+    finder = CellFinder(load_detector(hardware), shipped_classifier(hardware))
+    runs = defaultdict(list)
+    for row, field in zip(rows, fields, strict=True):  # dsb2018 is of many labs' images
+        runs[row["item" if row["layout"] == "dsb2018" else "dataset"]].append(field)
+    sizes = {
+        name: size for run in runs.values() for name, size in diameters(run, finder, None).items()
+    }
 
     def work(index: int) -> Comparison:
         row, truth, field = rows[index], truths[index], fields[index]
-        count = count_field(field, detector, sizes[field.name], scoring)
-        nuclei, classes = count.nucleus_mask.dense(), count.nuclei["class"]
-        small = np.append(True, count.nuclei["area"] < truth.smallest_nucleus)
+        try:
+            count = count_field(field, finder, sizes[field.name], scoring)
+            nuclei, micronuclei = count.nucleus_mask.dense(), count.micronucleus_mask.dense()
+            classes, areas = count.nuclei["class"], count.nuclei["area"]
+        except MitoflowError:  # a field that is refused has all its objects missed
+            nuclei = micronuclei = np.zeros_like(truth.nuclei)
+            classes, areas = np.empty(0, str), np.empty(0)
+        small = np.append(True, areas < truth.smallest_nucleus)
 
-        def verdicts(names: Sequence[str]) -> Verdicts:
+        def confusion(names: Sequence[str]) -> Confusion:
             called = np.flatnonzero(np.isin(classes, names)) + 1
-            return verdicts_on(truth.nuclei, truth.abnormal, nuclei, called)
+            return confusion_of(truth.nuclei, truth.abnormal, nuclei, called)
 
         return Comparison(
             row["item"],
@@ -71,34 +84,36 @@ def compare(
             row["dataset"],
             truth.micronuclei_labelled,
             overlaps(truth.nuclei, np.where(small[nuclei], 0, nuclei)).tally(NUCLEUS_IOU),
-            overlaps(truth.micronuclei, count.micronucleus_mask.dense()).tally(MICRONUCLEUS_IOU),
-            verdicts(["micronucleated"]),
-            verdicts(ABNORMAL),
+            overlaps(truth.micronuclei, micronuclei).tally(MICRONUCLEUS_IOU),
+            confusion(["micronucleated"]),
+            confusion(ABNORMAL),
             Counter(classes.tolist()),
         )
 
     return list(in_parallel(work, range(len(rows)), workers))
 
 
-def as_outcomes(verdicts: Verdicts, positive: str, negative: str = "") -> Counter[tuple[str, str]]:
+def as_outcomes(
+    confusion: Confusion, positive: str, negative: str = ""
+) -> Counter[tuple[str, str]]:
     cases = [(label, call) for label in (positive, negative) for call in (positive, negative)]
-    return Counter(dict(zip(cases, astuple(verdicts), strict=True)))
+    return Counter(dict(zip(cases, astuple(confusion), strict=True)))
 
 
 def by_dataset(compared: Sequence[Comparison]) -> dict[str, list[Comparison]]:
     datasets = defaultdict(list)
-    for one in compared:
-        datasets[one.dataset].append(one)
+    for field in compared:
+        datasets[field.dataset].append(field)
     return datasets
 
 
 def shares(compared: Sequence[Comparison]) -> dict[str, float]:
     """The pooled share as the tables give it, and among the labelled nuclei off the border."""
-    classes = sum((one.classes for one in compared), Counter[str]())
-    labelled = sum((one.micronucleated for one in compared), Verdicts())
+    classes = sum((field.classes for field in compared), Counter[str]())
+    labelled = sum((field.micronucleated for field in compared), Confusion())
     return {
         "share_counted": classes["micronucleated"] / max(1, sum(classes[name] for name in SCORED)),
-        "share_labelled": (labelled.hits + labelled.misses) / max(1, labelled.nuclei),
+        "share_labelled": (labelled.tp + labelled.fn) / max(1, labelled.nuclei),
     }
 
 
@@ -106,16 +121,16 @@ def write_counts(compared: Sequence[Comparison], out: Path) -> None:
     """The paper's Table 3: normal and abnormal nuclei, as labelled and as counted."""
     rows: list[dict[str, Any]] = [
         {
-            "item": one.item,
-            "labelled_normal": one.abnormal.false_alarms + one.abnormal.clear,
-            "labelled": one.abnormal.hits + one.abnormal.misses,
-            "counted_normal": one.classes["normal"],
-            "counted_irregular": one.classes["irregular"],
-            "counted_micronucleated": one.classes["micronucleated"],
-            "counted": sum(one.classes[name] for name in ABNORMAL),
+            "item": field.item,
+            "labelled_normal": field.abnormal.fp + field.abnormal.tn,
+            "labelled": field.abnormal.tp + field.abnormal.fn,
+            "counted_normal": field.classes["normal"],
+            "counted_irregular": field.classes["irregular"],
+            "counted_micronucleated": field.classes["micronucleated"],
+            "counted": sum(field.classes[name] for name in ABNORMAL),
         }
-        for one in compared
-        if one.micronuclei_labelled
+        for field in compared
+        if field.micronuclei_labelled
     ]
     columns = list(rows[0]) if rows else ["item", "labelled", "counted"]
     write_table(out / "counts.csv", columns, rows)

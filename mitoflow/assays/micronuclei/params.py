@@ -3,8 +3,8 @@
 from mitoflow.assays.micronuclei.clsa.settings import BoxRule, ClsaSettings
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.assays.micronuclei.labels.settings import FieldChecks, PatchSettings
-from mitoflow.assays.params import DEFAULTS, AssayParams, MethodParams
 from mitoflow.assays.micronuclei.phenotype.settings import CropSettings, PhenotypeSettings
+from mitoflow.assays.params import DEFAULTS, AssayParams, MethodParams
 from mitoflow.nuclei.settings import SegmenterSettings
 
 

@@ -16,8 +16,8 @@ from mitoflow.inference.runtime import Hardware
 from mitoflow.inputs.options import PredictOptions
 from mitoflow.inputs.selection import Selection
 from mitoflow.inputs.source import Source
+from mitoflow.nuclei.diameter import find_diameter
 from mitoflow.nuclei.maps import WORKING_DIAMETER
-from mitoflow.nuclei.sizing import find_diameter
 from mitoflow.results.acquisitions import diameters, readable
 from mitoflow.results.analysis import EVERY_ASSAY, Analysed, Analyser, Hooks, Plan
 

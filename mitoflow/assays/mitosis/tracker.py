@@ -15,7 +15,7 @@ from mitoflow.assays.mitosis.tracking import BORDER, Track, keep_true_divisions,
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Loader, Movie
-from mitoflow.nuclei.locating import locate
+from mitoflow.nuclei.locations import locate
 from mitoflow.nuclei.segmenter import Segmenter
 from mitoflow.results.workers import in_parallel
 from mitoflow.training.scores import softmax

@@ -5,7 +5,7 @@ import pytest
 import mitoflow
 from mitoflow.assays.micronuclei.counting.classes import classify
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
-from mitoflow.assays.micronuclei.labels.verdicts import Verdicts, verdicts_on
+from mitoflow.assays.micronuclei.labels.confusion import Confusion, confusion_of
 from tests.drawing import draw_field, save
 
 NUCLEUS = {
@@ -92,6 +92,6 @@ def test_the_scale_comes_from_the_controls(tmp_path):
 def test_verdicts_leave_out_the_border_and_count_a_missed_nucleus_as_not_called():
     true = np.pad([[1, 0, 2, 0, 3, 0, 4, 5]], ((1, 1), (1, 0)))
     found = np.pad([[9, 0, 8, 0, 0, 0, 7, 6]], ((1, 1), (1, 0)))
-    assert verdicts_on(true, np.array([1, 3, 5]), found, np.array([9, 8, 6])) == Verdicts(
+    assert confusion_of(true, np.array([1, 3, 5]), found, np.array([9, 8, 6])) == Confusion(
         1, 1, 1, 1
     )

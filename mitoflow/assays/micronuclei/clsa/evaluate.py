@@ -10,8 +10,8 @@ import pandas as pd
 from mitoflow.assays.micronuclei import evaluation
 from mitoflow.assays.micronuclei.clsa.boxes import truth_from_boxes
 from mitoflow.assays.micronuclei.clsa.detector import load
+from mitoflow.assays.micronuclei.labels.confusion import Confusion
 from mitoflow.assays.micronuclei.labels.truth import read_truth
-from mitoflow.assays.micronuclei.labels.verdicts import Verdicts
 from mitoflow.inference.models import Model
 from mitoflow.training.comparison import Outcomes
 
@@ -33,9 +33,9 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) 
     evaluation.write_counts(both, out)
     metrics = {}
     for dataset, fields in evaluation.by_dataset(both).items():
-        total = sum((field.abnormal for field in fields), Verdicts())
-        yolo = sum((field.abnormal for field in evaluation.by_dataset(alone)[dataset]), Verdicts())
-        everything = Verdicts(total.hits + total.misses, 0, total.false_alarms + total.clear, 0)
+        total = sum((field.abnormal for field in fields), Confusion())
+        yolo = sum((field.abnormal for field in evaluation.by_dataset(alone)[dataset]), Confusion())
+        everything = Confusion(total.tp + total.fn, 0, total.fp + total.tn, 0)
         metrics[dataset] = {
             "all_abnormal": everything.scores(),
             "yolo": yolo.scores(),

@@ -10,7 +10,7 @@ from skimage.measure import regionprops
 
 from mitoflow.assays.micronuclei.clsa.boxes import truth_from_boxes
 from mitoflow.assays.micronuclei.clsa.settings import BoxRule
-from mitoflow.assays.micronuclei.labels.cutting import write_patches
+from mitoflow.assays.micronuclei.labels.patch_files import write_patches
 from mitoflow.assays.micronuclei.labels.truth import Truth, read_truth
 
 
@@ -26,4 +26,9 @@ def prepare(manifest: pd.DataFrame, settings: BoxRule, out: Path) -> None:
         ]
         return replace(truth, abnormal=np.union1d(truth.abnormal, lobed).astype(int))
 
-    write_patches(manifest, labelled, settings, out)
+    write_patches(
+        manifest[(manifest["nuclei_file"] != "") | (manifest["boxes_file"] != "")],
+        labelled,
+        settings,
+        out,
+    )

@@ -16,7 +16,7 @@ from mitoflow.assays.micronuclei.clsa.regions import boxes_of, colour_layers, fi
 from mitoflow.assays.micronuclei.clsa.settings import ClsaSettings
 from mitoflow.assays.micronuclei.clsa.validation import fully_labelled, judge
 from mitoflow.assays.micronuclei.clsa.yolo import SIZES, Yolo
-from mitoflow.assays.micronuclei.labels.verdicts import Verdicts
+from mitoflow.assays.micronuclei.labels.confusion import Confusion
 from mitoflow.imaging import Array
 from mitoflow.inference.models import GRAPH, WEIGHTS, Model
 from mitoflow.inference.runtime import Forward, Hardware, load_graph
@@ -71,7 +71,7 @@ class DetectorTask:
         return {"score": max(self._scores(as_function(network), [0.3, 0.6], np.inf))}
 
     def _scores(self, forward: Forward, confidences: Sequence[float], mu: float) -> list[float]:
-        totals = [Verdicts()] * len(confidences)
+        totals = [Confusion()] * len(confidences)
         for patch in self.validation:
             pixels = at_working_scale(patch.pixels, patch.diameter)
             layers = colour_layers(pixels, self.settings.analysis)
@@ -105,7 +105,7 @@ def score(patches: Path, settings: ClsaSettings) -> dict[str, float]:
     In use it only sees what the detector let through, where few hits are left to gain. So the
     score is the balanced accuracy that it would give behind a detector of the usual quality.
     """
-    total = Verdicts()
+    total = Confusion()
     for patch in fully_labelled(load_patches(patches / "validation")):
         everything = replace(patch, abnormal=patch.abnormal[:0])
         total += judge(patch, labelled_regions(everything, settings.analysis)[1], settings.mu)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mitoflow.assays.micronuclei.clsa.regions import Regions
-from mitoflow.assays.micronuclei.labels.verdicts import Verdicts, verdicts_on
+from mitoflow.assays.micronuclei.labels.confusion import Confusion, confusion_of
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.labels import Runs
 from mitoflow.imaging.resample import resize_labels
@@ -14,7 +14,7 @@ from mitoflow.nuclei.measure import nearest_nuclei
 from mitoflow.nuclei.patches import Patch
 
 
-def judge(patch: Patch, regions: Regions, mu: float) -> Verdicts:
+def judge(patch: Patch, regions: Regions, mu: float) -> Confusion:
     """How the regions' calls compare with the labels of the patch they were found in."""
     abnormal = np.arange(regions.nuclei.max() + 1) > regions.boxed
     boxes = Runs.of(regions.micronuclei).boxes()
@@ -23,7 +23,7 @@ def judge(patch: Patch, regions: Regions, mu: float) -> Verdicts:
     for nucleus in regions.windows if np.isfinite(mu) else ():
         abnormal[nucleus] = abnormal[nucleus] or regions.read(nucleus).strength > mu
     found = resize_labels(regions.nuclei, patch.nuclei.shape)
-    return verdicts_on(patch.nuclei, patch.abnormal, found, np.flatnonzero(abnormal))
+    return confusion_of(patch.nuclei, patch.abnormal, found, np.flatnonzero(abnormal))
 
 
 def fully_labelled(patches: Sequence[Patch]) -> list[Patch]:

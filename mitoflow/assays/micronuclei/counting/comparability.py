@@ -13,7 +13,7 @@ from mitoflow.statistics.summary import GROUP, REPLICATE, Withheld
 
 OF_MICRONUCLEI = ("micronucleated", "abnormal")
 OF_PHENOTYPES = ("mitotic", "apoptotic")
-# The look of a whole nucleus bears this many times the blur or noise, in variance, that a speck does.
+# A whole nucleus bears this many times the blur or noise, in variance, that a micronucleus does.
 PHENOTYPE_TOLERANCE = 4
 SAME_SCALE = 1.25
 FINE_ENOUGH = 25  # px across a nucleus; above it, magnification does not move the count
@@ -102,7 +102,9 @@ def _differences(
         part = treated["open"] / ground
         surprise = (treated["stray_specks"] - strays * part) / (strays * part * (1 - part)) ** 0.5
         denser, sparser = (treated, control) if surprise > 0 else (control, treated)
-        density = denser["stray_specks"] / denser["open"] - sparser["stray_specks"] / sparser["open"]
+        density = (
+            denser["stray_specks"] / denser["open"] - sparser["stray_specks"] / sparser["open"]
+        )
         false = density * denser["near"] / denser["scored"]
         moved = tuple(name for name in OF_MICRONUCLEI if abs(surprise) > 2 and moves(name, false))
         yield f"{'more' if surprise > 0 else 'fewer'} specks of debris than the control", moved

@@ -18,9 +18,9 @@ from mitoflow.imaging.tiles import Tile
 from mitoflow.inputs.source import Source
 from mitoflow.nuclei import given, quality
 from mitoflow.nuclei.cells import CellFinder
+from mitoflow.nuclei.diameter import find_diameter
 from mitoflow.nuclei.measure import Columns, Objects, measure
 from mitoflow.nuclei.scans import over_tiles, tiles_for
-from mitoflow.nuclei.sizing import find_diameter
 from mitoflow.results.given import given_mask
 
 OTHER_MAGNIFICATION = 1.55  # a drug seldom changes the diameter of interphase nuclei by so much
@@ -92,7 +92,9 @@ def count_field(
                 margin.append((tile, levelled.margin[tile.core_in_window]))
             return objects
 
-        return _Found(over_tiles(tiles_for(dna.shape, diameter), analyse, diameter), diameter, margin)
+        return _Found(
+            over_tiles(tiles_for(dna.shape, diameter), analyse, diameter), diameter, margin
+        )
 
     try:
         found = find(diameter)
@@ -151,7 +153,9 @@ def _own_diameter(dna: Array, found: _Found, finder: CellFinder) -> float | None
     return own if own and far(own, OTHER_MAGNIFICATION) else None
 
 
-def _imaged(margin: list[tuple[Tile, Array]], shape: tuple[int, ...], grid: tuple[int, ...]) -> Array:
+def _imaged(
+    margin: list[tuple[Tile, Array]], shape: tuple[int, ...], grid: tuple[int, ...]
+) -> Array:
     """On a coarse grid, False in the margin and just beside it."""
     blank = np.zeros(grid, np.uint8)
     for tile, part in margin:
@@ -159,6 +163,8 @@ def _imaged(margin: list[tuple[Tile, Array]], shape: tuple[int, ...], grid: tupl
             np.arange(core.start * size // whole, -(-core.stop * size // whole))
             for core, size, whole in zip(tile.core, grid, shape, strict=True)
         )
-        shrunk = cv2.resize(part.view(np.uint8) * 255, (len(columns), len(rows)), None, 0, 0, cv2.INTER_AREA)
+        shrunk = cv2.resize(
+            part.view(np.uint8) * 255, (len(columns), len(rows)), None, 0, 0, cv2.INTER_AREA
+        )
         blank[np.ix_(rows, columns)] |= shrunk
     return cv2.dilate(blank, np.ones((5, 5), np.uint8)) == 0

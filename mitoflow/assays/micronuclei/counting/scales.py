@@ -6,8 +6,8 @@ from mitoflow.imaging import Array
 from mitoflow.imaging.labels import median_diameter, pieces
 from mitoflow.inputs.source import Source
 from mitoflow.nuclei.detection import Detector
+from mitoflow.nuclei.diameter import find_diameter
 from mitoflow.nuclei.maps import WORKING_DIAMETER
-from mitoflow.nuclei.sizing import find_diameter
 from mitoflow.results import acquisitions
 from mitoflow.results.given import given_mask
 

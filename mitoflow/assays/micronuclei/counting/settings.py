@@ -11,7 +11,9 @@ class CountSettings(Limits):
         *("irregular_solidity", "irregular_notch"),
     )
 
-    smallest_micronucleus: float = Field(1 / 16, ge=0, le=1, description="in its parent's diameters")
+    smallest_micronucleus: float = Field(
+        1 / 16, ge=0, le=1, description="in its parent's diameters"
+    )
     largest_micronucleus: float = Field(1 / 3, gt=0, le=1, description="in its parent's diameters")
     brightest_micronucleus: float = Field(1.5, gt=0, description="against its parent")
     farthest_micronucleus: float = Field(1.0, ge=0, le=3, description="gap, in typical diameters")

@@ -12,6 +12,7 @@ from mitoflow.assays.micronuclei.counting.classes import ABNORMAL, CLASSES, COLO
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.nuclei.phenotypes import CONDENSED
 from mitoflow.reports.embedding import Album
+from mitoflow.reports.wording import group_name
 from mitoflow.results.analysis import Entry, Run, Tables, Tabulator
 from mitoflow.results.records import Record, Row, rows_of
 from mitoflow.results.review import REJECTED
@@ -124,7 +125,9 @@ class CountTabulator(Tabulator):
         control, causes = self.run["control"], {}
         if self.phenotyped:
             causes = comparability.withheld(fields, control, self.settings)
-            pooled["pixels"] = fields["pixels"].mask(comparability.at_another_scale(fields, control))
+            pooled["pixels"] = fields["pixels"].mask(
+                comparability.at_another_scale(fields, control)
+            )
         return summarise(pooled, measures, control, self.settings, (*COUNTS, "scored"), causes)
 
     def remarks(self, fields: pd.DataFrame) -> list[str]:
@@ -138,6 +141,19 @@ class CountTabulator(Tabulator):
         totals = summary.replicates.groupby(GROUP, sort=False)[["abnormal", *CLASSES]]
         return {
             "settings": self.settings,
+            "withheld": _withheld_in_words(summary),
             "cytoskeleton": self.cytoskeleton,
             "totals": totals.sum(min_count=1).reset_index(),
         }
+
+
+def _withheld_in_words(summary: Summary, most: int = 8) -> list[str]:
+    table = summary.conditions
+    table = table.assign(cause=table["flags"].str.extract("withheld: ([^;]*)")[0])
+    table = table[table["condition"] != summary.control]
+    lines = [
+        f"{group_name(key)}: no comparison of {', '.join(rows['measure'])} nuclei. Cause: {cause}."
+        for (*key, cause), rows in table.groupby([*GROUP, "cause"], sort=False)
+    ]
+    more = [f"{len(lines) - most} more are withheld; the tables say why."] if lines[most:] else []
+    return lines[:most] + more

@@ -13,9 +13,9 @@ from mitoflow.imaging.formats.picture import decode
 from mitoflow.imaging.labels import Runs, median_diameter, pieces
 from mitoflow.imaging.masks import read_mask
 from mitoflow.imaging.scene import naming
-from mitoflow.nuclei.cutouts import CROP_DIAMETERS
 from mitoflow.inputs.discovery import discover
 from mitoflow.inputs.selection import Selection
+from mitoflow.nuclei.cutouts import CROP_DIAMETERS
 from mitoflow.nuclei.maps import WORKING_DIAMETER
 from mitoflow.nuclei.measure import nearest_nuclei
 from mitoflow.nuclei.phenotypes import PHENOTYPES
@@ -67,7 +67,9 @@ def read_truth(row: dict[str, Any]) -> Truth:
             raise MitoflowError(f"{data / row['image']}: a crop of one nucleus must be square")
         return Truth(image, nothing, nothing, nobody, False, nuclei_labelled=False)
     if row["layout"] == "dsb2018":
-        return Truth(image, _stacked(data / row["nuclei_file"], image.shape), nothing, nobody, False)
+        return Truth(
+            image, _stacked(data / row["nuclei_file"], image.shape), nothing, nobody, False
+        )
     if row["boxes_file"]:
         with naming(data / row["boxes_file"]):
             rows = read_table(data / row["boxes_file"], ["class"], BOX_COLUMNS)

@@ -9,24 +9,34 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from mitoflow.assays.micronuclei.labels.cutting import CUTOUT_SIDE
+from mitoflow.assays.micronuclei.labels.patch_files import CUTOUT_SIDE
 from mitoflow.assays.micronuclei.labels.truth import Truth, read_truth
 from mitoflow.imaging import Array
+from mitoflow.imaging.labels import disc_diameter
 from mitoflow.imaging.levels import level
 from mitoflow.imaging.resample import resize, squares
 from mitoflow.imaging.warps import Warp
 from mitoflow.nuclei.cutouts import CROP_DIAMETERS, above_background
 from mitoflow.nuclei.detection import Detection
 from mitoflow.nuclei.measure import measure
-from mitoflow.nuclei.phenotypes import CROP_DIAMETER, LABELS, OTHER_STAIN, PHENOTYPES, SIDE, PhenotypeClassifier
+from mitoflow.nuclei.phenotypes import (
+    CROP_DIAMETER,
+    LABELS,
+    OTHER_STAIN,
+    PHENOTYPES,
+    SIDE,
+    PhenotypeClassifier,
+)
 from mitoflow.storage import read_arrays, write_arrays
 
 BLOBS = 25  # at most, from each scale of a field without DNA
+MOST_GROUPS = 20  # of touching nuclei, from one field
 LEAST_DIAMETER = 16  # px; a smaller nucleus is a blur, which might be chromosomes
 ZOOM = CROP_DIAMETER * CROP_DIAMETERS / CUTOUT_SIDE  # from a stored crop to the classifier's input
 # A field with masks has no phenotypes, but its other labels rule some out.
 KINDS: dict[str, tuple[str, ...]] = {label: (label,) for label in LABELS} | {
     "plain": ("interphase",),
+    "neighbours": ("interphase",),  # the middle of nuclei that touch, which are no lobes
     "dim": ("interphase", "polylobed"),
     "nucleus": PHENOTYPES,
 }
@@ -82,8 +92,16 @@ def _masked_nuclei(truth: Truth) -> Iterator[tuple[Array, str]]:
     kinds = np.select([plain & clear, dim & clear], ["plain", "dim"], "nucleus")
     kept = ~nuclei["border"] & (size > 0.2)
     centres = np.column_stack([nuclei["x"], nuclei["y"]])[kept]
-    crops = squares(levelled.pixels, centres, round(CROP_DIAMETERS * diameter))
-    yield from zip(map(above_background, crops), kinds[kept].tolist(), strict=True)
+    samples = list(zip(centres, kinds[kept].tolist(), strict=True))
+    widths = disc_diameter(nuclei["area"][kept])
+    touching = np.linalg.norm(centres[:, None] - centres, axis=2) < 0.55 * (
+        widths[:, None] + widths
+    )
+    groups = np.unique(touching[(touching.sum(1) > 1) & ~(touching @ (size[kept] < 0.5))], axis=0)
+    samples = [(centres[group].mean(0), "neighbours") for group in groups[:MOST_GROUPS]] + samples
+    side = round(CROP_DIAMETERS * diameter)
+    for centre, kind in samples:
+        yield above_background(squares(levelled.pixels, centre[None], side)[0]), kind
 
 
 def _blobs(image: Array) -> Iterator[Array]:

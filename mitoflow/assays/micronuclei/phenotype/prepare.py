@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mitoflow.assays.micronuclei.labels.cutting import write_cutouts
+from mitoflow.assays.micronuclei.labels.patch_files import write_cutouts
 from mitoflow.assays.micronuclei.phenotype.crops import Crops
 from mitoflow.assays.micronuclei.phenotype.settings import CropSettings
 from mitoflow.errors import MitoflowError

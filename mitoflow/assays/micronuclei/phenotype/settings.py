@@ -11,7 +11,7 @@ class CropSettings(Settings):
 
 
 class PhenotypeSettings(LoopSettings):
-    steps: int = Field(8000, ge=1)
+    steps: int = Field(12000, ge=1)
     batch: int = Field(64, ge=1, description="samples a step, over all workers")
     width: int = Field(16, ge=4, le=256, description="the layers are 2, 3 and 4 times as wide")
     int8: bool = True

@@ -16,14 +16,23 @@ from mitoflow.inference.models import GRAPH, WEIGHTS, Model
 from mitoflow.inference.runtime import Forward, Hardware, load_graph
 from mitoflow.nuclei.augment import View, log_uniform, paste_micronuclei, smooth_noise
 from mitoflow.nuclei.cutouts import load_cutouts
-from mitoflow.nuclei.phenotypes import CONDENSED, CROP_DIAMETER, LABELS, OTHER_STAIN, PHENOTYPES, SIDE, PhenotypeClassifier, normalise
+from mitoflow.nuclei.phenotypes import (
+    CONDENSED,
+    CROP_DIAMETER,
+    LABELS,
+    OTHER_STAIN,
+    PHENOTYPES,
+    SIDE,
+    PhenotypeClassifier,
+    normalise,
+)
 from mitoflow.training.checkpoints import save_weights, with_weights
 from mitoflow.training.export import as_function, export_graph
 from mitoflow.training.layers import Residual, convolution
 
 # How often each kind of crop is drawn.
-FREQUENCIES = {"interphase": 0.15, "mitotic": 0.25, "apoptotic": 0.13, "polylobed": 0.13}
-FREQUENCIES |= {OTHER_STAIN: 0.07, "plain": 0.14, "dim": 0.08, "nucleus": 0.05}
+FREQUENCIES = {"interphase": 0.15, "mitotic": 0.25, "apoptotic": 0.13, "polylobed": 0.15}
+FREQUENCIES |= {OTHER_STAIN: 0.07, "plain": 0.12, "dim": 0.07, "nucleus": 0.04, "neighbours": 0.04}
 CALIBRATION_VIEWS = 400
 SMOOTHING = 0.02  # of the labels, some of which are wrong
 
@@ -51,8 +60,12 @@ class PhenotypeTask:
         self.cutouts = load_cutouts(patches / "cutouts.npz")
         self.settings, self.start = settings, start
         self.width = start.description["width"] if start else settings.width
-        kinds, rows, counts = np.unique(self.training.kinds, return_inverse=True, return_counts=True)
-        self.cumulative = np.cumsum((np.array([FREQUENCIES[kind] for kind in kinds]) / counts)[rows])
+        kinds, rows, counts = np.unique(
+            self.training.kinds, return_inverse=True, return_counts=True
+        )
+        self.cumulative = np.cumsum(
+            (np.array([FREQUENCIES[kind] for kind in kinds]) / counts)[rows]
+        )
 
     def network(self) -> nn.Module:
         return with_weights(phenotype_network(self.width), self.start)
@@ -63,9 +76,11 @@ class PhenotypeTask:
         # The segmenter may take one lobe or one fragment for the whole.
         shift = 7 if kind in (*CONDENSED, "polylobed") and random.random() < 0.2 else 2.5
         offset, zoom = random.uniform(-shift, shift, 2), ZOOM * log_uniform(random, 1.3)
-        if kind in (*CONDENSED, "polylobed") and random.random() < 0.15:
-            # In a field of such cells alone, their size is taken for a usual nucleus's.
-            zoom *= 1.35 if kind in CONDENSED else 0.7
+        # In a field of such cells alone, their size is taken for a usual nucleus's.
+        if kind in CONDENSED and random.random() < 0.25:
+            zoom *= random.uniform(1.2, 1.7)
+        elif kind == "polylobed" and random.random() < 0.15:
+            zoom *= 0.7
         compact = kind == "mitotic" and random.random() < 0.35
         view = (_compacted if compact else _warped)(crop, zoom, offset, random)
         if kind == OTHER_STAIN:

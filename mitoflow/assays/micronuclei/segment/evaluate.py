@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from mitoflow.assays.micronuclei import evaluation
+from mitoflow.assays.micronuclei.labels.confusion import Confusion
 from mitoflow.assays.micronuclei.labels.truth import read_truth
-from mitoflow.assays.micronuclei.labels.verdicts import Verdicts
 from mitoflow.imaging.matching import Tally
 from mitoflow.inference.models import Model
 from mitoflow.nuclei.segmenter import Segmenter
@@ -22,11 +22,11 @@ HEADLINE = ("nuclei.f1",)
 
 def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: Model) -> Outcomes:
     found: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-    for one in _compared(model, manifest, params):
-        found[one.group] += one.nuclei.outcomes("nuclei")
-        if one.micronuclei_labelled:
-            found[one.group] += one.micronuclei.outcomes("micronuclei")
-            found[one.group] += evaluation.as_outcomes(one.micronucleated, "micronucleated")
+    for field in _compared(model, manifest, params):
+        found[field.group] += field.nuclei.outcomes("nuclei")
+        if field.micronuclei_labelled:
+            found[field.group] += field.micronuclei.outcomes("micronuclei")
+            found[field.group] += evaluation.as_outcomes(field.micronucleated, "micronucleated")
     return found
 
 
@@ -34,12 +34,12 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) 
     compared = _compared(model, manifest, params)
     evaluation.write_counts(compared, out)
     metrics = {}
-    for dataset, own in evaluation.by_dataset(compared).items():
-        scores = {"nuclei": sum((one.nuclei for one in own), Tally()).scores()}
-        if whole := [one for one in own if one.micronuclei_labelled]:
-            scores["micronuclei"] = sum((one.micronuclei for one in whole), Tally()).scores()
+    for dataset, fields in evaluation.by_dataset(compared).items():
+        scores = {"nuclei": sum((field.nuclei for field in fields), Tally()).scores()}
+        if whole := [field for field in fields if field.micronuclei_labelled]:
+            scores["micronuclei"] = sum((field.micronuclei for field in whole), Tally()).scores()
             scores["micronucleated"] = sum(
-                (one.micronucleated for one in whole), Verdicts()
+                (field.micronucleated for field in whole), Confusion()
             ).scores()
             scores["micronucleated"] |= evaluation.shares(whole)
         metrics[dataset] = scores

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mitoflow.assays.micronuclei.labels.cutting import write_cutouts, write_patches
+from mitoflow.assays.micronuclei.labels.patch_files import write_cutouts, write_patches
 from mitoflow.assays.micronuclei.labels.settings import PatchSettings
 from mitoflow.assays.micronuclei.labels.truth import read_truth
 

@@ -28,4 +28,6 @@ class CountingTask(SegmenterTask):
 
 def task(patches: Path, settings: SegmenterSettings, start: Model | None) -> CountingTask:
     training, validation = (load_patches(patches / split) for split in ("train", "validation"))
-    return CountingTask(training, validation, settings, start, load_cutouts(patches / "cutouts.npz"))
+    return CountingTask(
+        training, validation, settings, start, load_cutouts(patches / "cutouts.npz")
+    )

@@ -10,14 +10,14 @@ from mitoflow.imaging.matching import overlaps
 
 
 @dataclass(frozen=True)
-class Verdicts:
-    hits: int = 0
-    misses: int = 0
-    false_alarms: int = 0
-    clear: int = 0
+class Confusion:
+    tp: int = 0
+    fn: int = 0
+    fp: int = 0
+    tn: int = 0
 
-    def __add__(self, other: "Verdicts") -> "Verdicts":
-        return Verdicts(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+    def __add__(self, other: "Confusion") -> "Confusion":
+        return Confusion(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
     @property
     def nuclei(self) -> int:
@@ -25,11 +25,11 @@ class Verdicts:
 
     @property
     def recall(self) -> float:
-        return self.hits / max(1, self.hits + self.misses)
+        return self.tp / max(1, self.tp + self.fn)
 
     @property
     def false_alarm_rate(self) -> float:
-        return self.false_alarms / max(1, self.false_alarms + self.clear)
+        return self.fp / max(1, self.fp + self.tn)
 
     @property
     def balanced_accuracy(self) -> float:
@@ -48,9 +48,9 @@ def counterparts(true: Array, found: Array) -> tuple[Array, Array]:
     return shared.true_ids[inner], np.append(0, shared.found_ids)[iou.argmax(1)][inner]
 
 
-def verdicts_on(true: Array, abnormal: Array, found: Array, called: Array) -> Verdicts:
+def confusion_of(true: Array, abnormal: Array, found: Array, called: Array) -> Confusion:
     """`abnormal` and `called` are ids in `true` and `found`. A nucleus not found is not called."""
     true_ids, found_ids = counterparts(true, found)
     was_called = np.isin(found_ids, called) & (found_ids > 0)
     cases = 2 * ~np.isin(true_ids, abnormal) + ~was_called
-    return Verdicts(*np.bincount(cases, minlength=4).tolist())
+    return Confusion(*np.bincount(cases, minlength=4).tolist())

@@ -15,7 +15,8 @@ FEWEST_FIELDS = 5
 ENOUGH_NUCLEI = 60
 WINDOW_DIAMETERS = 18
 CLOSE = 1.3  # nuclei that are farther from the guess than this are found again at their own size
-CONDENSED_SIZE = 0.75  # of a mitotic or dying cell's chromatin, in interphase diameters
+ARRESTED = 0.3  # with more of its cells condensed, a field is seen again at a larger scale
+CONDENSED_SIZE = 0.62  # of a mitotic or dying cell's chromatin, in interphase diameters
 
 
 def find_diameter(images: Iterable[Array], detector: Detector, share: float = 0.5) -> float | None:
@@ -48,7 +49,9 @@ def find_diameter(images: Iterable[Array], detector: Detector, share: float = 0.
     return round(float(np.quantile(sizes, 0.5, weights=votes, method="inverted_cdf")), 1)
 
 
-def _interphase_diameters(image: Array, detector: Detector, guess: float) -> Array:
+def _interphase_diameters(
+    image: Array, detector: Detector, guess: float, again: bool = True
+) -> Array:
     """Where the detector knows phenotypes, an arrest does not shrink the estimate."""
     found = detector.detect(level(image, guess), guess)
     runs = Runs.of(found.nuclei)
@@ -57,6 +60,12 @@ def _interphase_diameters(image: Array, detector: Detector, guess: float) -> Arr
     if "phenotype" not in found.verdicts:
         return diameters
     phenotypes = found.verdicts["phenotype"][ids]
+    condensed = np.isin(phenotypes, CONDENSED)
+    if again and condensed.sum() > ARRESTED * len(ids):
+        # Enlarged too much, a tight ball of chromosomes passes for a nucleus.
+        larger = float(np.median(diameters[condensed])) / CONDENSED_SIZE
+        if larger > 1.15 * guess:
+            return _interphase_diameters(image, detector, larger, again=False)
     if np.sum(phenotypes == "interphase") >= max(3, 0.2 * len(ids)):
         return diameters[phenotypes == "interphase"]
-    return diameters / np.where(np.isin(phenotypes, CONDENSED), CONDENSED_SIZE, 1)
+    return diameters / np.where(condensed, CONDENSED_SIZE, 1)
