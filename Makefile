@@ -2,9 +2,10 @@ PYTHON ?= python3
 VENV := $(CURDIR)/.venv
 export PATH := $(VENV)/bin:$(PATH)
 READY := .venv/.installed
+NEWEST_PYTHON ?= 3.13
 LAB_TMP := $(or $(TMPDIR),/tmp)/mitoflow-test-lab
 
-.PHONY: repro test test-lab lint bench ui
+.PHONY: repro test test-lab test-newest lint bench ui
 
 repro: $(READY)
 	"$(VENV)/bin/mitoflow" data fetch
@@ -20,6 +21,12 @@ test-lab: $(READY)
 	mkdir -p "$(LAB_TMP)"
 	OMP_NUM_THREADS=1 "$(VENV)/bin/python" -m infra.loopback --hide "$(LAB_TMP)" --hide mitoflow \
 		"$(VENV)/bin/pytest" -m lab --basetemp "$(LAB_TMP)/run" --numprocesses 2 --dist loadgroup $(ARGS)
+
+# The readers, with what a user gets today: a newer Python, and the newest versions that are allowed.
+test-newest: $(READY)
+	"$(VENV)/bin/uv" venv --quiet --clear --python "$(NEWEST_PYTHON)" .venv-newest
+	"$(VENV)/bin/uv" pip install --quiet --upgrade --python .venv-newest --editable . hypothesis openpyxl pylibczirw pytest pytest-xdist
+	OMP_NUM_THREADS=1 .venv-newest/bin/python -m pytest tests/imaging tests/inputs tests/test_tables.py $(ARGS)
 
 lint: $(READY)
 	"$(VENV)/bin/ruff" check .
