@@ -66,7 +66,10 @@ def test_the_readme_as_written(tmp_path):
     assert "the shipped weights" in user.types(first)
     assert len(pd.read_csv(user.clone / "results/nuclei.csv")) == 4 * 16
     files = (path for path in user.environment.rglob("*") if not path.is_symlink())
-    assert sum(path.stat().st_blocks * 512 for path in files) < 800e6
+    assert sum(path.stat().st_blocks * 512 for path in files) < 1200e6
+    for assay in ("micronuclei", "divisions", "mitosis", "cell_cycle", "morphology"):
+        user.types(f"import mitoflow.assays.{assay}.predict", "python")
+    user.types("import laptrack, skimage, skops.io, statsmodels.api", "python")  # imported on use
     assert 'pip install ".[train]"' in user.types("mitoflow init lab", status=2)
     assert re.search(r"\[train\] +not installed", user.types("mitoflow doctor"))
 
@@ -89,12 +92,12 @@ def test_the_readme_as_written(tmp_path):
 def test_from_a_git_url_and_from_a_wheel(tmp_path):
     user = User(tmp_path)
     user.types("pip wheel --no-deps --wheel-dir ../dist . && mv images ..")
-    for source in (f"git+{user.clone.as_uri()}", "dist/*.whl"):
+    for source in (f"git+{user.clone.as_uri()}", '"$(ls dist/*.whl)[predict]"'):
         printed = user.types(
             f"cd .. && pip install {source} && mitoflow count images --out out"
             " && pip uninstall --yes mitoflow && rm -r out"
         )
-        assert "4 field(s), 64 nuclei" in printed
+        assert "4 field(s), 64 nuclei" in printed and "provide the extra" not in printed
 
 
 @pytest.mark.parametrize("platform", ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"])
