@@ -138,9 +138,9 @@ def pieces(ids: Array, diagonal: bool = True) -> Array:
     """Number the connected regions of each id, so that no id stands for two objects."""
     runs, labels, given = Runs.of(ids), np.zeros(ids.shape, np.int32), 0
     for number, (top, left, bottom, right) in zip(np.unique(runs.ids), runs.boxes(), strict=True):
-        own = ids[top:bottom, left:right] == number
-        count, parts = cv2.connectedComponents(own.view(np.uint8), connectivity=4 + 4 * diagonal)
-        labels[top:bottom, left:right][own] = parts[own] + given
+        inside = ids[top:bottom, left:right] == number
+        count, parts = cv2.connectedComponents(inside.view(np.uint8), connectivity=4 + 4 * diagonal)
+        labels[top:bottom, left:right][inside] = parts[inside] + given
         given += count - 1
     # Numbered in the order of their first pixels.
     _, firsts = np.unique(labels[runs.rows, runs.starts], return_index=True)

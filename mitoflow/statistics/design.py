@@ -71,7 +71,9 @@ def settle(designs: dict[str, Design], control: str | None) -> str | None:
     conditions = natsorted({design["condition"] for design in designs.values()})
     for condition in conditions:
         if comparable(condition) == comparable(control):
-            _check_one_group([one for one in designs.values() if one["condition"] == condition])
+            _check_one_group(
+                [design for design in designs.values() if design["condition"] == condition]
+            )
             return condition
     raise MitoflowError(
         f"the control {control!r} is none of the conditions: {', '.join(conditions)}"

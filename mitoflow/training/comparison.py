@@ -22,7 +22,7 @@ def outcomes_of(rows: Iterable[tuple[str, str, str]]) -> Outcomes:
 
 
 def labelled_classes(outcomes: Outcomes) -> list[str]:
-    return sorted({label for one in outcomes.values() for label, _ in +one} - {""})
+    return sorted({label for group in outcomes.values() for label, _ in +group} - {""})
 
 
 @dataclass(frozen=True)

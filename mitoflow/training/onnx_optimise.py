@@ -37,7 +37,7 @@ def _unfold_bytes(graph: "_Graph", unfold: Any) -> None:
     """Fill the head out to whole lanes, and shuffle its bytes before they become floats."""
     to_float = graph.makers[unfold.input[0]]
     head = graph.makers[graph.makers[to_float.input[0]].input[0]]
-    for name in (name for one in head.input[1:] for name in graph.makers[one].input):
+    for name in (name for source in head.input[1:] for name in graph.makers[source].input):
         values = numpy_helper.to_array(graph.constants[name])
         maps, more = len(values) // 4, [(0, -len(values) % LANES)] + [(0, 0)] * (values.ndim - 1)
         graph.constants[name].CopyFrom(numpy_helper.from_array(np.pad(values, more, "edge"), name))
@@ -61,7 +61,7 @@ class _Graph:
     def __init__(self, graph: onnx.GraphProto) -> None:
         self.graph = graph
         self.makers = {name: node for node in graph.node for name in node.output}
-        self.constants = {one.name: one for one in graph.initializer}
+        self.constants = {tensor.name: tensor for tensor in graph.initializer}
 
     def users(self, name: str) -> list[Any]:
         return [node for node in self.graph.node if name in node.input]
@@ -71,7 +71,7 @@ class _Graph:
 
     def doubles_bytes(self, resize: Any) -> bool:
         """Between equal scales. Every network here enlarges twofold, by the nearest pixel."""
-        scales = [one.input[1:] for one in self.users(resize.output[0])]
+        scales = [user.input[1:] for user in self.users(resize.output[0])]
         return self.is_bytes(resize.input[0]) and scales == [self.makers[resize.input[0]].input[1:]]
 
     def remove(self, *nodes: Any) -> None:
@@ -84,10 +84,10 @@ class _Graph:
         def step(kind: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
             place = list(self.graph.node).index(before)
             name, names = f"{before.name}/{place}", []
-            for number, one in enumerate(inputs):
-                names.append(one if isinstance(one, str) else f"{name}/{number}")
-                if not isinstance(one, str):
-                    self.graph.initializer.append(numpy_helper.from_array(one, names[-1]))
+            for number, given in enumerate(inputs):
+                names.append(given if isinstance(given, str) else f"{name}/{number}")
+                if not isinstance(given, str):
+                    self.graph.initializer.append(numpy_helper.from_array(given, names[-1]))
             node = helper.make_node(kind, names, [output or name], name, **attributes)
             self.graph.node.insert(place, node)
             return output or name

@@ -36,8 +36,8 @@ def candidates(forward: Forward, levelled: Array, least_confidence: float) -> tu
     """Boxes of normal nuclei as (x, y, width, height), and their confidences."""
     image = padded(compress(levelled), max(ANCHORS))
     outputs = forward(image)[0]
-    sure = outputs[:, 4] > logit(least_confidence)
-    outputs, table = outputs[sure], priors(*image.shape[2:])[sure]
+    confident = outputs[:, 4] > logit(least_confidence)
+    outputs, table = outputs[confident], priors(*image.shape[2:])[confident]
     squashed = 1 / (1 + np.exp(-outputs))
     centres = (table[:, :2] + 0.5 + REACH * (squashed[:, :2] - 0.5)) * table[:, 2:3] - 0.5
     sizes = table[:, 3:] * np.exp(outputs[:, 2:4].clip(-2, 2))

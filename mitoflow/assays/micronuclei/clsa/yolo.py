@@ -45,7 +45,7 @@ class Head(nn.Module):
         super().__init__()
         half = width // 2
         repeated = (
-            one for _ in range(pairs) for one in (layer(half, width, 3), layer(width, half, 1))
+            part for _ in range(pairs) for part in (layer(half, width, 3), layer(width, half, 1))
         )
         self.neck = nn.Sequential(layer(inputs, half, 1), *repeated)
         predict = nn.Conv2d(width, 3 * OUTPUTS, 1)

@@ -10,7 +10,7 @@ from mitoflow.assays.mitosis.networks.blocks import ConvGru, Seen, StageNet, by_
 
 def _plain(*widths: int) -> list[nn.Module]:
     pairs = pairwise(widths)
-    return [one for a, b in pairs for one in (nn.Conv2d(a, b, 3, padding=1), nn.ReLU())]
+    return [layer for a, b in pairs for layer in (nn.Conv2d(a, b, 3, padding=1), nn.ReLU())]
 
 
 class Base(StageNet):

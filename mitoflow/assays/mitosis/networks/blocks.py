@@ -78,6 +78,6 @@ class OneStep(nn.Module):
         frame, *flat = torch.split(
             packed, [self.side**2, *(shape.numel() for shape in self.shapes)], 1
         )
-        states = [one.reshape(-1, *shape) for one, shape in zip(flat, self.shapes, strict=True)]
+        states = [state.reshape(-1, *shape) for state, shape in zip(flat, self.shapes, strict=True)]
         seen = self.network(frame.reshape(-1, 1, 1, self.side, self.side), states, False)
         return torch.cat([seen.logits[:, 0], *(state.flatten(1) for state in seen.states)], 1)
