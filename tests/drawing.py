@@ -53,3 +53,26 @@ def save_labelled(folder, name, drawn):
     save(folder / "images" / f"{name}.tif", drawn.image)
     save(folder / "masks" / f"{name}_nuclei.tif", drawn.nuclei.astype(np.uint16))
     save(folder / "masks" / f"{name}_micronuclei.tif", drawn.micronuclei.astype(np.uint16))
+
+
+def draw_arrest(seed, arrested):
+    """16 cells and their (x, y). The first are tangles of chromosomes, each with a loose one."""
+    random, light = np.random.default_rng(seed), np.zeros((1080, 1080), np.float32)
+    centres = [(45 + 60 * column, 45 + 60 * row) for row in range(4) for column in range(4)]
+    for number, centre in enumerate(4 * np.array(centres)):
+        if number >= arrested:
+            cv2.ellipse(light, (centre.tolist(), (132, 108), random.uniform(0, 180)), 1, cv2.FILLED)
+            continue
+        cv2.circle(light, centre.tolist(), 20, 1.5, cv2.FILLED)
+        for away in [*random.uniform(5, 30, 26), 66]:
+            direction = np.exp(2j * np.pi * random.random())
+            ends = away * direction + np.array([0, 14]) * direction * np.exp(1j * random.normal())
+            arm = np.zeros_like(light)
+            cv2.line(
+                arm, *(centre + np.column_stack([ends.real, ends.imag])).astype(int).tolist(), 1, 9
+            )
+            light += arm
+    light = cv2.GaussianBlur(
+        cv2.resize(light, (270, 270), interpolation=cv2.INTER_AREA), (0, 0), 0.9
+    )
+    return random.normal(300 + 2000 * light, 30).astype(np.uint16), centres

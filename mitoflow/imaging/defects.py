@@ -22,7 +22,7 @@ def remove_hot_pixels(pixels: Array, noise: float) -> None:
     usual = np.median(around, 1)
     # The eight around a true speck are all lit, and those one step farther are not.
     floor = np.minimum(around.min(1), _two_away(pixels, rows, columns))
-    hot = rise[rows, columns] > 2.5 * (brightest[rows, columns] - floor)
+    hot = rise[rows, columns] / 4 > brightest[rows, columns] - floor
     pixels[rows[hot], columns[hot]] = usual[hot]
 
 

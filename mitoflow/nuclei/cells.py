@@ -135,7 +135,7 @@ def _cells(nuclei: _Objects, phenotypes: Array, diameter: float) -> Array:
 def _clusters(
     nuclei: _Objects, phenotypes: Array, pixels: Array, diameter: float
 ) -> Iterator[Array]:
-    """The rows of objects that might be the lobes of one cell: small, touching and equally bright."""
+    """The rows of objects that might be one cell's lobes: small, touching and equally bright."""
     sizes = disc_diameter(nuclei.areas) / diameter
     pairs, distances = near_pairs(nuclei.centres, nuclei.centres, 1.2 * diameter)
     first, second = pairs.T

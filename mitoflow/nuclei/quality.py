@@ -69,11 +69,11 @@ def why_not_dna(image: Array, nuclei: Columns, distances: Array, imaged: Array) 
     coarse = cv2.blur(resize(image[::step, ::step].astype(np.float32), distances.shape), (2, 2))
     box = (8 * COARSE_DIAMETER + 1,) * 2
     usual = cv2.blur(coarse * ground, box) / cv2.blur(ground.astype(np.float32), box).clip(1e-6)
-    darkest, low, middle = np.quantile((coarse - usual)[ground][::3], [0.005, 0.3, 0.5])
+    darkest, middle = np.quantile((coarse - usual)[ground][::3], [0.005, 0.5])
     depth = middle - darkest
     if found:
         dark = depth > DARKEST_GROUND * np.median(nuclei["intensity"])
     else:  # the noise and shading of an empty well reach neither depth
         noise = max(pixel_noise(image[:2048, :2048].astype(np.float32)), image.dtype.kind != "f")
-        dark = depth > 3 * noise and depth > min(0.15 * np.median(coarse), 25 * (middle - low))
+        dark = depth > 3 * noise and depth > min(0.15 * np.median(coarse), 15 * noise)
     return "it has dark objects on a bright ground, as in transmitted light" if dark else ""

@@ -231,7 +231,8 @@ def _compare(
     for number in sorted(range(1, len(keys)), key=lambda n: dose_amount(keys[n][2])):
         change = fit.fold_change(number)
         # The half event that keeps the fit finite must not show as a measured ratio.
-        if not seen[0]:
+        shared = table["replicate"].isin(table["replicate"][numbers == number]).to_numpy()
+        if not events[shared & (numbers == 0)].any():
             change = Estimate(np.nan, change.low, np.nan, change.p_value)
         elif not seen[number]:
             change = Estimate(0.0, 0.0, change.high, change.p_value)

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -33,3 +34,23 @@ def test_noise_is_not_stretched(diameter):
 def test_the_rough_size_is_near(diameter):
     image = draw_field(shape=(diameter * 9,) * 2, diameter=diameter).image
     assert typical_diameter(nucleus_diameters(image)) == pytest.approx(diameter, rel=0.2)
+
+
+@given(st.integers(0, 2**16), st.floats(600, 60000))
+def test_a_hot_pixel_leaves_no_trace(place, height):
+    image, clean = FIELD.image.astype(np.float32), level(FIELD.image, 30).pixels
+    ground = np.flatnonzero(cv2.dilate(clean, np.ones((5, 5))) < 0.06)
+    image.flat[ground[place % len(ground)]] += height
+    assert np.abs(level(image, 30).pixels - clean).max() < 0.1
+
+
+def test_the_smallest_true_speck_is_no_hot_pixel():
+    speck = np.zeros(FIELD.image.shape, np.float32)
+    speck[63, 63] = 6000
+    image = FIELD.image + cv2.GaussianBlur(speck, (0, 0), 0.6)
+    assert level(image, 30).pixels[63, 63] > 1
+
+
+def test_a_few_very_bright_nuclei_do_not_set_the_scale():
+    image = (FIELD.image - 300.0) * np.where(np.isin(FIELD.nuclei, (1, 6, 11)), 20, 1)
+    assert level(image, 30).signal == pytest.approx(level(FIELD.image, 30).signal, rel=0.2)

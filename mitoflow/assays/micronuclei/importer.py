@@ -15,6 +15,7 @@ from mitoflow.assays.params import ImportOptions
 from mitoflow.datasets.manifest import declared_split
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
+from mitoflow.imaging.formats import is_image
 from mitoflow.imaging.labels import Runs, pieces
 from mitoflow.imaging.masks import ROI_SUFFIXES, read_mask
 from mitoflow.inputs.folders import earlier_outputs, find_files
@@ -22,11 +23,12 @@ from mitoflow.inputs.mask_files import NUCLEUS_ENDINGS, MaskFiles
 from mitoflow.inputs.selection import Selection
 from mitoflow.inputs.source import Source
 from mitoflow.nuclei.given import separate_objects
+from mitoflow.nuclei.phenotypes import PHENOTYPES
 from mitoflow.results.folder import read_run
 from mitoflow.results.given import discover_all
 from mitoflow.results.provenance import recalled_dna
 from mitoflow.results.records import RecordFiles, mask_name
-from mitoflow.storage import write_bytes
+from mitoflow.storage import safe_name, write_bytes
 from mitoflow.tables import write_table
 
 FEWEST_TO_SPLIT = 8
@@ -51,6 +53,8 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
     if earlier_outputs(source):
         found = list(_from_results(source, options.everything))
         lacking = "no mask has been changed; correct some, or give --all to take them as they are"
+    elif (images := list(filter(is_image, find_files(source)))) and all(map(_phenotype, images)):
+        return _import_crops(images, source, folder, options.applied_to(Selection()))
     else:
         found = list(_from_folder(source, options.applied_to(Selection()), notes))
         lacking = (
@@ -64,6 +68,23 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
     for labelled in found:
         notes += _write(labelled, folder / labelled.split)
     return [f"Imported {len(found)} field(s).", *notes]
+
+
+def _phenotype(crop: Path) -> str | None:
+    return name if (name := crop.parent.name.lower()) in PHENOTYPES else None
+
+
+def _import_crops(crops: list[Path], source: Path, folder: Path, selection: Selection) -> list[str]:
+    """Squares around single nuclei, in folders named for their phenotypes."""
+    for path in crops:
+        crop, *more = discover_all([path], selection, [])
+        if more:
+            raise MitoflowError(f"{path}: holds several fields; a crop holds one")
+        target = folder / declared_split(path, source) / str(_phenotype(path))
+        name = safe_name(path.relative_to(source).with_suffix("").as_posix())
+        target.mkdir(parents=True, exist_ok=True)
+        tifffile.imwrite(target / f"{name}.tif", crop.read_dna(), metadata=None)
+    return [f"Imported {len(crops)} crop(s) with their phenotypes."]
 
 
 def _from_results(source: Path, everything: bool) -> Iterator[Labelled]:

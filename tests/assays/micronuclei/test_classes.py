@@ -11,9 +11,7 @@ from tests.drawing import draw_field, save
 NUCLEUS = {
     "area": 900,
     "intensity": 100.0,
-    "variation": 0.2,
-    "solidity": 1.0,
-    "notch": 0.0,
+    "phenotype": "interphase",
     "border": False,
     "cytoskeleton": 1.0,
 }
@@ -25,7 +23,8 @@ MICRONUCLEUS = {
     "confidence": 1.0,
     "sure": True,
 }
-MITOTIC = {"intensity": 200.0, "variation": 0.3}
+MITOTIC = {"phenotype": "mitotic"}
+LOBED = {"phenotype": "polylobed"}
 
 
 def columns(rows):
@@ -36,14 +35,16 @@ def columns(rows):
     ("nucleus", "micronucleus", "call", "reason"),
     [
         ({}, {}, "micronucleated", ""),
-        ({"solidity": 0.8}, {}, "micronucleated", ""),
-        ({"solidity": 0.8}, {"gap": 31.0}, "irregular", "no parent"),
-        ({"notch": 0.2}, {"area": 101}, "irregular", "too large"),
+        (LOBED, {}, "micronucleated", ""),
+        (LOBED, {"gap": 31.0}, "irregular", "no parent"),
+        (LOBED, {"area": 101}, "irregular", "too large"),
         ({}, {"intensity": 160.0}, "normal", "too bright"),
-        ({"intensity": 160.0, "area": 1300}, {}, "micronucleated", ""),  # G2
+        ({}, {"area": 3}, "normal", "too small"),
+        ({"intensity": 400.0, "area": 500}, {}, "micronucleated", ""),  # much H2B
+        ({"intensity": 30.0, "area": 250}, {}, "micronucleated", ""),  # a poor parent is no measure
         ({}, {"sure": False}, "normal", "unsure"),
         (MITOTIC, {}, "condensed", "parent condensed"),
-        ({"intensity": 150.0, "area": 400}, {}, "condensed", "parent condensed"),  # pyknotic
+        ({"phenotype": "apoptotic"}, {}, "condensed", "parent condensed"),
         (MITOTIC | {"cytoskeleton": 0.0}, {}, "no_cytoskeleton", "parent no_cytoskeleton"),
         (MITOTIC | {"cytoskeleton": 0.0, "border": True}, {}, "border", "parent border"),
     ],
