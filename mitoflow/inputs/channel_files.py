@@ -20,8 +20,8 @@ from mitoflow.inputs.headers import Headers
 MOST_CHANNELS = 8  # more files than this, differing in one word, are fields
 MOST_DOUBTS = 24  # sets of words whose pixels are compared
 NO_STAIN = re.compile(
-    r"[\d#]+|[a-z]|[a-p]\d\d?|ctrl\d*|control\d*|dmso|(?:un)?treated|vehicle|drug.?|mock|wt|ko"
-    r"|(?:img|image|field|fov|pos|site|well|rep|sample|series|snap|xy|[fmstz])[\d#]+",
+    r"[\d# .-]+|[a-z]|[a-p]\d\d?|wt|ko|(?:ctrl|control|dmso|(?:un)?treated|vehicle|drug|mock).*"
+    r"|(?:img|image|field|fov|pos|site|well|rep|sample|series|snap|xy|[fmstz])[ -]?[\d#]+",
     re.IGNORECASE,
 )
 

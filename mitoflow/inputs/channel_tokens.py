@@ -24,6 +24,7 @@ NUMBERED = [
         r"_((?-i:c)(\d{3}))$",
     )
 ]
+PHRASE = re.compile(r"[^_]+")  # such as `Lamin B1`
 MAY_BE_NUMBERED = re.compile(r"(?:ch(?:annel)?[ _-]?|[wdc])\d", re.IGNORECASE)
 WAVELENGTHS = (
     r"(?:350|365|385|390|395|405|440|445|458|470|473|475|488|514|532|543|546|555|561|568|594"
@@ -44,12 +45,11 @@ def channel_slots(name: FileName) -> list[Slot]:
 
 
 def word_slots(name: FileName) -> list[Slot]:
-    """For each word, since any may be a stain that is not listed."""
+    """For each word or phrase, since any may be a stain that is not listed."""
     key = "" if name.channel else name.key
-    return [
-        (f"{key[: word.start()]}*{key[word.end() :]}", Token(word[0], listed=False))
-        for word in WORD.finditer(key)
-    ]
+    spans = dict.fromkeys(word.span() for word in WORD.finditer(key))
+    spans |= dict.fromkeys(phrase.span() for phrase in PHRASE.finditer(key) if phrase[0] != key)
+    return [(f"{key[:a]}*{key[b:]}", Token(key[a:b], listed=False)) for a, b in spans]
 
 
 def double_slots(name: FileName) -> list[Slot]:

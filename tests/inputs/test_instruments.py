@@ -62,6 +62,10 @@ def values(sources, channel=0):
         ("C{c[0]}-a{s}_z{z}_{c[1]}.tif", (2, "DAPI"), (1, "GFP"), None),
         ("a{s}_z{z}_{c}.tif", "405", "488", "405"),
         ("a{s}_z{z}_{c}.tif", "nuclei", "actin", None),
+        ("a{s}_{c}_z{z}.tif", "Hoechst 33342", "anti-Lamin B1", None),
+        ("z{z}/a{s}_{c}.tif", "DAPI", "Alexa Fluor 488", None),
+        ("A0{s}(wv {c} z {z}).tif", "DAPI - DAPI", "Cy3 - Cy3", None),
+        ("Snap_b0s{s}z{z}c{c}x0-1388y0-1040.tif", 0, 1, "1"),
         ("{c}/a{s}_z{z}.tif", "DAPI", "GFP", None),
     ],
 )
