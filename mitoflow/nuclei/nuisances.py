@@ -45,7 +45,7 @@ def paste_cells(view: View, cutouts: Sequence[Cutout], diameter: float, random: 
     """Each is one nucleus, whatever lobes, loose chromosomes or apoptotic bodies it has."""
     size = len(view.pixels)
     for _ in range(6):
-        cutout = cutouts[random.integers(len(cutouts))]
+        cutout = cutouts[int(random.integers(len(cutouts)))]
         condensed = cutout.phenotype in CONDENSED
         zoom = diameter / cutout.diameter * log_uniform(random, 1.35) * (1.1 if condensed else 1)
         x, y = random.uniform(-0.42, 0.42, 2) * size / zoom

@@ -122,7 +122,7 @@ class CountTabulator(Tabulator):
             replace(measure, total="judged") if measure.total == "scored" else measure
             for measure in self.measures
         ]
-        control, causes = self.run["control"], {}
+        control, causes = self.run["control"], None
         if self.phenotyped:
             causes = comparability.withheld(fields, control, self.settings)
             pooled["pixels"] = fields["pixels"].mask(
