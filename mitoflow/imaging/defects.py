@@ -50,6 +50,11 @@ def blank_margin(image: Array) -> Array | None:
     if blank.all():
         return None
     frame = _blank_frame(blank)
+    # A background that only fades into the darkest value has no step down to it.
+    lit = sample[sample > darkest].astype(float) - darkest
+    faintest, faint = np.quantile(lit, [0.02, 0.25]) if lit.size else (0, 0)
+    if faintest <= max(0.4 * faint, image.dtype.kind != "f"):
+        return frame
     square = np.ones((LEAST_MARGIN, LEAST_MARGIN), np.uint8)
     margin = cv2.morphologyEx(blank.view(np.uint8), cv2.MORPH_OPEN, square)
     if frame is not None:

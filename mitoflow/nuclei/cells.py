@@ -92,6 +92,7 @@ class CellFinder:
 @dataclass(frozen=True)
 class _Objects:
     runs: Runs
+    rows: Array  # for each run, its object
     ids: Array
     areas: Array
     centres: Array  # (N, 2): x, y
@@ -103,13 +104,13 @@ class _Objects:
         areas = np.bincount(rows, runs.lengths)
         middles = runs.starts + (runs.lengths - 1) / 2, runs.rows.astype(float)
         sums = [np.bincount(rows, runs.lengths * middle) for middle in middles]
-        return cls(runs, ids, areas, np.column_stack(sums) / areas[:, None])
+        return cls(runs, rows, ids, areas, np.column_stack(sums) / areas[:, None])
 
     def points(self, chosen: Array) -> Array:
         """(y, x) of each pixel of the chosen objects."""
-        kept = np.zeros(self.ids.max(initial=0) + 1, int)
-        kept[self.ids[chosen]] = 1
-        where, _ = self.runs.placed(kept, (0, 0), self.runs.shape).pixels()
+        runs, kept = self.runs, chosen[self.rows]
+        parts = (column[kept] for column in (runs.rows, runs.starts, runs.lengths, runs.ids))
+        where, _ = Runs(runs.shape, *parts).pixels()
         return np.column_stack(np.divmod(where, self.runs.shape[1]))
 
 
@@ -139,8 +140,9 @@ def _clusters(
     sizes = disc_diameter(nuclei.areas) / diameter
     pairs, distances = near_pairs(nuclei.centres, nuclei.centres, 1.2 * diameter)
     first, second = pairs.T
-    where, ids = nuclei.runs.pixels()
-    brightness = np.bincount(ids, pixels.ravel()[where], 1)[nuclei.ids] / nuclei.areas
+    runs = nuclei.runs
+    along_middles = pixels[runs.rows, runs.starts + runs.lengths // 2] * runs.lengths
+    brightness = np.bincount(runs.ids, along_middles, 1)[nuclei.ids] / nuclei.areas
     linked = (first < second) & (distances / diameter < 1.05 * (sizes[first] + sizes[second]) / 2)
     linked &= np.abs(np.diff(np.log(brightness.clip(1e-6))[pairs])[:, 0]) < np.log(SAME_BRIGHTNESS)
     linked &= ~np.isin(phenotypes[pairs], CONDENSED).any(1)

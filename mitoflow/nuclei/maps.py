@@ -10,7 +10,7 @@ from mitoflow.imaging.labels import Runs, nearest_value, on_border
 
 MAPS = ("nucleus", "core", "micronucleus")
 WORKING_DIAMETER = 30.0  # px across a nucleus, as the whole field is seen
-CLOSE_ENOUGH = 1.15  # nearer than this to the working scale, resampling would only blur
+CLOSE_ENOUGH = 1.22  # nearer than this to the working scale, resampling would only blur
 STRIDE = 16
 LEAST_CORE = 0.1  # areas as shares of a typical nucleus
 LEAST_CUT_CORE = 0.02
@@ -97,6 +97,8 @@ def find_micronuclei(logits: Array, thresholds: Thresholds) -> tuple[Array, Arra
 
 def without_micronuclei(nuclei: Array, micronuclei: Array) -> Array:
     """Drop each nucleus that is mostly covered by micronuclei: one object is not both."""
+    if not nuclei[micronuclei > 0].any():
+        return nuclei
     runs = Runs.of(nuclei)
     where, ids = runs.pixels()
     covered = np.bincount(ids, micronuclei.ravel()[where] > 0) > np.bincount(ids) / 2

@@ -87,13 +87,14 @@ def _outlines(
     for row, (top, left, bottom, right) in enumerate(boxes.tolist()):
         chain = outline(labels[top:bottom, left:right] == ids[row])
         chains.append(chain)
-        hull = cv2.convexHull(chain)[:, 0]
-        hull_area = cv2.contourArea(hull)
+        corners = np.sort(cv2.convexHull(chain, returnPoints=False), axis=0)
+        hull_area = cv2.contourArea(chain[corners.ravel()])
         if hull_area:
             # Steps of the pixel grid take about this much from any outline, even a convex one.
             solidity[row] = min(1, (cv2.contourArea(chain) + 0.2 * len(chain)) / hull_area)
-        if solidity[row] < 1:
-            notch[row] = _deepest(chain, hull) / disc_diameter(nuclei["area"][row])
+        if solidity[row] < 1 and (notches := cv2.convexityDefects(chain, corners)) is not None:
+            notch[row] = notches[..., 3].max() / 256  # fixed point
+    notch /= disc_diameter(nuclei["area"])
 
     owner = np.repeat(np.arange(len(ids)), [len(chain) for chain in chains[1:]])
     points = np.concatenate(chains) + boxes[owner][:, 1::-1]
@@ -117,20 +118,12 @@ def _outlines(
     }
 
 
-def _deepest(chain: Array, hull: Array) -> float:
-    """How far inside its convex hull an outline reaches."""
-    points, corners = chain @ (1, 1j), hull @ (1, 1j)
-    sides = corners - corners[np.arange(-1, len(corners) - 1)]
-    to_sides = ((points[:, None] - corners) * (np.abs(sides) / sides)).imag
-    return float(np.abs(to_sides).min(1).max())
-
-
 def nearest_nuclei(
     nuclei: Array, micronuclei: Array, boxes: Array, diameter: float
 ) -> tuple[Array, Array]:
     """For the micronucleus in each box, the nearest nucleus's id (or 0) and the gap in pixels."""
     nearest, gaps = np.zeros(len(boxes), int), np.full(len(boxes), np.nan)
-    ids = np.unique(micronuclei[micronuclei > 0])
+    ids = np.unique(micronuclei[micronuclei > 0]) if len(boxes) else nearest
     for row, (top, left, bottom, right) in enumerate(boxes.tolist()):
         for reach in (int(diameter / 3) + 1, int(diameter * SEARCH_DIAMETERS)):  # most are close
             window = np.s_[

@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from mitoflow.imaging import Array
-from mitoflow.imaging.labels import Runs
 from mitoflow.imaging.resample import resize, square
 from mitoflow.inference.runtime import Forward
 from mitoflow.nuclei.maps import compress, logit
@@ -24,7 +23,9 @@ WINDOWS_AT_ONCE = 8
 def second_look(forward: Forward, first_logits: Array, levelled: Array, diameter: float) -> Array:
     """Micronucleus logits at the size of `levelled`. `first_logits` may be at any scale."""
     candidates = (first_logits > logit(CANDIDATE)).view(np.uint8)
-    boxes = Runs.of(cv2.connectedComponents(candidates)[1]).boxes()
+    chains, _ = cv2.findContours(candidates, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    x, y, width, height = np.reshape([cv2.boundingRect(chain) for chain in chains[::-1]], (-1, 4)).T
+    boxes = np.column_stack([y, x, y + height, x + width])
     zoom = diameter / CLOSE_DIAMETER
     boxes = boxes * (levelled.shape[0] / first_logits.shape[0]) + zoom * np.array([-3, -3, 3, 3])
     boxes = np.rint(boxes).astype(int).clip(0, np.tile(levelled.shape, 2))
