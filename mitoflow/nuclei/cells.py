@@ -26,9 +26,9 @@ from mitoflow.nuclei.phenotypes import (
 # Between centres, in diameters of an interphase nucleus. A rounded cell is about one across.
 SAME_CELL = 0.7
 LOBE_REACH = 1.0
-LOBE = 0.85  # the usual lobe is smaller than a nucleus
+LOBE = 1.0  # the usual lobe is smaller than a nucleus
 SAME_BRIGHTNESS = 1.3
-SURELY_LOBED = 0.9
+SURELY_LOBED = 0.7
 FRAGMENT_GAP = 0.3  # from the disc that has a condensed cell's area
 FRAGMENT_REACH = 0.8
 FRAGMENT = 0.4  # an object of a smaller diameter is no cell's whole chromatin
@@ -48,7 +48,7 @@ class CellFinder:
         """Add the phenotypes. Without `join` the nuclei keep their outlines, as given ones must."""
         nuclei = _Objects.of(found.nuclei)
         answers = self.classifier.at(levelled.pixels, nuclei.centres, diameter)
-        probabilities, other_stain = answers[:, :-1], answers[:, -1]
+        probabilities, other_stain = answers[:, : len(PHENOTYPES)], answers[:, -1]
         phenotypes = most_probable(answers)
         cells = _cells(nuclei, phenotypes, diameter) if join else np.arange(len(phenotypes))
         for cell in np.flatnonzero(np.bincount(cells) > 1):

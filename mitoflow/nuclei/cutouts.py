@@ -93,6 +93,8 @@ def save_cutouts(cutouts: list[Cutout], path: Path) -> None:
 
 
 def load_cutouts(path: Path) -> list[Cutout]:
+    if not path.exists():  # patches that release 0.3.0 prepared
+        return []
     with np.load(path) as stored:
         parts = stored["pixels"].astype(np.float32), stored["masks"], stored["phenotypes"].tolist()
     return [Cutout(*cutout) for cutout in zip(*parts, strict=True)]

@@ -16,7 +16,7 @@ class Detection:
     # A method's own verdicts by nucleus id, each a column for the table of nuclei.
     verdicts: dict[str, Array] = field(default_factory=dict)
     confidence: Array | None = None  # by micronucleus id, where the method has one
-    sure: float = 0.0  # the confidence from which the method would score a micronucleus
+    least_confidence: float = 0.0  # from which the method would call a nucleus micronucleated
 
 
 class Detector(Protocol):

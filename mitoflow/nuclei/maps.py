@@ -24,7 +24,7 @@ class Thresholds:
     core: float = 0.5
     outline: float = 0.6
     peak: float = 0.7
-    sure: float = 0.0  # a micronucleus with a lower peak is shown, but does not class its parent
+    sure: float = 0.0  # for a nucleus's micronuclei together; under it they are shown, not scored
 
 
 def working_factor(diameter: float) -> float:

@@ -49,7 +49,7 @@ def measure(
     micronuclei["nucleus"] = np.where(nearest, np.searchsorted(old_ids, nearest) + 1, 0)
     if detection.confidence is not None:
         micronuclei["confidence"] = detection.confidence[micronucleus_ids]
-        micronuclei["sure"] = micronuclei["confidence"] >= detection.sure
+        micronuclei["least_confidence"] = np.full(len(boxes), detection.least_confidence)
     return Objects(nuclei, micronuclei, nucleus_mask, micronucleus_mask)
 
 

@@ -53,7 +53,7 @@ class Patch:
                 float(stored["diameter"]),
                 bool(stored["micronuclei_labelled"]),
                 stored["abnormal"],
-                bool(stored["nuclei_labelled"]),
+                bool(stored.get("nuclei_labelled", True)),
             )
 
 

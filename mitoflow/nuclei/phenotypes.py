@@ -12,7 +12,8 @@ from mitoflow.inference.runtime import Forward, Hardware, in_batches, load_graph
 
 PHENOTYPES = ("interphase", "mitotic", "apoptotic", "polylobed")
 OTHER_STAIN = "other_stain"  # no nucleus at all, but a blob of cytoplasm or a halo
-LABELS = (*PHENOTYPES, OTHER_STAIN)
+NEIGHBOURS = "neighbours"  # the middle of several nuclei that touch, and are no lobes
+LABELS = (*PHENOTYPES, NEIGHBOURS, OTHER_STAIN)
 CONDENSED = ("mitotic", "apoptotic")
 SIDE = 48  # px of the classifier's input
 CROP_DIAMETER = 22.0  # px across a typical interphase nucleus in it
@@ -32,7 +33,7 @@ def normalise(crops: Array) -> Array:
 
 
 def most_probable(probabilities: Array) -> Array:
-    """The names of the phenotypes, (N,), from the probabilities of `LABELS`, (N, 5)."""
+    """The names of the phenotypes, (N,), from the probabilities of `LABELS`, (N, 6)."""
     return np.array(PHENOTYPES)[probabilities[:, : len(PHENOTYPES)].argmax(1)]
 
 
@@ -45,7 +46,7 @@ class PhenotypeClassifier:
         return cls(load_graph(model.folder / GRAPH, hardware))
 
     def of_crops(self, crops: Array) -> Array:
-        """The probabilities of `LABELS`, (N, 5), for crops as `normalise` takes them."""
+        """The probabilities of `LABELS`, (N, 6), for crops as `normalise` takes them."""
         if not len(crops):
             return np.empty((0, len(LABELS)))
         inputs = normalise(crops)

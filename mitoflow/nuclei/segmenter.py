@@ -76,4 +76,6 @@ class Segmenter:
         logits = predict_logits(self.looks, levelled.pixels, diameter)
         micronuclei, confidence = logits.micronuclei(self.thresholds)
         nuclei = without_micronuclei(logits.nuclei(self.thresholds), micronuclei)
-        return Detection(nuclei, micronuclei, confidence=confidence, sure=self.thresholds.sure)
+        return Detection(
+            nuclei, micronuclei, confidence=confidence, least_confidence=self.thresholds.sure
+        )

@@ -15,6 +15,13 @@ micronuclei:
     exclude:
       # The same pixels as training-data/2022-05-26_RPE1/images/1.tif.
       - mnfinder/test-data/2023-05-31_misc/images/1.tif
+      # Second copies of other crops.
+      - boyd/data/cell-data/A02_05_530.png
+      - boyd/data/cell-data/B07_03_2186.png
+      - boyd/data/cell-data/E03_01_4366.png
+      - boyd/data/cell-data/E11_02_4781.png
+      - boyd/data/cell-data/E11_05_4836.png
+      - boyd/data/cell-data/E11_05_4838.png
     move_to_validation:
       - mnfinder/training-data/2022-04-14_RPE1/images/2198.tif
       - mnfinder/training-data/2022-10-14_U2OS/images/9.tif

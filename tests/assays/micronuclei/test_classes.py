@@ -21,7 +21,7 @@ MICRONUCLEUS = {
     "gap": 2.0,
     "nucleus": 1,
     "confidence": 1.0,
-    "sure": True,
+    "least_confidence": 0.98,
 }
 MITOTIC = {"phenotype": "mitotic"}
 LOBED = {"phenotype": "polylobed"}
@@ -42,7 +42,7 @@ def columns(rows):
         ({}, {"area": 3}, "normal", "too small"),
         ({"intensity": 400.0, "area": 500}, {}, "micronucleated", ""),  # much H2B
         ({"intensity": 30.0, "area": 250}, {}, "micronucleated", ""),  # a poor parent is no measure
-        ({}, {"sure": False}, "normal", "unsure"),
+        ({}, {"confidence": 0.9}, "normal", "unsure"),
         (MITOTIC, {}, "condensed", "parent condensed"),
         ({"phenotype": "apoptotic"}, {}, "condensed", "parent condensed"),
         (MITOTIC | {"cytoskeleton": 0.0}, {}, "no_cytoskeleton", "parent no_cytoskeleton"),
@@ -54,6 +54,13 @@ def test_a_nucleus_takes_the_first_class_that_fits(nucleus, micronucleus, call, 
     nuclei, micronuclei = classify(*tables, 30, CountSettings())
     assert nuclei["class"].tolist() == [call, "normal", "normal"]
     assert (micronuclei["not_scored"][0], micronuclei["scored"][0]) == (reason, not reason)
+
+
+def test_two_likely_micronuclei_are_enough_together_but_not_with_one_that_breaks_a_rule():
+    likely = MICRONUCLEUS | {"confidence": 0.9}
+    specks = [likely, likely, likely | {"nucleus": 2}, likely | {"nucleus": 2, "area": 300}]
+    nuclei, _ = classify(columns([NUCLEUS] * 2), columns(specks), 30, CountSettings())
+    assert nuclei["micronuclei"].tolist() == [2, 0]
 
 
 @pytest.mark.parametrize("method", ["segment", "clsa"])

@@ -17,6 +17,7 @@ from mitoflow.nuclei.cells import CellFinder
 from mitoflow.nuclei.detection import Detection
 from mitoflow.nuclei.phenotypes import LABELS, normalise
 from mitoflow.training.loop import fit
+from pipelines.micronuclei.composition import count_screen, measure_rows
 from tests.drawing import draw_arrest, draw_field, save
 from tests.running import run
 
@@ -117,3 +118,13 @@ def test_a_labs_own_crops_train_a_classifier_that_count_then_uses(tmp_path):
     assert scores["lab"]["mean_recall"] == 1
     phenotypes = mitoflow.count(draw_arrest(5, 4)[0], model=folder).nuclei["phenotype"]
     assert phenotypes.value_counts().to_dict() == {"interphase": 12, "apoptotic": 4}
+
+
+def test_the_few_nuclei_left_in_a_full_arrest_are_not_compared():
+    fields = [
+        (name, day, draw_arrest(day, n)[0])
+        for name, n in (("DMSO", 0), ("noc", 15))
+        for day in range(2)
+    ]
+    row = measure_rows(count_screen(fields, "DMSO"), "abnormal").loc["noc"]
+    assert np.isnan(row["p_value"]) and "nearly all cells are mitotic or dying" in row["flags"]

@@ -51,7 +51,6 @@ def classify(
         "too small": size < settings.smallest_micronucleus,
         "too large": too_large > settings.largest_micronucleus,
         "too bright": too_bright > settings.brightest_micronucleus,
-        "unsure": ~_confident(micronuclei, settings),
     }
     reasons = {
         "no parent": parent == 0,
@@ -60,6 +59,12 @@ def classify(
             for name, out in zip(CLASSES, excluded, strict=False)
         },
     } | unlike
+    # Without confidences, as from CLSA, all are certain.
+    confidence = micronuclei.get("confidence", np.ones(len(parent)))
+    least = micronuclei.get("least_confidence", 0)
+    least = least if settings.least_confidence is None else settings.least_confidence
+    eligible = ~np.any(list(reasons.values()), 0)
+    reasons["unsure"] = probability_of_any(confidence * eligible, parent, count)[parent] < least
     reason = np.select(list(reasons.values()), list(reasons), "")
     held = np.bincount(parent[reason == ""], minlength=count + 1)[1:]
 
@@ -72,16 +77,16 @@ def classify(
         "nucleus": parent,
         "scored": reason == "",
         "not_scored": reason,
-        "plausible": ~np.any(list(unlike.values()), 0),  # by its own look, wherever it lies
+        # By its own look, wherever it lies.
+        "plausible": ~np.any(list(unlike.values()), 0) & (confidence >= least),
         "relative_diameter": size,
         "relative_intensity": brightness,
         "touching": (parent > 0) & (micronuclei["gap"] < 0.5),
     }
 
 
-def _confident(micronuclei: Columns, settings: CountSettings) -> Array:
-    if "confidence" not in micronuclei:
-        return np.ones(len(micronuclei["area"]), bool)
-    if settings.least_confidence is None:
-        return micronuclei["sure"]
-    return micronuclei["confidence"] >= settings.least_confidence
+def probability_of_any(confidence: Array, parent: Array, count: int) -> Array:
+    """By nucleus id, (count + 1,): the probability that some speck of it is a micronucleus."""
+    doubt = np.ones(count + 1)
+    np.multiply.at(doubt, parent, 1 - confidence)
+    return 1 - doubt

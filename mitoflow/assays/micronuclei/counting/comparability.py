@@ -19,9 +19,21 @@ SAME_SCALE = 1.25
 FINE_ENOUGH = 25  # px across a nucleus; above it, magnification does not move the count
 MOVED = 0.2  # of a frequency: what a nuisance may add or take away
 POLYLOBED_BY_CONTACT = 0.4  # the rise in that frequency, for a rise in the outline that is touched
+MISSED_CONDENSED = 0.03  # of mitotic and dying cells, which pass for interphase
 FEWEST_NUCLEI = 10  # with fewer, the quality of the images is not known
+SIDES = ("", "_control")
 MEANS = ["blur", "noise", "contact", "diameter"]
-SUMS = ["scored", "nuclei", "micronucleated", "abnormal", "stray_specks", "open", "near", "area"]
+SUMS = [
+    "scored",
+    "condensed",
+    "nuclei",
+    "micronucleated",
+    "abnormal",
+    "stray_specks",
+    "open",
+    "near",
+    "area",
+]
 
 
 def at_another_scale(fields: pd.DataFrame, control: str | None) -> pd.Series:
@@ -48,23 +60,30 @@ def withheld(fields: pd.DataFrame, control: str | None, settings: CountSettings)
     controls = cultures[cultures["condition"] == control]
     controls = controls.groupby(["time", "replicate"])[[*MEANS, *SUMS]].sum()
     pairs = cultures[cultures["condition"] != control].merge(
-        controls, on=["time", "replicate"], suffixes=("", "_control")
+        controls, on=["time", "replicate"], suffixes=SIDES
     )
     # Replicates are compared each with its own control, so they weigh the same on both sides.
     weights = 1 / (1 / pairs["scored"] + 1 / pairs["scored_control"])
-    for side in ("", "_control"):
+    for side in SIDES:
         for name in MEANS:
             pairs[name + side] *= weights / pairs[f"scored{side}"].clip(lower=1)
     totals = pairs.drop(columns="replicate").assign(weight=weights).groupby(GROUP).sum()
 
     causes: dict[tuple[str, ...], dict[str, list[str]]] = {}
     for key, row in totals.to_dict("index").items():
+        if any(
+            MISSED_CONDENSED * row[f"condensed{side}"] > MOVED * row[f"scored{side}"]
+            for side in SIDES
+        ):
+            causes[key] = {
+                name: ["nearly all cells are mitotic or dying"] for name in OF_MICRONUCLEI
+            }
         if min(row["scored"], row["scored_control"]) < FEWEST_NUCLEI or not row["weight"]:
             continue
         treated, untreated = (
             {name: row[name + side] / row["weight"] for name in MEANS}
             | {name: row[name + side] for name in SUMS}
-            for side in ("", "_control")
+            for side in SIDES
         )
         for cause, measures in _differences(treated, untreated, settings):
             for measure in measures:

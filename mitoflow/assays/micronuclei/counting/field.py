@@ -1,6 +1,7 @@
 """Counting one field."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import cv2
@@ -26,7 +27,16 @@ from mitoflow.results.given import given_mask
 OTHER_MAGNIFICATION = 1.55  # a drug seldom changes the diameter of interphase nuclei by so much
 MOSTLY_INTERPHASE = 0.7
 FEWEST_TO_RESCALE = 5
-WORKING_COLUMNS = ("saturated", "sharpness", "blur", "noise", "contact", "other_stain")
+WORKING_COLUMNS = (
+    "saturated",
+    "sharpness",
+    "blur",
+    "noise",
+    "contact",
+    "other_stain",
+    "plausible",
+    "least_confidence",
+)
 
 
 @dataclass(frozen=True)
@@ -131,7 +141,8 @@ def count_field(
         "note": "; ".join(notes),
     }
     metadata |= describe_quality(dna, nuclei, micronuclei, distances[imaged], diameter, settings)
-    nuclei = {name: values for name, values in nuclei.items() if name not in WORKING_COLUMNS}
+    for table, name in product((nuclei, micronuclei), WORKING_COLUMNS):
+        table.pop(name, None)
     masks = objects.nucleus_mask, objects.micronucleus_mask
     return FieldCount(nuclei, micronuclei, *masks, metadata, dna)
 

@@ -62,7 +62,7 @@ def read_truth(row: dict[str, Any]) -> Truth:
         return _fast_mn(data / row["image"], data / row["micronuclei_file"])
     image = read_image(data / row["image"])
     nothing, nobody = np.zeros(image.shape, np.int32), np.empty(0, int)
-    if row["phenotype"]:
+    if row.get("phenotype"):  # manifests of release 0.3.0 have no such column
         if row["phenotype"] in PHENOTYPES and len(set(image.shape)) > 1:
             raise MitoflowError(f"{data / row['image']}: a crop of one nucleus must be square")
         return Truth(image, nothing, nothing, nobody, False, nuclei_labelled=False)

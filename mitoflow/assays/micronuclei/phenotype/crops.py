@@ -22,6 +22,7 @@ from mitoflow.nuclei.measure import measure
 from mitoflow.nuclei.phenotypes import (
     CROP_DIAMETER,
     LABELS,
+    NEIGHBOURS,
     OTHER_STAIN,
     PHENOTYPES,
     SIDE,
@@ -36,7 +37,6 @@ ZOOM = CROP_DIAMETER * CROP_DIAMETERS / CUTOUT_SIDE  # from a stored crop to the
 # A field with masks has no phenotypes, but its other labels rule some out.
 KINDS: dict[str, tuple[str, ...]] = {label: (label,) for label in LABELS} | {
     "plain": ("interphase",),
-    "neighbours": ("interphase",),  # the middle of nuclei that touch, which are no lobes
     "dim": ("interphase", "polylobed"),
     "nucleus": PHENOTYPES,
 }
@@ -62,9 +62,9 @@ class Crops:
         return cls(np.array(pixels, np.float16), np.array([kind for _, kind in crops]))
 
     def calls(self, classifier: PhenotypeClassifier) -> Array:
-        """Each one's phenotype, or `OTHER_STAIN` for such a crop where that is more probable."""
+        """The most probable of `LABELS`; for a crop of one nucleus, of the phenotypes."""
         probabilities = classifier.of_crops(Warp(zoom=ZOOM)(self.pixels, SIDE))
-        probabilities[self.kinds != OTHER_STAIN, -1] = 0
+        probabilities[~np.isin(self.kinds, (NEIGHBOURS, OTHER_STAIN)), len(PHENOTYPES) :] = 0
         return np.array(LABELS)[probabilities.argmax(1)]
 
     def write(self, path: Path) -> None:
@@ -98,7 +98,7 @@ def _masked_nuclei(truth: Truth) -> Iterator[tuple[Array, str]]:
         widths[:, None] + widths
     )
     groups = np.unique(touching[(touching.sum(1) > 1) & ~(touching @ (size[kept] < 0.5))], axis=0)
-    samples = [(centres[group].mean(0), "neighbours") for group in groups[:MOST_GROUPS]] + samples
+    samples = [(centres[group].mean(0), NEIGHBOURS) for group in groups[:MOST_GROUPS]] + samples
     side = round(CROP_DIAMETERS * diameter)
     for centre, kind in samples:
         yield above_background(squares(levelled.pixels, centre[None], side)[0]), kind

@@ -20,6 +20,7 @@ from mitoflow.nuclei.phenotypes import (
     CONDENSED,
     CROP_DIAMETER,
     LABELS,
+    NEIGHBOURS,
     OTHER_STAIN,
     PHENOTYPES,
     SIDE,
@@ -32,13 +33,13 @@ from mitoflow.training.layers import Residual, convolution
 
 # How often each kind of crop is drawn.
 FREQUENCIES = {"interphase": 0.15, "mitotic": 0.25, "apoptotic": 0.13, "polylobed": 0.15}
-FREQUENCIES |= {OTHER_STAIN: 0.07, "plain": 0.12, "dim": 0.07, "nucleus": 0.04, "neighbours": 0.04}
+FREQUENCIES |= {OTHER_STAIN: 0.07, "plain": 0.12, "dim": 0.07, "nucleus": 0.04, NEIGHBOURS: 0.04}
 CALIBRATION_VIEWS = 400
 SMOOTHING = 0.02  # of the labels, some of which are wrong
 
 
 def phenotype_network(width: int) -> nn.Module:
-    """(N, 1, SIDE, SIDE) to (N, 5). It is not pooled, so that it knows where the centre is."""
+    """(N, 1, SIDE, SIDE) to (N, 6). It is not pooled, so that it knows where the centre is."""
     return nn.Sequential(
         convolution(1, width, 4, 2),
         convolution(width, 2 * width),

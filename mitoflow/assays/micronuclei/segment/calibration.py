@@ -1,4 +1,4 @@
-"""How confident the network must be before a micronucleus classes its parent.
+"""How confident the network must be before a nucleus is called micronucleated.
 
 The best F1 is found where half the nuclei have a micronucleus. In a culture where one in a hundred
 does, the false positives at that threshold would outnumber the true ones and hide a drug's effect.
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mitoflow.assays.micronuclei.counting.classes import classify
+from mitoflow.assays.micronuclei.counting.classes import classify, probability_of_any
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.assays.micronuclei.labels.confusion import counterparts
 from mitoflow.imaging.levels import Levelled
@@ -26,8 +26,8 @@ def least_confidence(detector: Detector, patches: Sequence[Patch], allowed: floa
         nuclei = found.nuclei | {"phenotype": np.full(len(found.nuclei["area"]), "interphase")}
         everything = CountSettings(least_confidence=0)
         _, specks = classify(nuclei, found.micronuclei, patch.diameter, everything)
-        by_nucleus = np.zeros(len(nuclei["area"]) + 1)
-        np.maximum.at(by_nucleus, specks["nucleus"], specks["confidence"] * specks["scored"])
+        confidence = specks["confidence"] * specks["scored"]
+        by_nucleus = probability_of_any(confidence, specks["nucleus"], len(nuclei["area"]))
         true_ids, found_ids = counterparts(patch.nuclei, found.nucleus_mask.dense())
         highest += by_nucleus[found_ids[~np.isin(true_ids, patch.abnormal)]].tolist()
     first_too_many = sorted(highest, reverse=True)[int(allowed * len(highest)) :][:1]
