@@ -2,7 +2,7 @@
 name: mitoflow
 
 x-image: &image
-  image: mitoflow:0.3.0
+  image: mitoflow:0.4.0
   build: {context: .., dockerfile: infra/Dockerfile}
   restart: unless-stopped
 

@@ -12,7 +12,7 @@ MAPS = ("nucleus", "core", "micronucleus")
 WORKING_DIAMETER = 30.0  # px across a nucleus, as the whole field is seen
 CLOSE_ENOUGH = 1.22  # nearer than this to the working scale, resampling would only blur
 STRIDE = 16
-LEAST_CORE = 0.1  # areas as shares of a typical nucleus
+LEAST_CORE = 0.08  # areas as shares of a typical nucleus
 LEAST_CUT_CORE = 0.02
 LEAST_NUCLEUS = 0.06
 

@@ -15,7 +15,7 @@ from mitoflow.nuclei.maps import compress, logit
 CLOSE_DIAMETER = 50.0  # px across a nucleus
 WINDOW = 80  # px at the close scale
 CONTEXT = 18  # px at the window's edge, where nothing is judged
-CANDIDATE = 0.35  # the first look's probability that is worth a second
+CANDIDATE = 0.15  # the first look's probability that is worth a second
 NOTHING = -20.0
 WINDOWS_AT_ONCE = 8
 

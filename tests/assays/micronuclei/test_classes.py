@@ -39,6 +39,7 @@ def columns(rows):
         (LOBED, {"gap": 31.0}, "irregular", "no parent"),
         (LOBED, {"area": 101}, "irregular", "too large"),
         ({}, {"intensity": 160.0}, "normal", "too bright"),
+        ({}, {"intensity": 15.0}, "normal", "too faint"),
         ({}, {"area": 3}, "normal", "too small"),
         ({"intensity": 400.0, "area": 500}, {}, "micronucleated", ""),  # much H2B
         ({"intensity": 30.0, "area": 250}, {}, "micronucleated", ""),  # a poor parent is no measure

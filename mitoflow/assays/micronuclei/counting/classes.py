@@ -46,11 +46,12 @@ def classify(
     usual_area = np.pi * diameter**2 / 4
     usual_intensity = np.median(nuclei["intensity"]) if count else np.inf
     too_large = np.fmin(size, np.sqrt(micronuclei["area"] / usual_area))
-    too_bright = np.fmin(brightness, micronuclei["intensity"] / usual_intensity)
+    against_usual = micronuclei["intensity"] / usual_intensity
     unlike = {
         "too small": size < settings.smallest_micronucleus,
         "too large": too_large > settings.largest_micronucleus,
-        "too bright": too_bright > settings.brightest_micronucleus,
+        "too faint": np.fmax(brightness, against_usual) < settings.faintest_micronucleus,
+        "too bright": np.fmin(brightness, against_usual) > settings.brightest_micronucleus,
     }
     reasons = {
         "no parent": parent == 0,

@@ -15,6 +15,7 @@ class CountSettings(Limits):
         1 / 16, ge=0, le=1, description="in its parent's diameters"
     )
     largest_micronucleus: float = Field(1 / 3, gt=0, le=1, description="in its parent's diameters")
+    faintest_micronucleus: float = Field(0.2, ge=0, description="against its parent")
     brightest_micronucleus: float = Field(1.5, gt=0, description="against its parent")
     farthest_micronucleus: float = Field(1.0, ge=0, le=3, description="gap, in typical diameters")
     least_confidence: float | None = Field(None, ge=0, le=1, description="null is the model's own")

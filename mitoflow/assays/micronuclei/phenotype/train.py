@@ -84,6 +84,8 @@ class PhenotypeTask:
             zoom *= 0.7
         compact = kind == "mitotic" and random.random() < 0.35
         view = (_compacted if compact else _warped)(crop, zoom, offset, random)
+        if kind == "mitotic" and random.random() < 0.08:
+            view = _smooth_plate(random)
         if kind == OTHER_STAIN:
             view = _vary_stain(view, random)
         elif kind not in CONDENSED and random.random() < 0.1:
@@ -145,6 +147,14 @@ def _compacted(crop: Array, zoom: float, shift: Array, random: Generator) -> Arr
     zoom *= random.uniform(0.65, 0.95)
     views = [_warped(crop, zoom, shift / 3, random) for _ in range(random.integers(1, 4))]
     return np.mean(views, 0) if random.random() < 0.6 else np.max(views, 0)
+
+
+def _smooth_plate(random: Generator) -> Array:
+    """A metaphase plate seen edge on, too saturated or blurred to show its chromosomes."""
+    axes = 4 * CROP_DIAMETER * random.uniform([0.7, 0.2], [1.2, 0.38])
+    ellipse = (2 * SIDE, 2 * SIDE), axes.tolist(), random.uniform(0, 180)
+    plate = cv2.ellipse(np.zeros((4 * SIDE,) * 2, np.float32), ellipse, 1, cv2.FILLED)
+    return cv2.GaussianBlur(plate, (0, 0), random.uniform(1.5, 4))[2::4, 2::4].copy()
 
 
 def _vary_stain(view: Array, random: Generator) -> Array:
