@@ -6,6 +6,7 @@ import tifffile
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.formats import open_scenes
+from tests.drawing import draw_field
 from tests.imaging.writers import PLANES, lif, micro_manager_stack, ome_set, ome_xml
 
 
@@ -97,6 +98,20 @@ def test_a_lifs_merge_stands_for_its_tiles(tmp_path, merge):
     assert [scene.name for scene in scenes] == [merge, "Other_1", "Other_2"]
     assert np.array_equal(scenes[0].read(0, 0), series[merge])
     assert np.array_equal(every_plane(scenes[1:]), PLANES[2:4])
+
+
+@pytest.mark.parametrize("turned", ["", 'FlipX="1" FlipY="1" SwapXY="1"'])
+def test_a_lifs_overlapping_tiles_are_joined(tmp_path, turned):
+    whole = draw_field(shape=(360, 360)).image
+    corners = [(0, 0), (0, 160), (160, 160), (160, 0)]
+    tiles = np.stack([whole[y : y + 200, x : x + 200] for y, x in [*corners, (0, 0)]])
+    stage = [(-x, -y) if turned else (y, x) for y, x in [*corners, (9000, 0)]]
+    joined, apart = open_scenes(lif(tmp_path / "a.lif", {"Scan": tiles}, stage, turned))
+    assert joined.shape == whole.shape and np.array_equal(joined.read(0, 0), whole)
+    assert np.array_equal(apart.read(0, 0), tiles[4])
+    misplaced = open_scenes(lif(tmp_path / "b.lif", {"Scan": tiles[:4]}, corners[::-1]))[0]
+    with pytest.raises(MitoflowError, match=r"b\.lif: the tiles of Scan overlap.*LAS X"):
+        misplaced.read(0, 0)
 
 
 def test_a_thumbnail_page_is_no_field(tmp_path):

@@ -109,8 +109,10 @@ def lsm(path, stack, metres):
     return path
 
 
-def lif(path, series):
-    """`series` maps each name to (Y, X), or to the (M, Y, X) of a mosaic."""
+def lif(path, series, corners=(), turned=""):
+    """`series` maps each name to (Y, X), or to a mosaic (M, Y, X) with tiles at `corners`."""
+    tiles = "".join(f'<Tile PosX="{x}e-6" PosY="{y}e-6"/>' for y, x in corners)
+    scan = f'<Attachment Name="TileScanInfo" {turned}>{tiles}</Attachment>'
     elements, blocks = "", b""
     for number, (name, pixels) in enumerate(series.items()):
         axes = zip((1, 2, 10), pixels.shape[::-1], pixels.strides[::-1], strict=False)
@@ -124,7 +126,7 @@ def lif(path, series):
             'DataType="0" ChannelTag="0" Resolution="16" Min="0" Max="65535" LUTName="Gray" '
             'NameOfMeasuredQuantity="" Unit="" IsLUTInverted="0" '
             f'BytesInc="0" BitInc="0"/></Channels><Dimensions>{dimensions}</Dimensions>'
-            f'</ImageDescription></Image></Data><Memory Size="{pixels.nbytes}" '
+            f'</ImageDescription>{scan}</Image></Data><Memory Size="{pixels.nbytes}" '
             f'MemoryBlockID="B{number}"/></Element>'
         )
         blocks += struct.pack("<IIBQBI", 0x70, 18, 0x2A, pixels.nbytes, 0x2A, 2)

@@ -1,4 +1,4 @@
-"""Leica LIF. Each series is a scene, and so is each tile of a mosaic that was not merged."""
+"""Leica LIF. Each series is a scene, and so are the tiles of a mosaic, joined if they overlap."""
 
 import re
 from collections.abc import Iterator
@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import liffile
+import numpy as np
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.imaging.formats import Planes, units
+from mitoflow.imaging.formats import Planes, mosaic, units
 from mitoflow.imaging.scene import RGB, Channel, Read, Scene, project
 
 # What LAS X adds to the name of a series that it made from another.
@@ -30,16 +31,35 @@ def scenes(path: Path, planes: Planes | None) -> list[Scene]:
             key=lambda name: (not re.search(MERGED, "".join(DERIVED.findall(name))), len(name)),
         )
         chosen = {DERIVED.sub("", name): name for name in reversed(ranked)}
-        tiles = [
-            (index, image, tile)
-            for index, image in enumerate(images)
-            for tile in range(image.sizes.get("M", 1))
-        ]
-        return [
-            replace(_scene(path, index, image, tile), files=(path,), number=number)
-            for number, (index, image, tile) in enumerate(tiles)
-            if chosen[DERIVED.sub("", image.path)] == image.path
-        ]
+        found, first = [], 0
+        for index, image in enumerate(images):
+            if chosen[DERIVED.sub("", image.path)] == image.path:
+                found += [
+                    replace(scene, files=(path,), number=first + tile)
+                    for tile, scene in _mosaics(path, index, image)
+                ]
+            first += image.sizes.get("M", 1)
+        return found
+
+
+def _mosaics(path: Path, index: int, image: Any) -> Iterator[tuple[int, Scene]]:
+    """Each with the number of its first tile."""
+    scene, count = _scene(path, index, image), image.sizes.get("M", 1)
+    scan = image.tilescan if count > 1 and scene.pixel_size else None
+    groups = [[tile] for tile in range(count)]
+    if scan and len(scan.tiles) == count:
+        y, x = scan.tiles["pos_y"], scan.tiles["pos_x"]
+        y, x = (x, y) if scan.swap_xy else (y, x)
+        metres = np.column_stack([-y if scan.flip_y else y, -x if scan.flip_x else x])
+        corners = np.rint(metres * 1e6 / (scene.pixel_size or 1)).astype(int)
+        if len(np.unique(corners, axis=0)) == count:  # else the stage reported nothing
+            groups = mosaic.overlapping(corners, scene.shape)
+    for tiles in groups:
+        name = f"{scene.name}_{tiles[0] + 1}" if len(groups) > 1 else scene.name
+        places = corners[tiles] - corners[tiles].min(0) if len(tiles) > 1 else np.zeros((1, 2), int)
+        height, width = (places.max(0) + scene.shape).tolist()
+        reading = partial(_reading, path, index, tiles, places)
+        yield tiles[0], replace(scene, name=name, shape=(height, width), reading=reading)
 
 
 def _well(image: Any) -> str:
@@ -53,7 +73,8 @@ def _plane_axes(image: Any) -> list[str]:
     return [axis for axis in image.sizes if axis not in "CS"][-2:]
 
 
-def _scene(path: Path, index: int, image: Any, tile: int) -> Scene:
+def _scene(path: Path, index: int, image: Any) -> Scene:
+    """Of its first tile."""
     sizes, plane = image.sizes, _plane_axes(image)
     dyes = [
         band.get("DyeName", "").removeprefix("Leica/")
@@ -71,10 +92,10 @@ def _scene(path: Path, index: int, image: Any, tile: int) -> Scene:
     return Scene(
         (sizes[plane[0]], sizes[plane[1]]),
         str(image.dtype),
-        partial(_reading, path, index, tile),
+        partial(_reading, path, index, [0], np.zeros((1, 2), int)),
         RGB if "S" in sizes else tuple(map(Channel, names, colours)),
         sizes.get("T", 1),
-        f"{image.name}_{tile + 1}" if "M" in sizes else image.name,
+        image.name,
         abs(float(steps[1] - steps[0])) * 1e6 or None,
         "S" in sizes,
         float(seconds[1] - seconds[0]) / 60 or None,
@@ -84,9 +105,22 @@ def _scene(path: Path, index: int, image: Any, tile: int) -> Scene:
 
 
 @contextmanager
-def _reading(path: Path, index: int, tile: int) -> Iterator[Read]:
+def _reading(path: Path, index: int, tiles: list[int], corners: Array) -> Iterator[Read]:
     with liffile.LifFile(path) as file:
-        yield partial(_read, file.images[index], tile)
+        image = file.images[index]
+
+        def read(time: int, channel: int) -> Array:
+            planes = [_read(image, tile, time, channel) for tile in tiles]
+            if len(planes) == 1:
+                return planes[0]
+            if not mosaic.seams_match(planes, corners):
+                raise MitoflowError(
+                    f"the tiles of {image.name} overlap, and do not match where the stage puts "
+                    "them; merge them in LAS X, with Mosaic Merge"
+                )
+            return mosaic.joined(planes, corners)
+
+        yield read
 
 
 def _read(image: Any, tile: int, time: int, channel: int) -> Array:
