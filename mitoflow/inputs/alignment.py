@@ -11,13 +11,15 @@ Relation = Literal["apart", "stains", "alike", "identical"]
 SMALLEST_SIDE = 128  # px; crops of single cells are all centred, and so all line up
 LARGEST_SIDE = 768  # px of the centre that are compared
 PATCH, REACH = 48, 8  # px
+# By the patches that hold something, how far the match in place must lead: few can agree by chance.
+LEADS = {4: 2.4, 8: 2, 30: 1.4}
 
 
 def relation(first: Array, second: Array) -> Relation:
     """Of two images (Y, X). `alike` line up and look the same, as planes and time points do."""
     if first.shape != second.shape or min(first.shape) < SMALLEST_SIDE:
         return "apart"
-    if np.array_equal(first, second):
+    if np.array_equal(first, second) or _retouched(first, second):
         return "identical"
     a, b = _centre(first), _centre(second)
     blobs = _band(a, 2, 10), _band(b, 2, 10)
@@ -26,6 +28,13 @@ def relation(first: Array, second: Array) -> Relation:
     if not (_only_in_place(*blobs) or _patches_in_place(_band(a, 1.2, 3), _band(b, 1.2, 3))):
         return "apart"
     return "alike" if _correlation(a, b) > 0.9 else "stains"
+
+
+def _retouched(first: Array, second: Array) -> bool:
+    """Even the noise of the bright parts is the same, which no second exposure has."""
+    a, b = first[::3, ::3], second[::3, ::3]
+    bright = ((a > a.mean()) | (b > b.mean())) & (a < a.max())
+    return bool(bright.sum() > 100 and np.mean(a[bright] == b[bright]) > 0.8)
 
 
 def _centre(pixels: Array) -> Array:
@@ -51,8 +60,8 @@ def _only_in_place(a: Array, b: Array) -> bool:
     match = np.abs(np.fft.irfft2(spectra, a.shape))
     y, x = (np.fft.fftfreq(side, 1 / side) for side in a.shape)
     far = np.hypot(y[:, None], x) > 30
-    spread = min(len(_busy_patches(a)), len(_busy_patches(b))) >= 8
-    return spread and bool(match[0, 0] > 2 * match[far].max())
+    busy = min(len(_busy_patches(a)), len(_busy_patches(b)))
+    return any(busy >= n and match[0, 0] > lead * match[far].max() for n, lead in LEADS.items())
 
 
 def _patches_in_place(a: Array, b: Array) -> bool:

@@ -9,16 +9,18 @@ from shlex import quote
 
 from mitoflow.errors import MitoflowError
 from mitoflow.inputs.channel_files import FileSet
-from mitoflow.inputs.channels import (
+from mitoflow.inputs.file_names import FileName, Stack, Token
+from mitoflow.inputs.headers import Headers
+from mitoflow.inputs.stains import (
     CYTOSKELETON_STAINS,
+    DNA_DYES,
+    NEVER_BLUE,
     NUCLEI,
     OTHER_STAINS,
     TRANSMITTED,
     is_dna,
     mentions,
 )
-from mitoflow.inputs.file_names import FileName, Stack, Token
-from mitoflow.inputs.headers import Headers
 
 COLOURS = ("red", "green", "blue")
 
@@ -138,8 +140,9 @@ class Chooser:
                 [mentions(TRANSMITTED, _bare(t)) for t in texts] for texts in (stated, written)
             ]
         else:
-            tests = [[is_dna(text) for text in texts] for texts in (stated, written)]
+            tests = [_dna_hits(texts) for texts in (stated, written)]
             tests += [[mentions(NUCLEI, _bare(t)) for t in texts] for texts in (stated, written)]
+            tests += [[text.lower() == "blue" for text in written]]
         hits = next((hits for hits in tests if any(hits)), None)
         colour = wanted or ("blue" if self.selection.stain == "dna" else "")
         if hits is None and colour in COLOURS:
@@ -159,6 +162,14 @@ class Chooser:
         stated = (self.headers.channel_name(stack[0].path) for stack in files.stacks)
         pairs = zip(files.tokens, stated, strict=True)
         return ", ".join(sorted(t.text if s in t.text else f"{t.text} = {s}" for t, s in pairs))
+
+
+def _dna_hits(texts: Sequence[str]) -> list[bool]:
+    """`DAPI` before `DAPI+GFP`, and before `Brightfield - DAPI`, which only shares its filter."""
+    hits = [is_dna(text) for text in texts]
+    plainly = [hit and not mentions(NEVER_BLUE, t) for hit, t in zip(hits, texts, strict=True)]
+    mixed = all(mentions(DNA_DYES, t) for hit, t in zip(hits, texts, strict=True) if hit)
+    return plainly if mixed and any(plainly) else hits
 
 
 def _split(families: Sequence[FileSet]) -> list[tuple[Stack, FileSet]]:

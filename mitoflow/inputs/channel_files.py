@@ -11,17 +11,20 @@ from mitoflow.inputs.channel_tokens import (
     channel_slots,
     double_slots,
     folder_slot,
+    place_slots,
     word_slots,
 )
-from mitoflow.inputs.channels import DNA_DYES, DNA_STAINS, NUCLEI, mentions
+from mitoflow.inputs.copies import UNPROCESSED
 from mitoflow.inputs.file_names import FileName, Stack, Token, plain
 from mitoflow.inputs.headers import Headers
+from mitoflow.inputs.stains import DNA_DYES, DNA_STAINS, NUCLEI, mentions
 
 MOST_CHANNELS = 8  # more files than this, differing in one word, are fields
 MOST_DOUBTS = 24  # sets of words whose pixels are compared
 NO_STAIN = re.compile(
-    r"[\d# .-]+|[a-z]|[a-p]\d\d?|wt|ko|(?:ctrl|control|dmso|(?:un)?treated|vehicle|drug|mock).*"
-    r"|(?:img|image|field|fov|pos|site|well|rep|sample|series|snap|xy|[fmstz])[ -]?[\d#]+",
+    r"[\d# .-]+(?:[nuµμm]m|h|gy)?|(?![rgb])[a-z]|[a-p]\d\d?|wt|ko"
+    r"|(?:ctrl|control|dmso|(?:un)?treated|vehicle|drug|mock).*"
+    r"|(?:img|image|field|fov|pos|site|well|rep|sample|series|snap|xy|[fmstz])[ -]?[\d#]*",
     re.IGNORECASE,
 )
 
@@ -77,12 +80,18 @@ def channel_families(stacks: Sequence[Stack], headers: Headers, compare: bool) -
 
     gather(lambda name: channel_slots(name) + word_slots(name))
     gather(double_slots)
+    gather(place_slots)
     in_each_folder = {stack[0].folder.place: stack[0] for stack in stacks}.values()
     if any(folder_slot(name)[1].listed for name in in_each_folder):
         gather(lambda name: [folder_slot(name)], by_folder=True)
 
     # A file whose siblings are missing is still the channel that its name says.
     known = {token.text.lower() for family in families for token in family.tokens}
+    written = defaultdict(set)
+    for name in (stack[0] for stack in stacks):
+        if name.channel and name.channel[1].number is not None:
+            written[name.folder.place].add(name.channel[1].text.lower())
+    known.update(*(texts for texts in written.values() if len(texts) > 1))
     foldered = any(family.by_folder for family in families)
     for stack in stacks:
         name = stack[0]
@@ -96,7 +105,11 @@ def channel_families(stacks: Sequence[Stack], headers: Headers, compare: bool) -
 
 def without_merged(sets: Sequence[FileSet], headers: Headers) -> list[FileSet]:
     """Of `a` and its split `a_ch1` and `a_ch2`, keep `a` only if it holds the raw channels."""
-    split = {(s.name.folder.place, plain(s.rest)): s for s in sets if len(s.stacks) > 1}
+    split = {
+        (files.name.folder.place, plain(UNPROCESSED.sub("", files.rest))): files
+        for files in sets
+        if len(files.stacks) > 1
+    }
     dropped = set()
     for files in (files for files in sets if split and not files.tokens):
         if family := split.get((files.name.folder.place, plain(files.name.key))):
@@ -133,8 +146,13 @@ class _Judge:
         if len(members) < 2:
             return []
         dyes = sum(mentions(DNA_DYES, token.text) for token, _ in stains)
-        # Folders may as well be conditions, such as a GFP line and an RFP line.
-        if (dyes == 1 and len(stains) > 1) if by_folder else (dyes or len(stains) > 1):
+        if by_folder:  # which may as well be conditions, such as a GFP line and an RFP line
+            asked = (self.headers.selection.first or "").lower()
+            named = dyes == 1 or (len(stains) > 1 and asked in (t.text.lower() for t, _ in stains))
+        else:
+            last_word = any(re.fullmatch(rf"dna|{NUCLEI}", t.text, re.I) for t, _ in stains)
+            named = dyes > 0 or len(stains) > 1 or (last_word and rest.endswith("*"))
+        if named:
             return members
         if not stains and (by_folder or not plain(rest)):
             return []

@@ -2,8 +2,8 @@
 
 import re
 
-from mitoflow.inputs.channels import CYTOSKELETON_STAINS, DNA_STAINS, NUCLEI, OTHER_STAINS
 from mitoflow.inputs.file_names import WORD, FileName, Token, blank
+from mitoflow.inputs.stains import CYTOSKELETON_STAINS, DNA_STAINS, NUCLEI, OTHER_STAINS
 
 Slot = tuple[str, Token]
 
@@ -21,11 +21,12 @@ NUMBERED = [
         r"(?<=[_\d])(c(\d\d?))(?=(?:_org)?$)(?<![_ -]c\d\d)(?<!r\d\dc\d\d)",
         r"(?<![a-z])(?<!r\d\d)((?-i:c|C(?!\d\d\D))(\d{1,3}))(?=[_-]?(?:[ztm]|xy?)[\d#])",
         r"(?<![a-z])[zt](?:\d+|#)(?:_|--)?(?<![_](?=(?-i:C)\d\d$))(c(\d{1,3}))(?![a-z\d])",
-        r"_((?-i:c)(\d{3}))$",
+        r"_((?-i:c)(\d{3,4}))$",
+        r"(?<![a-z])(c=(\d+))",  # Bio-Formats, with a window for each channel
     )
 ]
 PHRASE = re.compile(r"[^_]+")  # such as `Lamin B1`
-MAY_BE_NUMBERED = re.compile(r"(?:ch(?:annel)?[ _-]?|[wdc])\d", re.IGNORECASE)
+MAY_BE_NUMBERED = re.compile(r"(?:ch(?:annel)?[ _-]?|[wdc]=?)\d", re.IGNORECASE)
 WAVELENGTHS = (
     r"(?:350|365|385|390|395|405|440|445|458|470|473|475|488|514|532|543|546|555|561|568|594"
     r"|633|635|637|638|640|642|647)(?: ?nm)?"
@@ -67,10 +68,20 @@ def double_slots(name: FileName) -> list[Slot]:
     return slots
 
 
+def place_slots(name: FileName) -> list[Slot]:
+    """For an instrument that takes its channels in steps of their own, and numbers the steps."""
+    if not name.channel or "site" not in name.design:
+        return []
+    token = name.channel[1]  # a Cytation numbers them anew in each step
+    token = Token(token.text) if name.instrument == "Cytation" else token
+    return [(repr((name.design, name.time)), token)]
+
+
 def folder_slot(name: FileName) -> Slot:
     """For a folder of each channel, whose files may name the channel again."""
     folder = name.folder.named.name
     found = [token for _, token in _tokens(f"_{folder}") if token.text == folder]
+    found += [name.channel[1]] if name.channel and name.channel[1].text == folder else []
     rest = name.channel[0] if name.channel else name.key
     rest = blank(rest, [span for span, _ in _tokens(rest)]).replace(folder, "*")
     return rest, found[0] if found else Token(folder, listed=False)

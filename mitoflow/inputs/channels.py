@@ -1,23 +1,19 @@
 """Which channel of a file is the DNA, and which the cytoskeleton."""
 
-import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.scene import Channel, Scene
 from mitoflow.inputs.selection import Selection
 from mitoflow.inputs.source import BRIGHTEST
-
-DNA_DYES = r"dapi|hoechst(?: ?33\d{3})?\d*|hoe?ch?st|draq5|si?r-?dna|nucblue"
-DNA_STAINS = rf"{DNA_DYES}|h2b|dna"
-NUCLEI = r"nuc|nucle(?:i|us|ar)"  # which names DNA where no stain does
-CYTOSKELETON_STAINS = r"f?actin|phalloidin|tubulin|cytoskeleton"
-TRANSMITTED = r"phase|ph\d?|pc|dic|bf|bright ?field|trans(mitted)?|tl|dia"
-OTHER_STAINS = (
-    r"e?gfp|rfp|yfp|cfp|fitc|tritc|cy[357]|mcherry|txred|texas ?red|(?:af|alexa ?)\d{3}"
-    r"|bright ?field|bf|phase|dic|trans|red|green|blue"
+from mitoflow.inputs.stains import (
+    CYTOSKELETON_STAINS,
+    DNA_STAINS,
+    NUCLEI,
+    TRANSMITTED,
+    is_dna,
+    mentions,
 )
 
 
@@ -64,16 +60,6 @@ def _only_stain(scene: Scene, wanted: str | None, option: str) -> int:
     if wanted or option != "--dna":
         return choose(scene.channels, wanted or "(not given)", option)
     return choose_dna(scene.channels, None)
-
-
-@lru_cache(maxsize=1024)
-def mentions(stains: str, text: str) -> bool:
-    return bool(re.search(rf"(?<![a-z])({stains})(?![a-z])", text, re.IGNORECASE))
-
-
-def is_dna(text: str) -> bool:
-    """MetaMorph and CellProfiler run a prefix into the stain, as in `w1cDAPI` and `OrigDNA`."""
-    return mentions(rf"{DNA_STAINS}|[a-z]*(?:dapi|hoechst)[a-z]*|(?:orig|corr|raw)dna", text)
 
 
 def matching(channels: Sequence[Channel], wanted: str) -> list[int]:

@@ -9,17 +9,24 @@ from mitoflow.inputs.file_names import FileName, blank, plain
 THUMBNAIL = re.compile(r"(?<![^_ .-])thumb(?:nail)?s?(?![a-z])", re.IGNORECASE)
 DERIVED = re.compile(
     r"(?<![a-z])(?:overlay|ovly|merged?|merging|composite|stitched|c\d(?:[+-]\d)+|rgb"
-    r"|max|mip|avg|sum|cp_masks|cp_outlines|masks?|labels?|preview|copy)(?![a-z])",
+    r"|^(?:max|avg|sum)|(?:max|avg|sum)(?![ _-]\d+$)"  # but `drug_max_1` is a dose
+    r"|mip|cp_masks|cp_outlines|masks?|labels?|preview|copy)(?![a-z])",
     re.IGNORECASE,
 )
 UNPROCESSED = re.compile(r"_(?:ORG|RAW)(?=_|$)")  # ZEN and LAS X save a display copy beside it
-CORRECTION = re.compile(r"(?:DC|SC)_.*")  # Yokogawa's dark and shading images
+DERIVED_FOLDER = re.compile(
+    r"(?:overlay|merged?|composite|mip|mask|label|preview)s?", re.IGNORECASE
+)
+MOSAIC = re.compile(r"[_ ]Merg(?:ed|ing)(?:_?\d+)?(?=.*_ch\d)")  # of LAS X, a channel at a time
+TILE = re.compile(r"_s\d+(?=_)")
+CORRECTION = re.compile(r"(?:.*_)?(?:DC|SC)_.*|.*(?i:shading|correction).*")  # Yokogawa's
 RENDERINGS = ("R", "TR", "D", "TD", "M", "TM")  # of EVOS, the best first
 
 
 def without_copies(names: Sequence[FileName]) -> list[FileName]:
     """A file is a copy only where what it was made from is there too."""
-    for is_copy in (_thumbnails, _renderings, _projections, _display_copies, _derived):
+    kinds = _thumbnails, _renderings, _projections, _display_copies, _tiles, _derived, _set_aside
+    for is_copy in kinds:
         copies = is_copy(names)
         names = [name for name in names if id(name) not in copies]
     return list(names)
@@ -60,17 +67,23 @@ def _display_copies(names: Sequence[FileName]) -> set[int]:
     return {id(name) for name in names if (name.folder.place, name.key) in raw}
 
 
+def _tiles(names: Sequence[FileName]) -> set[int]:
+    """They overlap, and in their mosaic every cell is there once."""
+    mosaics = {(n.folder.place, MOSAIC.sub("", n.key)) for n in names if MOSAIC.search(n.key)}
+    tiles = (name for name in names if mosaics and TILE.search(name.key))
+    return {id(name) for name in tiles if (name.folder.place, TILE.sub("", name.key)) in mosaics}
+
+
 def _derived(names: Sequence[FileName]) -> set[int]:
-    """`MAX_a` beside `a`, `a_Overlay` beside `a_CH1`, and `a_Merged` beside its tile `a_s01`."""
+    """`MAX_a` beside `a`, and `a_Overlay` beside `a_CH1`."""
     marked = {id(n): marks for n in names if (marks := [*DERIVED.finditer(n.key)])}
     places = {name.folder.place for name in names if id(name) in marked}
-    originals = set()
-    for name in (name for name in names if name.folder.place in places):
-        rests = [rest for rest, _ in channel_slots(name) + double_slots(name)]
-        rests += [rest for rest, word in word_slots(name) if re.fullmatch(r"[sm]\d+", word.text)]
-        for rest in (name.key, *rests):
-            rest = UNPROCESSED.sub("", rest)
-            originals |= {(name.folder.place, plain(key)) for key in (rest, _flat(rest))}
+    originals = {
+        (name.folder.place, key)
+        for name in names
+        if name.folder.place in places
+        for key in _derived_names(name)
+    }
     return {
         id(name)
         for name in names
@@ -78,6 +91,32 @@ def _derived(names: Sequence[FileName]) -> set[int]:
         if (name.folder.place, plain(UNPROCESSED.sub("", blank(name.key, [mark.span()]))))
         in originals
     }
+
+
+def _set_aside(names: Sequence[FileName]) -> set[int]:
+    """`merged/a` where `a` lies in the folder above, or in one beside it."""
+    aside = {id(n): n for n in names if DERIVED_FOLDER.fullmatch(n.folder.named.name)}
+    above = {name.folder.named.parent for name in aside.values()}
+    originals = {
+        (folder, key)
+        for name in (names if aside else ())
+        for folder in above & {name.folder.named, *name.path.parents[:2]}
+        if id(name) not in aside
+        for key in _derived_names(name)
+    }
+    return {
+        key
+        for key, name in aside.items()
+        if (name.folder.named.parent, plain(DERIVED.sub("", name.key))) in originals
+    }
+
+
+def _derived_names(name: FileName) -> set[str]:
+    """Its own, and those of a merge of its channels, tiles or planes."""
+    rests = [name.key, *(rest for rest, _ in channel_slots(name) + double_slots(name))]
+    rests += [rest for rest, word in word_slots(name) if re.fullmatch(r"[sm]\d+", word.text)]
+    rests = [UNPROCESSED.sub("", rest) for rest in rests]
+    return {plain(key) for rest in rests for key in (rest, _flat(rest))}
 
 
 def _flat(key: str) -> str:

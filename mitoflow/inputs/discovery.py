@@ -11,6 +11,7 @@ import numpy as np
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.scene import Scene
+from mitoflow.inputs import sidecars
 from mitoflow.inputs.folders import absolute
 from mitoflow.inputs.mask_files import NUCLEUS_ENDINGS, given_masks, pair_arrays
 from mitoflow.inputs.planner import Planner, completed
@@ -45,6 +46,7 @@ def discover(
 
     `masks` is a file or a folder, or an array (Y, X) for each source in order.
     """
+    sidecars.forget()
     planner, sources, loose = Planner(selection), list[Source](), list[Path]()
     mask_files = None
     if isinstance(masks, str | os.PathLike):

@@ -9,19 +9,28 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from mitoflow.inputs import sidecars
 from mitoflow.inputs.instruments import DATED, ELAPSED, GUID, Instrument, recognise
 from mitoflow.statistics.design import Design, well_name
 
 WORD = re.compile(r"[^ _.()-]+")
 NOISE = re.compile(rf"_?{GUID}$|\.ome$", re.IGNORECASE)
-Z_MARK = re.compile(r"(?<![a-z])(z|zstep|plane)(\d+)", re.IGNORECASE)
-TIME_MARK = re.compile(r".*(?<![a-z])(t|sk|time[ _-]?|timepoint[ _-]?)(\d+)", re.IGNORECASE)
+Z_MARK = re.compile(r"(?<![a-z])(z=?|zstep|plane)(\d+)", re.IGNORECASE)
+# NIS-Elements runs its marks into the name, as in `cellst1xy1`.
+TIME_MARK = re.compile(
+    r".*(?:(?<![a-z])|(?=t\d+xy\d))(t=?|sk|time[ _-]?|timepoint[ _-]?)(\d+)", re.IGNORECASE
+)
 AXIS_MARK = re.compile(r"(?<![a-z])(?:[zt]|ch?|xy)\d", re.IGNORECASE)
 LONE_WELL = re.compile(r"(?:.+_)?([A-P]\d\d)")
+WELL_AND_SITE = re.compile(
+    r"(?:^|[_ -])([A-P](?:0[1-9]|1\d|2[0-4]))[_ -](?:s|f|site|field|fld)(\d+)(?![^_ -])"
+)
+STAGE = re.compile(r"(.+?)(?:_w\d.*)?_s(\d+)(?:_t\d+)?")  # MetaMorph's, after its `.nd` file
 PLANE_FOLDER = re.compile(r"ZStep_\d+|z\d+|Z\d{3,}")
 CQ1_FOLDER = re.compile(r"Image|Projection")
 WRAPPER_FOLDER = re.compile(r"images|timepoint_\d+|zstep_\d+|r\d\dc\d\d", re.IGNORECASE)
-POSITION_FOLDER = re.compile(r"(?:\d+-)?Pos_?\d+(?:_\d+)?|XY\d+|([A-P]\d\d?)-Site_(\d+)")
+TIME_FOLDER = re.compile(r"(?:TimePoint_|T(?=\d{4}))(?P<from_one>\d+)|timepoint(?P<from_zero>\d+)")
+POSITION_FOLDER = re.compile(r"(?:\d+-)?Pos_?\d+(?:_\d+)?|XY\d+|P\d{5}|([A-P]\d\d?)-Site_(\d+)")
 
 
 class Token(NamedTuple):
@@ -63,13 +72,18 @@ Stack = list[FileName]  # the Z planes of one channel
 def read_name(path: Path) -> FileName:
     stem = NOISE.sub("", path.stem)
     known = recognise(stem)
-    folder = _folder(str(path)[: -len(path.name)], known is not None and known[0].name == "CQ1")
+    folder = _folder(str(path)[: -len(path.name)], known[0].name if known else "")
     name = FileName(path, folder, stem, stem, dict(folder.design))
     groups = _by_instrument(name, *known) if known else {}
     if "z" not in groups:
         name.key = Z_MARK.sub(lambda z: f"{z[1]}#" if _is_axis(z, stem) else z[0], name.key)
     if not name.instrument and (well := LONE_WELL.fullmatch(stem)):
         name.design["well"] = well[1]
+    elif not name.instrument and (place := WELL_AND_SITE.search(stem)):
+        name.design |= {"well": place[1], "site": str(int(place[2]))}
+    if (stage := STAGE.fullmatch(stem)) and not name.instrument:
+        wells = sidecars.stage_wells(folder.place, stage[1])
+        name.design |= {"well": wells[stage[2]], "site": stage[2]} if stage[2] in wells else {}
     if name.time is None and (mark := TIME_MARK.match(name.key)) and _is_axis(mark, stem):
         name.time, name.time_mark = int(mark[2]), mark[1]
         name.series = blank(name.key, [mark.span(2)])
@@ -86,7 +100,10 @@ def _by_instrument(name: FileName, instrument: Instrument, match: re.Match[str])
     name.rendering = groups.get("rendering", "").upper()
     if "plate" in groups:
         name.design["plate"] = groups["plate"]
-    if well := groups.get("well") or groups.get("row", "") + groups.get("column", ""):
+    row, column = groups.get("row", ""), groups.get("column", "")
+    if well := groups.get("well") or (f"r{row}c{column}" if row.isdecimal() else row + column):
+        if instrument.name == "CQ1":
+            well = sidecars.cq1_wells(name.folder.place).get(int(well[1:]), well)
         name.design["well"] = well_name(well)
     if "site" in groups:
         name.design["site"] = str(int(groups["site"]))
@@ -108,20 +125,26 @@ def _is_axis(mark: re.Match[str], stem: str) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _folder(text: str, cq1: bool) -> Folder:
+def _folder(text: str, instrument: str) -> Folder:
     parent = Path(text)
-    of_planes = (CQ1_FOLDER if cq1 else PLANE_FOLDER).fullmatch(parent.name)
+    of_planes = (CQ1_FOLDER if instrument == "CQ1" else PLANE_FOLDER).fullmatch(parent.name)
     place = parent.parent if of_planes else parent
     design: Design = {}
-    named = place
-    while WRAPPER_FOLDER.fullmatch(named.name):
-        if match := re.fullmatch(r"TimePoint_(\d+)", named.name):
-            design["time"] = str(int(match[1]) - 1)  # frames count from 0 everywhere
-        named = named.parent
+
+    def above_wrappers(folder: Path) -> Path:
+        while (time := TIME_FOLDER.fullmatch(folder.name)) or WRAPPER_FOLDER.fullmatch(folder.name):
+            if time:  # frames count from 0 everywhere
+                design["time"] = str(int(time["from_zero"] or int(time["from_one"]) - 1))
+            folder = folder.parent
+        return folder
+
+    unnamed_position = instrument == "Micro-Manager" and place.name == "Default"
+    named = above_wrappers(place.parent if unnamed_position else place)
     position = POSITION_FOLDER.fullmatch(named.name)
     if position and position[1]:
         design |= {"well": well_name(position[1]), "site": position[2]}
     home = named.parent if position else named
+    home = above_wrappers(home) if TIME_FOLDER.fullmatch(home.name) else home
     return Folder(str(place), named, home, design, parent.name in ("ZStep_0", "Projection"))
 
 

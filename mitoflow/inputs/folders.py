@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,19 @@ from pathlib import Path
 from natsort import natsorted
 
 RUN = "run.json"
+UNSPELLABLE = (
+    f"its path is not valid {sys.getfilesystemencoding()}, the encoding of file names here; "
+    "rename it" + ("" if sys.getfilesystemencoding() == "utf-8" else ", or set PYTHONUTF8=1")
+)
+
+
+def is_spellable(path: str | Path) -> bool:
+    """Whether it can be both opened and written into a table."""
+    try:
+        str(path).encode(sys.getfilesystemencoding())
+    except UnicodeEncodeError:
+        return False
+    return True
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:

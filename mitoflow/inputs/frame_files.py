@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_low
 
-from mitoflow.inputs.file_names import FileName, Stack, minutes
+from mitoflow.inputs.file_names import TIME_FOLDER, FileName, Stack, minutes
 from mitoflow.inputs.instruments import DATED, ELAPSED
 from mitoflow.statistics.design import Design
 
@@ -62,11 +62,13 @@ def frame_files(stacks: Sequence[Stack]) -> list[FrameFiles]:
     series: dict[tuple[str, str], dict[int, Stack]] = defaultdict(dict)
     families: dict[tuple[str, ...], list[tuple[Stack, list[int]]]] = defaultdict(list)
     for stack in stacks:
-        name = stack[0]
+        name, place = stack[0], stack[0].folder.place
+        if name.time is not None and "time" in name.folder.design:  # the folder repeats it
+            place = TIME_FOLDER.sub("", place)
         if name.instrument and name.time is not None:
-            series[name.folder.place, name.series].setdefault(name.time, []).extend(stack)
+            series[place, name.series].setdefault(name.time, []).extend(stack)
         else:
-            parts = re.split(r"(\d+)", f"{name.folder.place}/{_in_minutes(name.key)}")
+            parts = re.split(r"(\d+)", f"{place}/{_in_minutes(name.key)}")
             families[tuple(parts[::2])].append((stack, [int(number) for number in parts[1::2]]))
     movies = [*series.values(), *(m for entry in families.items() for m in _movies(*entry))]
     return [FrameFiles(dict(sorted(frames.items()))) for frames in movies]

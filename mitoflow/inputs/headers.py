@@ -12,11 +12,13 @@ from mitoflow import disk
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.scene import Read, Scene, project
+from mitoflow.inputs import sidecars
 from mitoflow.inputs.alignment import Relation, relation
 from mitoflow.inputs.channel_tokens import channel_slots
-from mitoflow.inputs.channels import CYTOSKELETON_STAINS, DNA_DYES, OTHER_STAINS, mentions
 from mitoflow.inputs.file_names import FileName
 from mitoflow.inputs.selection import Selection
+from mitoflow.inputs.stains import CYTOSKELETON_STAINS, DNA_DYES, OTHER_STAINS, mentions
+from mitoflow.statistics.design import well_name
 
 READ_IN_FULL = 10_000  # files; of more, most headers are read only with their pixels
 SAMPLED = 100  # one in so many
@@ -28,6 +30,8 @@ class Headers:
         self.selection = selection
         self.scenes: dict[Path, list[Scene]] = {}
         self.errors: dict[Path, str] = {}
+        self.borrowed: set[Path] = set()
+        self.listed_channels: dict[Path, str] = {}  # as the files beside the images name them
         self._pixels: Callable[[Path], Array] = lru_cache(maxsize=2)(self._read)
 
     def first(self, path: Path) -> Scene | None:
@@ -41,7 +45,19 @@ class Headers:
 
     def channel_name(self, path: Path) -> str:
         scene = self.first(path)
-        return scene.channels[0].name if scene else ""
+        return (scene.channels[0].name if scene else "") or self.listed_channels.get(path, "")
+
+    def name_from_sidecars(self, names: Sequence[FileName]) -> None:
+        for name in (name for name in names if name.channel or "_w" in name.stem):
+            number = next((token.number for _, token in channel_slots(name)), None)
+            listed = sidecars.channel_names(name.folder.place, name.instrument, name.stem)
+            if number is not None and number in listed:
+                self.listed_channels[name.path] = listed[number]
+
+    def acquired(self, path: Path) -> float | None:
+        """From the file's own header, even where it has borrowed one."""
+        scene = Headers(self.selection).first(path) if path in self.borrowed else self.first(path)
+        return scene.acquired if scene else None
 
     def name_channels(self, paths: Sequence[Path]) -> bool:
         """Whether each states a channel of its own, one of them a DNA dye and another a stain."""
@@ -85,14 +101,15 @@ class Headers:
 
         A header takes up to a millisecond, and a screen has 100,000.
         """
-        patterns = defaultdict(list)
+        patterns, wells = defaultdict(list), {}
         for name in names if len(names) > READ_IN_FULL else ():
             tokens = (token.text for _, token in channel_slots(name))
             pattern = NUMBERS.sub("", name.stem) + name.path.suffix
-            patterns[name.folder.home, pattern, "well" in name.design, *tokens].append(name.path)
-        for (_, _, names_well, *_), paths in patterns.items():
+            patterns[name.folder.home, pattern, *tokens].append(name.path)
+            wells[name.path] = name.design.get("well", "")
+        for paths in patterns.values():
             sample = [*paths[:2], *paths[::SAMPLED], paths[-1]]
-            if not all(self._can_lend(path, bool(names_well)) for path in sample):
+            if not all(self._can_lend(path, wells[path]) for path in sample):
                 continue
             if len({_layout(self.scenes[path]) for path in sample}) > 1:
                 continue
@@ -102,32 +119,40 @@ class Headers:
             layout = _layout([model])
             for path in (path for path in paths if path not in self.scenes):
                 if len(sizes) > 1 or (path.is_file() and path.stat().st_size in sizes):
-                    reading = partial(_borrowed, path, self.selection, layout)
+                    reading = partial(_borrowed, path, self.selection, layout, wells[path])
+                    self.borrowed.add(path)
                     self.scenes[path] = [replace(model, reading=reading, files=(path,))]
 
-    def _can_lend(self, path: Path, names_well: bool) -> bool:
+    def _can_lend(self, path: Path, well: str) -> bool:
         """Only if it holds one whole image, and no well that the names would not tell."""
-        if not (scene := self.first(path)) or (scene.well and not names_well):
-            return False
-        return len(self.scenes[path]) == 1 and scene.files == (path,)
+        return bool(self.first(path)) and _is_as_named(self.scenes[path], path, well)
+
+
+def _is_as_named(scenes: list[Scene], path: Path, well: str) -> bool:
+    first, *others = scenes
+    return not others and first.files == (path,) and well_name(first.well) in ("", well)
 
 
 def _layout(scenes: list[Scene]) -> tuple[object, ...]:
-    return tuple((s.shape, s.dtype, s.channels, s.times, s.pixel_size) for s in scenes)
+    return tuple((s.shape, s.dtype, s.channels, s.times, s.depth, s.pixel_size) for s in scenes)
 
 
 @contextmanager
-def _borrowed(path: Path, selection: Selection, layout: tuple[object, ...]) -> Iterator[Read]:
-    with disk.home.opened(partial(_checked, path, selection, layout)) as read:
+def _borrowed(
+    path: Path, selection: Selection, layout: tuple[object, ...], well: str
+) -> Iterator[Read]:
+    with disk.home.opened(partial(_checked, path, selection, layout, well)) as read:
         yield read
 
 
 @contextmanager
-def _checked(path: Path, selection: Selection, layout: tuple[object, ...]) -> Iterator[Read]:
+def _checked(
+    path: Path, selection: Selection, layout: tuple[object, ...], well: str
+) -> Iterator[Read]:
     scenes = selection.open(path)
-    if _layout(scenes) != layout:
+    if _layout(scenes) != layout or not _is_as_named(scenes, path, well):
         raise MitoflowError(
-            f"{path}: its size, channel or pixel size differs from that of the files named like "
+            f"{path}: its size, channel, pixel size or well is not as in the files named like "
             "it; give it in a run of its own"
         )
     with scenes[0].reading() as read:

@@ -37,17 +37,17 @@ INSTRUMENTS = (
     ),
     Instrument(
         "CQ1",
-        r"(?:.*_)?(?P<well>W\d{4})F(?P<site>\d+)T(?P<time>\d+)Z(?P<z>\d+)"
+        r"(?:.*_)?(?P<well>W\d{4})F(?P<site>\d+)T(?P<time>\d+)Z(?P<z>\d+|[A-Z]{3})"
         r"(?P<channel>C(?P<number>\d+))",
     ),
     Instrument(
         "Cytation",
         r"(?:.*_)?(?P<well>A?[A-Z]\d\d?)(?:ROI\d+)?_-?\d+_(?P<number>\d+)_(?P<site>\d+)"
-        r"(?:Z(?P<z>\d+))?_(?P<channel>[^_]*[a-z][^_]*)_(?P<time>\d{3,})",
+        r"(?:Z(?P<z>\d+))?_(?P<channel>[^_]*[a-z].*)_(?P<time>\d+)",
     ),
     Instrument(
         "EVOS",
-        r"(?:.*_)?(?P<rendering>T?[RDM])_p(?P<time>\d+)(?:_z(?P<z>\d+))?_\d+"
+        r"(?:.*?_)??(?:(?P<rendering>T?[RDM])_)?p(?P<time>\d+)(?:_z(?P<z>\d+))?_\d+"
         r"_(?P<well>A?[A-Z]\d\d)f(?P<site>\d+)(?P<channel>d(?P<number>\d))?",
         first_time=0,
     ),
@@ -68,7 +68,7 @@ INSTRUMENTS = (
     ),
     Instrument(
         "IncuCyte",
-        r"(?:.*_)?(?P<well>[A-P]\d\d?)_(?P<site>\d+)"
+        r"(?:.*_)?(?P<well>[A-P]\d\d?)(?:_(?P<site>\d+))?"
         rf"_(?P<clock>{ELAPSED.pattern}|{DATED.pattern})(?:_.*)?",
     ),
     Instrument(
@@ -76,7 +76,16 @@ INSTRUMENTS = (
         r"(?P<well>[A-P]\d\d?)--W\d+--P(?P<site>\d+)--Z(?P<z>\d+)--T(?P<time>\d+)--(?P<channel>.+)",
         first_time=0,
     ),
-    Instrument("NIS-Elements", r"(?:.*_)?Well(?P<well>[A-P]\d\d?)_.*Seq\d+"),
+    Instrument(
+        "NIS-Elements",
+        r"(?:.*_)?Well(?P<well>[A-P]\d\d?)_(?:.*_)?Channel(?P<channel>[^,]+)_Seq(?P<action>\d+)",
+    ),
+    Instrument("NIS-Elements", r"(?:.*_)?Well(?P<well>[A-P]\d\d?)_.*Seq\d+.*"),
+    Instrument(
+        "Columbus",
+        r"0(?P<row>[0-3]\d)0(?P<column>[0-4]\d)-(?P<site>\d+)"
+        r"-(?P<time>\d{3})(?P<z>\d{3})(?P<channel>(?P<number>00\d))",
+    ),
 )
 _COMPILED = [(known, re.compile(known.pattern, re.IGNORECASE)) for known in INSTRUMENTS]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from mitoflow.errors import MitoflowError
-from mitoflow.inputs.folders import absolute
+from mitoflow.inputs.folders import UNSPELLABLE, absolute, is_spellable
 from mitoflow.statistics.design import DESIGN_COLUMNS
 from mitoflow.tables import Row
 
@@ -42,6 +42,8 @@ def channel_files(row: Row, sheet: Path) -> dict[str, Path]:
             written = str(Path(cells.get(("pathname", channel), "")) / name)
         else:
             written = url2pathname(urlsplit(cell).path) if cell.startswith("file:") else cell
+        if not is_spellable(sheet.parent / written):
+            raise MitoflowError(f"{sheet}, line {row.line}: {written!a}: {UNSPELLABLE}")
         files[match[2]] = _located(written.replace("\\", "/"), sheet)
     return files
 

@@ -11,7 +11,7 @@ from mitoflow.imaging.scene import Channel, Scene, naming
 from mitoflow.inputs.channel_files import FileSet
 from mitoflow.inputs.channels import choose, choose_dna, pick_channels
 from mitoflow.inputs.file_names import Token, read_name
-from mitoflow.inputs.folders import find_files
+from mitoflow.inputs.folders import UNSPELLABLE, find_files, is_spellable
 from mitoflow.inputs.frame_files import FrameFiles, frame_files
 from mitoflow.inputs.grouping import file_sets
 from mitoflow.inputs.headers import Headers
@@ -49,6 +49,10 @@ class Planner:
         return files
 
     def from_files(self, paths: list[Path]) -> list[Source]:
+        for path in (path for path in paths if not is_spellable(path)):
+            shown = Path(ascii(str(path))[1:-1])
+            self._fail(shown, f"{shown}: {UNSPELLABLE}")
+        paths = list(filter(is_spellable, paths))
         sets, copies = file_sets([read_name(path) for path in paths], self.headers)
         self.passed_over["copied or derived from others"] += copies
         used = {*copies, *(path for files in sets for path in files.paths)}
@@ -156,9 +160,16 @@ class Planner:
             for source in self._attempt(parts, name):
                 if has_folder:
                     source.label, source.home = str(folder), folder.parent
-                source.interval = source.interval or _clocked(source) or movie.interval
+                source.interval = source.interval or self._clocked(source) or movie.interval
                 sources.append(source)
         return sources
+
+    def _clocked(self, source: Source) -> float | None:
+        """Minutes between frames that are files, by the microscope's clock."""
+        ends = source.first, source.planes[-1][0][0]
+        start, end = (plane.path and self.headers.acquired(plane.path) for plane in ends)
+        steps = len(source.planes) - 1
+        return (end - start) / 60 / steps if start and end and end > start else None
 
     def _attempt(self, frames: list[FileSet], name: str = "", listed: bool = False) -> list[Source]:
         path = frames[0].name.path
@@ -253,12 +264,6 @@ def completed(source: Source, selection: Selection) -> Source:
     source.interval = selection.interval or scene.interval
     source.pixel_size = selection.pixel_size or scene.pixel_size
     return source
-
-
-def _clocked(source: Source) -> float | None:
-    """Minutes between frames that are files, by the microscope's clock."""
-    start, end = source.scene.acquired, source.planes[-1][0][0].scene.acquired
-    return (end - start) / 60 / (len(source.planes) - 1) if start and end and end > start else None
 
 
 def _size(scenes: list[Scene], with_channels: bool) -> str:

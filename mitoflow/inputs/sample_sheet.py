@@ -1,5 +1,6 @@
 """Sample sheets: a row for each image, with its place in the experiment."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from mitoflow.errors import MitoflowError
 from mitoflow.inputs import load_data
-from mitoflow.inputs.channels import is_dna
-from mitoflow.inputs.folders import absolute
+from mitoflow.inputs.folders import UNSPELLABLE, absolute, is_spellable
+from mitoflow.inputs.stains import is_dna
 from mitoflow.statistics.design import DESIGN_COLUMNS, Design, from_row
 from mitoflow.tables import SEPARATORS, Row, read_grids, read_table
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 IMAGE_COLUMNS = ("image", "dna")
+TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ def read_sample_sheet(
     known = {*keys, *IMAGE_COLUMNS, "field", "cytoskeleton", *DESIGN_COLUMNS}
     path = sheet if isinstance(sheet, Path) else Path("the data frame")
     rows = _table(path, keys, known) if isinstance(sheet, Path) else _rows(sheet, known)
+    while rows and _is_total(rows[-1], path):
+        rows.pop()
     samples = [_sample(row, path, keys) for row in rows]
     if not samples:
         raise MitoflowError(f"{path}: there is no row under the header")
@@ -51,8 +55,20 @@ def read_sample_sheet(
     return samples
 
 
+def _is_total(row: Row, path: Path) -> bool:
+    """A spreadsheet's closing row: a word such as `Total`, and otherwise only numbers."""
+    words = [cell for cell in row.cells.values() if re.search(r"[^\d\s.,%+-]", cell)]
+    return (
+        len(words) == 1
+        and bool(TOTAL.fullmatch(words[0]))
+        and not (path.parent / words[0]).exists()
+    )
+
+
 def _sample(row: Row, path: Path, keys: Collection[str]) -> Sample:
     def located(cell: str | None) -> Path | None:
+        if cell and not is_spellable(path.parent / cell):
+            raise MitoflowError(f"{path}, line {row.line}: {cell!a}: {UNSPELLABLE}")
         return absolute(path.parent / cell.replace("\\", "/")) if cell else None
 
     row = Row(row.line, {column: cell.replace("\0", "") for column, cell in row.cells.items()})

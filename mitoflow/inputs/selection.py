@@ -7,6 +7,9 @@ from typing import Literal
 
 from mitoflow.imaging.formats import Planes, open_scenes
 from mitoflow.imaging.scene import Scene, UnnamedPlanes
+from mitoflow.inputs import sidecars
+from mitoflow.inputs.channel_tokens import channel_slots
+from mitoflow.inputs.file_names import read_name
 
 TIMED = re.compile(r"(?<![a-z])t\d", re.IGNORECASE)  # one time point, so its planes are not
 
@@ -43,6 +46,8 @@ class Selection:
         if self.planes:
             return open_scenes(path, self.planes)
         numbers = [int(text) for text in (self.first, self.second) if text and text.isdecimal()]
+        if sidecars.is_z_series(path):
+            return open_scenes(path, "z")
         try:
             scenes = open_scenes(path)
         except UnnamedPlanes:
@@ -55,7 +60,9 @@ class Selection:
             samples = not scene.photograph and len(scene.channels) in (3, 4)
             if scene.assumed_z or samples:
                 return open_scenes(path, "time")
-        if scene.assumed_z and len(scene.channels) == 1 and max(numbers, default=0) > 1:
+        beyond = scene.assumed_z and len(scene.channels) == 1 and max(numbers, default=0) > 1
+        # Of `C1-a` and `C2-a`, the number means a file.
+        if beyond and all(token.number is None for _, token in channel_slots(read_name(path))):
             return open_scenes(path, "channels")
         return scenes
 

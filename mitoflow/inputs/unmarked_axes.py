@@ -13,7 +13,7 @@ from mitoflow.inputs.file_names import Token, frame_numbers
 from mitoflow.inputs.headers import Headers
 from mitoflow.inputs.selection import is_stack
 
-NUMBER = re.compile(r"(?:([A-Za-z]+)[ _-]?)?(\d+)")
+NUMBER = re.compile(r"(?:([A-Za-z]+)[ _=-]?)?(\d+)")
 SITES = re.compile(
     r"(?i:s|f|m|xy|pos|position|point|site|field|fld|fov|tile|well|rep|replicate)|[ABD-O]"
 )
@@ -51,7 +51,8 @@ def _runs(sets: Sequence[FileSet], headers: Headers) -> dict[Kind, list[Run]]:
         numbers = list(NUMBER.finditer(key))
         for place, match in enumerate(numbers):
             mark = match[1] or ""
-            if SITES.fullmatch(mark) or (name.time_mark and mark == name.time_mark.strip(" _-")):
+            timed = name.time_mark and mark.endswith(name.time_mark.strip(" _=-"))
+            if SITES.fullmatch(mark) or (timed and int(match[2]) == name.time):
                 continue
             kind = mark.lower() if mark.lower() in HINTS else "", place, len(numbers)
             rest = name.folder.place, key[: match.start(2)], key[match.end() :], name.path.suffix

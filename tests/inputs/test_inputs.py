@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -152,6 +154,16 @@ def test_a_sheet_gives_names_and_design_with_paths_from_itself(tmp_path):
     (field,) = planned(sheet)
     assert (field.name, field.stem, len(field.channels)) == ("../x", "_._x", 2)
     assert field.design == {"condition": "DMSO", "well": "A01", "Line": "HeLa"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+def test_a_name_in_another_encoding_is_refused(tmp_path, monkeypatch):
+    plan = discover([files(tmp_path, "a.tif", "1 \udcb5M.tif")], Selection())
+    assert len(plan.sources) == 1 and r"1 \udcb5M.tif: its path is not" in plan.failures[0].error
+    (tmp_path / "s.csv").write_text("image\n1 µM.tif\n", "utf-8")
+    monkeypatch.setattr(sys, "getfilesystemencoding", lambda: "ascii")
+    with pytest.raises(MitoflowError, match=r"s\.csv, line 2: .* its path is not valid"):
+        planned(tmp_path / "s.csv")
 
 
 def test_an_image_listed_twice_is_refused(tmp_path):

@@ -67,6 +67,19 @@ def values(sources, channel=0):
         ("A0{s}(wv {c} z {z}).tif", "DAPI - DAPI", "Cy3 - Cy3", None),
         ("Snap_b0s{s}z{z}c{c}x0-1388y0-1040.tif", 0, 1, "1"),
         ("{c}/a{s}_z{z}.tif", "DAPI", "GFP", None),
+        ("{c}/a{s}_z{z}.tif", "DAPI", "Ki67", None),
+        ("C0{c}/P_B03_T0001F00{s}L01A0{c}Z0{z}C0{c}.tif", 1, 2, "1"),
+        ("B3_01_{c[0]}_{s}Z{z}_{c[1]}_1.tif", (2, "DAPI"), (1, "Bright_Field"), None),
+        ("B3_0{c[0]}_1_{s}Z{z}_{c[1]}_001.tif", (1, "DAPI"), (2, "Ki67"), None),
+        ("P_B03_T0001F00{s}L0{c}A01Z0{z}C0{c}.tif", 1, 2, "1"),
+        ("B - 3(fld {s} wv {c} - DAPI z {z}).tif", "DAPI", "TL-Brightfield", None),
+        ("WellB03_Point{s}_Z00{z}_Channel{c[0]}_Seq0{c[1]}.tif", ("DAPI", 1), ("EdU", 2), None),
+        ("002003-{s}-00100{z}00{c}.tif", 1, 2, "1"),
+        ("a{s}.czi - Z={z} C={c}.tif", 0, 1, "1"),
+        ("a_z0{z}_s{s}_c000{c}.tif", 1, 2, "1"),
+        ("a{s}_z{z}_{c}.tif", "DNA", "ER", None),
+        ("a{s}_z{z}_{c}.tif", "blue", "green", None),
+        ("a{s}_z{z}_{c}.tif", "H3342", "EdU", None),
     ],
 )
 def test_two_fields_of_two_planes_and_two_channels(tmp_path, pattern, dna, other, option):
@@ -89,6 +102,7 @@ def test_two_fields_of_two_planes_and_two_channels(tmp_path, pattern, dna, other
         ["p_B1.tif", "p_B2.tif", "p_C1.tif", "p_C2.tif", "x_w12_a.tif", "x_w13_a.tif"],
         ["x_w1_ctrl.tif", "x_w1_drug.tif", "max_1.tif", "merge.tif", "mask_study.tif"],
         ["Image/a.tif", "Projection/a.tif", "a.tif"],
+        ["noc_1.tif", "noc_max_1.tif", "S-phase_2.tif", "DAPI_3.tif", "image_3.tif"],
         ["GFP/a.tif", "RFP/a.tif", "WT/a.tif"],
         ["ctrl_DAPI_1.tif", "ctrl_DAPI_2.tif", "taxol_DAPI_1.tif", "taxol_DAPI_2.tif"],
     ],
@@ -114,7 +128,11 @@ def test_ordinary_names_are_a_field_each(tmp_path, names):
         (["s_Plate_R_p00_0_A01f00d0.TIF", "s_Plate_TM_p00_0_A01f00.TIF"], None),
         (["A1_01_1_1_DAPI_001.tif", "A1_-1_1_1_Stitched[DAPI 377,447]_001.tif"], None),
         (["a.tif", "MAX_a.tif", "a_cp_masks.png", "a - Copy.tif"], None),
-        (["Scan_s00_ch00.tif", "Scan_Merged_ch00.tif"], None),
+        (["Scan_Merged_ch00.tif", "Scan_s00_ch00.tif", "Scan_s01_ch00.tif"], None),
+        (["a_DAPI.tif", "merged/a.tif", "masks/a_DAPI_mask.tif"], None),
+        (["images/a.tif", "masks/a.tif"], None),
+        (["Image/W0001F0001T0001Z001C1.tif", "Projection/W0001F0001T0001ZMAXC1.tif"], None),
+        (["P_B03_T0001F001L01A01Z01C01.tif", "P_DC_CAM1.tif", "ShadingCorrection.tif"], None),
         (["Image/W0001F0001T0001Z001C1.tif", "Projection/W0001F0001T0001Z000C1.tif"], None),
         (["P_B03_T0001F001L01A01Z01C01.tif", "DC_sCMOS #1_CAM1.tif"], None),
     ],
@@ -136,6 +154,12 @@ def test_copies_are_not_counted_and_are_named(tmp_path, names, option):
         ("B3_01_1_{s}_DAPI_00{t}.tif", (1, 2, 3), {"well": "B03", "site": "2"}),
         ("B - 3(fld {s} time {t} - {t}00 ms).tif", (1, 2, 3), {"well": "B03", "site": "2"}),
         ("a_T000{t}_XY0{s}_CH1.tif", (1, 2, 3), {}),
+        ("T000{t}/XY0{s}/a_T000{t}_XY0{s}_CH1.tif", (1, 2, 3), {}),
+        ("timepoint{t}/t{t}_B03_s{s}_w0_z0.tif", (0, 1, 2), {"well": "B03", "site": "2"}),
+        ("s_Plate_p0{t}_0_B03f0{s}d0.TIF", (0, 1, 2), {"well": "B03", "site": "2"}),
+        ("cellst{t}xy{s}.tif", (1, 2, 3), {}),
+        ("B03_s{s}_t{t}_DAPI.tif", (1, 2, 3), {"well": "B03", "site": "2"}),
+        ("exp_B{s}_00d0{t}h00m.tif", (0, 2, 4), {"well": "B02"}),
         ("VID7_B3_{s}_00d0{t}h00m.tif", (0, 2, 4), {"well": "B03", "site": "2"}),
         ("my exp_B3_{s}_2026y03m0{t}d_12h00m.tif", (1, 2, 3), {"well": "B03", "site": "2"}),
         ("B3_{s}_0{t}d00h00m.png", (0, 1, 2), {"well": "B03", "site": "2"}),
@@ -178,6 +202,11 @@ def test_the_cytoskeleton_is_found_where_names_differ_in_two_places(tmp_path):
         assert values(found(tmp_path, names, **options).sources, 1) == [[3]]
 
 
+def test_a_folder_for_each_channel_can_be_asked_for(tmp_path):
+    names = [f"{folder}/B3_1_00d00h00m.tif" for folder in ("Phase", "Red")]
+    assert values(found(tmp_path, names, dna="Red").sources) == [[2]]
+
+
 def test_unsettled_channels_stop_with_the_choices(tmp_path):
     with pytest.raises(MitoflowError, match=r"\(C01, C02\); say which is DNA, as in --dna C01"):
         found(tmp_path, [f"P_B03_T0001F001L01A0{c}Z01C0{c}.tif" for c in (1, 2)])
@@ -197,6 +226,41 @@ def test_a_field_that_lost_its_dna_file_fails_alone(tmp_path):
     ]
 
 
+def test_a_well_with_only_another_channel_is_not_counted(tmp_path):
+    for name in ("p_B03_s1_w1.tif", "p_B04_s1_w2.tif"):
+        save(tmp_path / name, np.ones((8, 8), np.uint8))
+    discovery = discover([tmp_path], Selection(dna="1"))
+    assert [failure.field for failure in discovery.failures] == ["p_B04_s1_w2"]
+
+
+def stacks(folder, names, depth, **options):
+    """The brightest plane of each is its last: 10, 20 and so on."""
+    for number, name in enumerate(names, 1):
+        planes = np.linspace(1, 10 * number, depth)[:, None, None] * np.ones((8, 8))
+        save(folder / name, planes.astype(np.uint16), **options)
+
+
+@pytest.mark.parametrize(
+    ("names", "dna"), [(["e_w1.tif", "e_w2.tif"], "1"), (["a_DAPI.tif", "a_GFP.tif"], None)]
+)
+@pytest.mark.parametrize(
+    ("depth", "options"), [(5, {}), (3, {"photometric": "rgb", "planarconfig": "separate"})]
+)
+def test_the_planes_in_a_channels_file_are_not_channels(tmp_path, names, dna, depth, options):
+    stacks(tmp_path, names, depth, **options)
+    for selection in (Selection(dna="1"), Selection("all")):
+        discovery = discover([tmp_path], selection)
+        assert not discovery.sources and "--planes z" in discovery.failures[0].error
+    assert values(found(tmp_path, [], dna=dna, planes="z").sources) == [[10]]
+
+
+def test_stacks_that_fiji_or_metamorph_split_by_channel(tmp_path):
+    stacks(tmp_path / "fiji", ["C1-a.tif", "C2-a.tif"], 5, imagej=True, metadata={"axes": "ZYX"})
+    stacks(tmp_path / "nd", ["e_w1_s1.TIF", "e_w2_s1.TIF"], 5)
+    (tmp_path / "nd/e.nd").write_text('"DoZSeries", TRUE\r\n')
+    assert values(found(tmp_path, [], dna="2").sources) == [[20], [20]]
+
+
 def test_pictures_in_their_stains_colours(tmp_path):
     stain = np.random.default_rng(0).integers(0, 255, (16, 16), np.uint8)
     for name, colours in {"CH1": (0, 1, 0), "CH3": (0, 0, 1), "Overlay": (0, 1, 1)}.items():
@@ -212,6 +276,56 @@ def test_metadata_outrank_names(tmp_path):
         metadata = {"axes": "YX", "Channel": {"Name": [stain]}}
         save(tmp_path / f"{name}.ome.tif", np.full((8, 8), value, np.uint8), metadata=metadata)
     assert values(discover([tmp_path], Selection()).sources) == [[2]]
+
+
+YOKOGAWA = 'xmlns:bts="http://www.yokogawa.co.jp/BTS/BTSSchema/1.0"'
+WAVES = '"WaveName1", "FITC"\r\n"WaveName2", "DAPI"\r\n'
+
+
+@pytest.mark.parametrize(
+    ("pattern", "sidecar", "content"),
+    [
+        ("run_w{}_s1.TIF", "run.nd", f'"Stage1", "B2"\r\n{WAVES}'),
+        ("TimePoint_1/p_B02_s1_w{}.TIF", "p.HTD", WAVES),
+        (
+            "P_B02_T0001F001L01A01Z01C0{}.tif",
+            "P.mes",
+            f'<a {YOKOGAWA}><bts:Channel bts:Ch="2" bts:Target="Hoechst"/></a>',
+        ),
+        (
+            "Images/r02c02f01p01-ch{}sk1fk1fl1.tiff",
+            "Images/Index.idx.xml",
+            '<a xmlns="v5"><Image><ChannelID>2</ChannelID><ChannelName>DAPI</ChannelName></Image>',
+        ),
+    ],
+)
+def test_files_beside_the_images_name_channels_and_wells(tmp_path, pattern, sidecar, content):
+    with pytest.raises(MitoflowError, match="say which is DNA"):
+        found(tmp_path, [pattern.format(channel) for channel in (1, 2)])
+    (tmp_path / sidecar).write_text(content)
+    (field,) = found(tmp_path, []).sources
+    assert (field.read_dna()[0, 0], field.design["well"]) == (2, "B02")
+
+
+@pytest.mark.parametrize(
+    ("sidecar", "content", "well"),
+    [
+        ("MeasurementResult.ome.xml", '<OME><Plate Rows="8" Columns="12"/></OME>', "B02"),
+        ("MeasurementResult.ome.xml", '<OME><Image Name="W14(R1C14),A1,F1"/></OME>', "A14"),
+        ("MeasurementDetail.mrf", f'<a {YOKOGAWA} bts:ColumnCount="6"/>', "C02"),
+        ("MeasurementResult.ome.xml", "damaged", "W0014"),
+    ],
+)
+def test_a_cq1s_wells_follow_from_its_plate(tmp_path, sidecar, content, well):
+    (tmp_path / sidecar).write_text(content)
+    (field,) = found(tmp_path, ["Image/W0014F0001T0001Z001C1.tif"]).sources
+    assert field.design["well"] == well
+
+
+def test_micro_managers_default_position_is_no_condition(tmp_path):
+    name = "Default/img_channel000_position000_time000000000_z000.tif"
+    fields = found(tmp_path, [f"DMSO/{name}", f"noc/{name}"]).sources
+    assert [field.design["folder"] for field in fields] == ["DMSO", "noc"]
 
 
 def test_a_real_imagexpress_plate(public):

@@ -45,6 +45,12 @@ def test_prefixes_and_urls(table, tmp_path):
         assert [field.read_dna()[0, 0] for field in read(columns, tmp_path / "t.csv")] == [2, 4]
 
 
+@pytest.mark.parametrize("column", ["Metadata_Well", "FileName_OrigActin"])
+def test_a_closing_total_is_no_field(table, tmp_path, column):
+    total = pd.DataFrame([{column: "Total", "Metadata_Line": "4"}])
+    assert len(read(pd.concat([table, total]), tmp_path / "t.csv")) == 2
+
+
 def test_faults_are_named(table, tmp_path):
     with pytest.raises(MitoflowError, match=r"t\.csv: say which .* 1 OrigActin, 2 OrigER"):
         read(table.rename(columns=lambda name: name.replace("DNA", "ER")), tmp_path / "t.csv")

@@ -1,5 +1,7 @@
 """Files whose names leave open whether they are fields, or planes and stains of one."""
 
+from itertools import product
+
 import cv2
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from mitoflow.inputs.alignment import relation
 from mitoflow.inputs.discovery import discover
 from mitoflow.inputs.selection import Selection
 from tests.drawing import draw_field, save
+from tests.imaging.writers import metaseries
 
 
 def marker(seed):
@@ -79,9 +82,62 @@ def test_stains_that_no_name_reveals(tmp_path, first, second, option):
             planned(tmp_path, {})
 
 
-def test_an_export_beside_its_original_is_a_copy(tmp_path):
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("DAPI{}", "EdU{}"),
+        ("ctrlDAPI{}", "ctrlGFP{}"),
+        ("f{}_1_DAPI", "f{}_2_Ki67"),
+        ("f{}_DAPI_50ms", "F{}_gfp_200ms"),
+        ("IMG_{}1_DAPI", "IMG_{}2_EdU"),
+    ],
+)
+def test_stains_whose_names_differ_in_more_than_the_stain(tmp_path, first, second):
+    images = {f"{first.format(seed)}.tif": plane(seed, 0) for seed in (1, 2)}
+    images |= {f"{second.format(seed)}.tif": marker(seed) for seed in (1, 2)}
+    dna = [first.format(seed) for seed in (1, 2)]
+    assert [field.name for field in planned(tmp_path, images)] == dna
+    assert np.array_equal(planned(tmp_path, {}, stain="all")[1].read([1])[0], marker(2))
+    (tmp_path / f"{dna[1]}.tif").unlink()
+    discovery = discover([tmp_path], Selection())
+    assert [field.name for field in discovery.sources] == dna[:1] and discovery.failures
+
+
+def test_snaps_that_alternate_between_stated_stains(tmp_path):
+    snaps = [
+        (image, stain)
+        for s in (1, 2)
+        for image, stain in ((marker(s), "Ki67"), (plane(s, 0), "DAPI"))
+    ]
+    for number, (image, stain) in enumerate(snaps, 1):
+        metaseries(tmp_path / f"snap{number}.tif", [image], [{"_IllumSetting_": stain}])
+    assert [field.name for field in planned(tmp_path, {})] == ["snap2", "snap4"]
+
+
+def test_fields_need_not_all_name_their_stain(tmp_path):
+    assert len(planned(tmp_path, {"ctrl_DAPI_1.tif": plane(1, 0), "noc1.tif": plane(2, 0)})) == 2
+
+
+def test_a_retouched_copy_is_no_plane(tmp_path):
+    retouched = cv2.circle(plane(0, 0), (64, 64), 4, 2000, cv2.FILLED)
+    assert len(planned(tmp_path, {"a_1.tif": plane(0, 0), "a_2.tif": retouched})) == 2
+
+
+def test_a_borrowed_header_hides_no_well_and_no_clock(tmp_path, monkeypatch):
+    monkeypatch.setattr(headers, "READ_IN_FULL", 5)
+    for site, time in product((1, 2), range(5)):
+        stated = {"stage-label": "B2" if (site, time) == (1, 3) else "xx"}
+        stated["acquisition-time-local"] = f"2026-01-01 10:{time}0:00"
+        metaseries(tmp_path / f"a_s{site}_t{time}.tif", [np.ones((8, 8), np.uint8)], [stated])
+    assert [movie.interval for movie in planned(tmp_path, {}, movies=True)] == [10, 10]
+    with pytest.raises(MitoflowError, match=r"a_s1_t3\.tif: .* or well"):
+        planned(tmp_path, {})[3].read_dna()
+
+
+@pytest.mark.parametrize("export", ["a.jpg", "JPEG/a.jpg"])
+def test_an_export_beside_its_original_is_a_copy(tmp_path, export):
     image = draw_field().image
-    (field,) = planned(tmp_path, {"a.jpg": np.uint8(image // 12), "a.tif": image})
+    (field,) = planned(tmp_path, {export: np.uint8(image // 12), "a.tif": image})
     assert field.paths == [tmp_path / "a.tif"]
 
 
@@ -93,5 +149,5 @@ def test_a_borrowed_header_is_checked_before_its_pixels_are_used(tmp_path, monke
         save(tmp_path / name, image, metadata=None)
     fields = planned(tmp_path, {})
     assert fields[4].read_dna()[0, 0] == 4 and fields[6].read_dna().shape == (9, 9)
-    with pytest.raises(MitoflowError, match=r"s5\.tif: its size, channel or pixel size differs"):
+    with pytest.raises(MitoflowError, match=r"s5\.tif: its size, channel, pixel size or well is"):
         fields[5].read_dna()
