@@ -135,7 +135,7 @@ def _analyse(assay: str, given: dict[str, Any], title: str) -> None:
     ):
         outcome = run_into(given["out"], request)
     print_outcome(outcome, given["out"])
-    print_errors(outcome.run["errors"], given["out"])
+    print_errors(outcome.run, given["out"])
 
 
 @app.command(
@@ -160,8 +160,14 @@ def report(
     from mitoflow.cli.outcomes import print_outcome
     from mitoflow.results.engine import revise
     from mitoflow.results.folder import read_run
+    from mitoflow.results.migration import predates_records
 
-    analyser = declared(read_run(results)["assay"]).prediction.Predictor
+    run = read_run(results)
+    if predates_records(run) and not (review or samples or plate_map or control):
+        print(f"These results stay as mitoflow {run['version']} wrote them, without records.")
+        print(f"Report: {results / 'report.html'}")
+        return
+    analyser = declared(run["assay"]).prediction.Predictor
     outcome = revise(results, analyser, review, samples, plate_map, control)
     for change in outcome.changes[:MOST_LINES]:
         print(f"Changed: {change}")

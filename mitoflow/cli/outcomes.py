@@ -1,13 +1,13 @@
 """What a count or a prediction prints when it ends."""
 
 import sys
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import typer
 
 from mitoflow.cli.console import MOST_LINES, print_table
 from mitoflow.reports.wording import group_name, measured, number, p_text
+from mitoflow.results.analysis import Run
 from mitoflow.results.outputs import Outcome
 
 
@@ -30,10 +30,14 @@ def print_outcome(outcome: Outcome, folder: Path) -> None:
     print("\n".join([*outcome.remarks, f"Report: {folder / 'report.html'}"]))
 
 
-def print_errors(errors: Sequence[Mapping[str, str]], folder: Path) -> None:
+def print_errors(run: Run, folder: Path) -> None:
     """With any, the exit status is 1."""
-    for failure in errors[:MOST_LINES]:
+    for failure in (errors := run["errors"])[:MOST_LINES]:
         print(f"error: {failure['error']}", file=sys.stderr)
+    if kept := len(run.get("unreadable", ())):
+        print(
+            f"The earlier files of {kept} field(s) are kept, outside the tables.", file=sys.stderr
+        )
     if errors:
         print(f"{len(errors)} input(s) failed; see {folder / 'errors.csv'}", file=sys.stderr)
         raise typer.Exit(1)

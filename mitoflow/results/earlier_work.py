@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 from mitoflow.errors import MitoflowError
-from mitoflow.results.analysis import Plan, Run
-from mitoflow.results.folder import LABELS, labels_edited
+from mitoflow.results.analysis import Entry, Plan, Run
+from mitoflow.results.folder import LABELS, labels_edited, with_files
 from mitoflow.results.job import Job
 from mitoflow.results.records import RecordFiles
 from mitoflow.results.review import Decision, fields_under, is_on_object
@@ -17,7 +17,7 @@ from mitoflow.statistics.design import Design, comparable
 class EarlierWork:
     def __init__(self, folder: Path, earlier: Run, job: Job) -> None:
         self.folder, self.earlier, self.job = folder, earlier, job
-        self.entries = {entry["name"]: entry for entry in earlier["fields"]}
+        self.entries = {entry["name"]: entry for entry in with_files(earlier)}
         self.sources = {source.name: source for source in job.sources}
         self.noun = job.analyser.tabulator.noun
         self.edited = {
@@ -64,9 +64,23 @@ class EarlierWork:
     def plans(self) -> Mapping[str, Plan] | None:
         """The scale stays as it was while anything is pinned to it, unless fields were added."""
         unchanged = self.earlier.get("setup") == self.job.setup
-        if self.pinned and unchanged and self.sources.keys() <= self.entries.keys():
+        analysed = {entry["name"] for entry in self.earlier["fields"]}
+        if self.pinned and unchanged and self.sources.keys() <= analysed:
             return {name: self.entries[name]["plan"] for name in self.sources}
         return None
+
+    def unreadable(self, analysed: list[Entry]) -> list[Entry]:
+        """The earlier entries whose inputs now fail. Their files may be all that is left."""
+        names = {failure.field for failure in self.job.failures}
+        files = {Path(failure.file) for failure in self.job.failures}
+        stems = {entry["stem"].casefold() for entry in analysed}
+
+        def failed(entry: Entry) -> bool:
+            paths = [Path(path) for path in entry.get("inputs", ())]  # none, if never analysed
+            return any(entry["name"] in names or files & {path, *path.parents} for path in paths)
+
+        gone = (entry for entry in self.entries.values() if entry["stem"].casefold() not in stems)
+        return list(filter(failed, gone))
 
     def review(self, plans: Mapping[str, Plan]) -> tuple[list[Decision], list[Decision]]:
         """The decisions that hold, and those whose images are gone. Stops if any would be lost."""

@@ -15,8 +15,9 @@ from mitoflow.reports.embedding import Album
 from mitoflow.results.analysis import Analysed, Analyser, Entry, Hooks, Plan, Run
 from mitoflow.results.corrections import corrected_designs
 from mitoflow.results.earlier_work import EarlierWork
-from mitoflow.results.folder import LABELS, check_free, labels_edited, locked, read_run
+from mitoflow.results.folder import LABELS, check_free, labels_edited, locked, read_run, with_files
 from mitoflow.results.job import Job, Request
+from mitoflow.results.migration import predates_records
 from mitoflow.results.outputs import ERROR_COLUMNS, Outcome, Outputs
 from mitoflow.results.records import RecordFiles, claimed_names, mask_name, picture_name
 from mitoflow.results.review import read_decisions
@@ -82,8 +83,9 @@ def run_into(folder: Path, request: Request, collect: bool = False) -> Outcome:
         if not entries and root == folder:
             write_table(folder / "errors.csv", ERROR_COLUMNS, map(vars, job.failures))
         run = job.finished(run, entries)
-        if work:  # a run is long enough for someone to have edited them meanwhile
-            work.check_labels()
+        if work:
+            work.check_labels()  # a run is long enough for someone to have edited them meanwhile
+            run["unreadable"] = work.unreadable(entries)
         outcome = _publish(folder, request.analyser, run, homes, job.input_paths, collect)
         shutil.rmtree(folder / NEW_RECORDS, ignore_errors=True)
         return outcome
@@ -100,9 +102,15 @@ def revise(
     """Rebuild the tables and the report from the records; no image is read."""
     with locked(folder):
         run = read_run(folder)
+        if predates_records(run):
+            raise MitoflowError(
+                f"{folder}: `predict` of mitoflow {run['version']} kept no records to revise. Run "
+                "it again, into the same folder, and then this; until then nothing is changed"
+            )
         if any("key" not in entry for entry in run["fields"]):
-            why = "has no records" if run["complete"] else "did not finish"
-            raise MitoflowError(f"{folder}: this run {why}; run it again, into the same folder")
+            raise MitoflowError(
+                f"{folder}: this run did not finish; run it again, into the same folder"
+            )
         if sheet or plate_map:
             designs = corrected_designs(run["fields"], sheet, plate_map)
             for entry in run["fields"]:
@@ -112,8 +120,7 @@ def revise(
         run["control"] = settle(designs, control or run["control"])
         if review:
             run["review"], run["set_aside"] = read_decisions(review, analyser.tabulator.noun), []
-        homes = {entry["stem"]: folder for entry in run["fields"]}
-        return _publish(folder, analyser, run, homes, filter(None, [review, sheet, plate_map]))
+        return _publish(folder, analyser, run, {}, filter(None, [review, sheet, plate_map]))
 
 
 def _entry(source: Source) -> Entry:
@@ -178,11 +185,12 @@ def _publish(
     folder: Path,
     analyser: type[Analyser[Any]],
     run: Run,
-    homes: Mapping[str, Path],
+    new_homes: Mapping[str, Path],
     inputs: Iterable[Path],
     collect: bool = False,
 ) -> Outcome:
-    """`homes` has, by stem, the folder that a source's files are in."""
+    """`new_homes` has, by stem, where a source's files wait, if they are not in `folder` yet."""
+    homes = {entry["stem"]: new_homes.get(entry["stem"], folder) for entry in with_files(run)}
     files = {
         path.relative_to(home).as_posix(): path
         for stem, home in homes.items()

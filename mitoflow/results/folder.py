@@ -8,7 +8,7 @@ from filelock import FileLock, Timeout
 
 from mitoflow.errors import MitoflowError
 from mitoflow.inputs.folders import RUN, earlier_outputs
-from mitoflow.results.analysis import Run
+from mitoflow.results.analysis import Entry, Run
 from mitoflow.results.migration import upgraded
 from mitoflow.results.transaction import undo_unfinished
 from mitoflow.storage import check_format, file_hash, read_json
@@ -26,6 +26,11 @@ def read_run(folder: Path, assay: str | None = None) -> Run:
     if assay and run["assay"] != assay:
         raise MitoflowError(f"{folder} holds results of {run['assay']}, not of {assay}")
     return run
+
+
+def with_files(run: Run) -> list[Entry]:
+    """The entries of its fields, and those of earlier fields whose inputs have since failed."""
+    return [*run.get("unreadable", ()), *run["fields"]]
 
 
 def labels_edited(folder: Path, run: Run) -> bool:

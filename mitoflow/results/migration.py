@@ -21,3 +21,8 @@ def upgraded(run: Run) -> Run:
     new: Run = {"metadata": {}, "companions": {}, "labels": None, "set_aside": []}
     # Which control the count was given is unknown, so the one in force stays unless another is.
     return new | run | {"format": 2, "review": review, "original_control": None}
+
+
+def predates_records(run: Run) -> bool:
+    """Whether its tables and its report are all that it has."""
+    return run["complete"] and any("key" not in entry for entry in run["fields"])

@@ -6,7 +6,6 @@ import yaml
 
 from mitoflow.assays.contract import ASSAYS, Method, assay_names, declared
 from mitoflow.assays.lazy import LazyModule
-from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.errors import MitoflowError
 from mitoflow.mlops.fingerprints import PACKAGE, imported_files
 from mitoflow.mlops.references import scoring_in_force
@@ -62,20 +61,23 @@ def test_a_stage_depends_on_what_it_imports_and_no_more():
     assert not any("clsa" in name or "reports" in name for name in files("segment.train"))
 
 
+@pytest.mark.parametrize("assay", ["micronuclei", "cell_cycle"])
 def test_a_retired_parameter_is_read_where_it_was_stored_and_refused_where_it_is_typed(
-    tmp_path, monkeypatch, capsys
+    assay, tmp_path, capsys
 ):
-    monkeypatch.setattr(CountSettings, "RETIRED", ("roundness",))
     params = yaml.safe_load((ROOT / "params.yaml").read_text())
-    params["micronuclei"]["scoring"] |= {"roundness": 2, "farthest_micronucleus": 0.5}
+    params["micronuclei"]["scoring"]["farthest_micronucleus"] = 0.5
+    params[assay]["scoring"]["condensed_brightness"] = 1.7
     (tmp_path / "params.yaml").write_text(yaml.safe_dump(params))
     (tmp_path / "dvc.yaml").write_text("mitoflow")
     assert scoring_in_force("micronuclei", {}).farthest_micronucleus == 0.5
-    assert "roundness of micronuclei no longer has an effect" in capsys.readouterr().err
-    assert CountSettings(roundness=2) == CountSettings()
-    for name, message in (("roundness", "no longer a parameter"), ("roundnes", "not a known")):
-        with pytest.raises(MitoflowError, match=message):
-            scoring_in_force("micronuclei", {name: 2})
+    assert f"condensed_brightness of {assay} no longer has an effect" in capsys.readouterr().err
+    criteria = declared(assay).params.criteria()
+    assert criteria(condensed_brightness=1.7) == criteria()
+    with pytest.raises(MitoflowError, match="condensed_brightness is no longer a parameter"):
+        scoring_in_force(assay, {"condensed_brightness": 2})
+    with pytest.raises(MitoflowError, match="not a known"):
+        scoring_in_force(assay, {"condensed_brightnes": 2})
 
 
 @pytest.mark.parametrize("method", Method.every(), ids=lambda method: method.registry_name)

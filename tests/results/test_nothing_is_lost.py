@@ -100,6 +100,41 @@ def test_inputs_that_were_cut_short_leave_the_earlier_results_whole():
     assert results() == before and "masks/B02_s1_nuclei.tif" in before
 
 
+@pytest.mark.parametrize("length", [0, 2000], ids=["in discovery", "in decoding"])
+def test_a_field_that_can_no_longer_be_read_keeps_its_files_and_its_correction(length):
+    mitoflow.count(plate(), "out", diameter=30)
+    Path("corrected.csv").write_text("field,condition\nB02_s1,DMSO\nB03_s1,drug\nB04_s1,drug")
+    revise("out", sheet="corrected.csv")
+    before, image = results(), Path("plate/B03_s1.tif")
+    its_files = {name: content for name, content in before.items() if "B03" in name}
+    assert {"masks/B03_s1_nuclei.tif", "records/B03_s1.json"} < its_files.keys()
+    whole, recorded = image.read_bytes(), Path("out/records/B03_s1.json").stat().st_mtime_ns
+
+    image.write_bytes(whole[:length])
+    for diameter in (30, 25):
+        counts = mitoflow.count("plate", "out", diameter=diameter)
+        assert counts.fields["field"].tolist() == ["B02_s1", "B04_s1"] and len(counts.errors) == 1
+    revise("out")
+    assert its_files.items() <= results().items()
+
+    image.write_bytes(whole)
+    mitoflow.count("plate", "out", diameter=30)
+    assert results() == before | {"run.json": results()["run.json"]}
+    assert Path("out/records/B03_s1.json").stat().st_mtime_ns == recorded
+
+
+def test_the_files_of_an_unreadable_field_go_once_it_is_no_longer_given():
+    mitoflow.count(plate(), "out")
+    Path("plate/B03_s1.tif").write_bytes(b"")
+    Path("plate/B04_s1.tif").unlink()
+    printed = run("mitoflow", "count", "plate", "--out", "out", status=1)
+    assert "earlier files of 1 field(s) are kept" in printed
+    assert not any("B04" in name for name in results())
+    Path("plate/B03_s1.tif").unlink()
+    mitoflow.count("plate", "out")
+    assert not any("B03" in name for name in results())
+
+
 @pytest.mark.parametrize("held", ["nuclei.csv", "wells.csv", "masks/B04_s1_nuclei.tif", "run.json"])
 def test_a_file_that_cannot_be_replaced_is_named_and_all_stays_as_it_was(held, monkeypatch):
     mitoflow.count(plate(), "out")

@@ -76,6 +76,14 @@ def test_a_folder_that_it_left_unusable_is_usable_again(stored):
     assert len(revise(folder).tables["fields"]) == 2
 
 
+def test_report_leaves_a_prediction_as_it_is_and_says_how_to_revise_it(stored):
+    folder = copied(stored, "predicted")
+    assert f"Report: {folder / 'report.html'}" in run("mitoflow", "report", folder)
+    with pytest.raises(MitoflowError, match="kept no records to revise"):
+        revise(folder, control="all")
+    assert read_files(stored / "predicted").items() <= read_files(folder).items()
+
+
 def test_a_prediction_is_traced_imported_and_made_again_with_its_model(stored):
     folder, before = copied(stored, "predicted"), pd.read_csv(stored / "predicted/divisions.csv")
     assert trace(folder)["counted_with"] == "0.3.0"
@@ -85,6 +93,7 @@ def test_a_prediction_is_traced_imported_and_made_again_with_its_model(stored):
     mitoflow.predict("divisions", stored / "movie.tif", folder, **given)
     after = pd.read_csv(folder / "divisions.csv")
     assert len(before) and after[before.columns].equals(before)
+    assert revise(folder, "field,division,decision\nmovie,1,reject").changes
 
 
 @pytest.mark.parametrize("name", ["micronuclei", "micronuclei-clsa"])
