@@ -10,7 +10,7 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from mitoflow.errors import MitoflowError
 
@@ -104,6 +104,18 @@ def read_arrays(path: Path | IO[bytes]) -> dict[str, Any]:
 
     with np.load(path) as stored:
         return dict(stored)
+
+
+class StoredArrays:
+    """The base of a dataclass of arrays and single numbers that is kept in an .npz file."""
+
+    def write(self, path: Path) -> None:
+        write_arrays(path, **vars(self))
+
+    @classmethod
+    def read(cls, path: Path | IO[bytes]) -> Self:
+        stored = read_arrays(path).items()
+        return cls(**{name: array if array.ndim else array.item() for name, array in stored})
 
 
 def check_format(stored: dict[str, Any], known: int, path: Path) -> None:

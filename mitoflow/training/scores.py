@@ -8,13 +8,6 @@ import numpy as np
 from mitoflow.imaging import Array
 
 
-def confusion(true: Array, predicted: Array, classes: int) -> Array:
-    """Counts, with the true class down the rows."""
-    from sklearn.metrics import confusion_matrix
-
-    return confusion_matrix(true, predicted, labels=range(classes))
-
-
 def class_scores(true: Array, predicted: Array, names: Sequence[str]) -> dict[str, Any]:
     """The means over classes leave out those with no true item."""
     from sklearn.metrics import accuracy_score, precision_recall_fscore_support

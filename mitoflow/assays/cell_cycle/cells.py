@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,22 +18,15 @@ from mitoflow.inference.runtime import Hardware
 from mitoflow.nuclei.diameter import find_diameter
 from mitoflow.nuclei.locations import locate
 from mitoflow.results.workers import in_parallel, usable_cores
-from mitoflow.storage import read_arrays, write_arrays
+from mitoflow.storage import StoredArrays
 
 
 @dataclass(frozen=True)
-class Cells:
+class Cells(StoredArrays):
     crops: Array  # (N, C, Y, X), without the marker; those from fields are standardised
     labels: Array  # text; empty where the marker is to decide
     marker: Array  # the log of its level; NaN without one
     levels: Array  # (N, 2, C): the offset and scale that its field had; NaN for a crop
-
-    def write(self, path: Path) -> None:
-        write_arrays(path, **vars(self))
-
-    @classmethod
-    def read(cls, path: Path) -> "Cells":
-        return cls(**read_arrays(path))
 
     def numbered(self, description: dict[str, Any]) -> Array:
         """Each cell's place among `description["classes"]`."""

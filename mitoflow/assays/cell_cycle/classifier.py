@@ -7,6 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from mitoflow.assays.cell_cycle.crops import Levels
 from mitoflow.assays.cell_cycle.features import filled
 from mitoflow.imaging import Array
 from mitoflow.inference.models import GRAPH, Model
@@ -19,10 +20,7 @@ CLEAR_LEAD = 1.2  # a lead in logits beyond which more views hardly ever change 
 
 def centred(crops: Array, description: Mapping[str, Any]) -> Array:
     """On the training cells' scale. Never on a crop's own, which would discard its brightness."""
-    offset, scale = (
-        np.array(description[name], np.float32)[:, None, None] for name in ("offset", "scale")
-    )
-    return (crops.astype(np.float32, copy=False) - offset) / scale
+    return Levels(np.array(description["offset"]), np.array(description["scale"]))(crops)
 
 
 def as_input(crops: Array, description: Mapping[str, Any]) -> Array:

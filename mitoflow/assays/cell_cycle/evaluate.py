@@ -19,7 +19,7 @@ from mitoflow.results.workers import usable_cores
 from mitoflow.storage import write_bytes
 from mitoflow.tables import write_table
 from mitoflow.training.comparison import Outcomes, outcomes_of
-from mitoflow.training.scores import calibration_error, class_scores, confusion
+from mitoflow.training.scores import calibration_error, class_scores
 
 if TYPE_CHECKING:
     from mitoflow.assays.cell_cycle.params import Params
@@ -75,13 +75,8 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) 
             "two_features": next(iter(logistic.values())),
             "all_features": logistic["all features"],
         }
-        matrix = confusion(labels, called, len(classes))
-        counts |= {
-            f"{dataset}/{name}": (matrix[n].sum(), matrix[:, n].sum())
-            for n, name in enumerate(classes)
-        }
         paths = [out / f"{dataset}_{name}.png" for name in ("confusion", "pairs", "structure")]
-        agreement.confusion_matrix(paths[0], matrix, classes, dataset)
+        counts |= agreement.confusion_matrix(paths[0], labels, called, classes, dataset)
         # The best pair; then, as in the paper, the first channel's mean against each area.
         pairs = [
             next(iter(description["baselines"].values()))["columns"],

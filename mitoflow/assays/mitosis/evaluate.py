@@ -21,7 +21,7 @@ from mitoflow.reports import agreement
 from mitoflow.reports.figures import figure
 from mitoflow.results.workers import usable_cores
 from mitoflow.training.comparison import Outcomes, outcomes_of
-from mitoflow.training.scores import class_scores, confusion
+from mitoflow.training.scores import class_scores
 
 if TYPE_CHECKING:
     from mitoflow.assays.mitosis.params import Params
@@ -66,10 +66,8 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) 
                 found.durations(found.labelled), found.durations(found.decoded), strict=True
             )
             counts |= {f"{stem}/{number}": pair for number, pair in enumerate(lengths)}
-            matrix = confusion(
-                np.concatenate(found.labelled), np.concatenate(found.decoded), len(names)
-            )
-            agreement.confusion_matrix(out / f"{stem}_confusion.png", matrix, names, title)
+            true, called = np.concatenate(found.labelled), np.concatenate(found.decoded)
+            agreement.confusion_matrix(out / f"{stem}_confusion.png", true, called, names, title)
             panels = {
                 "Labelled": found.labelled,
                 "Network": found.undecoded,

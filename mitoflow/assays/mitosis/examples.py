@@ -1,7 +1,6 @@
 """A split's crops in one array, with the sequences that run through it."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,11 +9,11 @@ from mitoflow.assays.mitosis import crops, stages
 from mitoflow.assays.mitosis.composites import compose
 from mitoflow.assays.mitosis.layouts import sequences
 from mitoflow.imaging import Array
-from mitoflow.storage import read_arrays, write_arrays
+from mitoflow.storage import StoredArrays
 
 
 @dataclass(frozen=True)
-class Examples:
+class Examples(StoredArrays):
     crops: Array  # uint8 (M, SIDE, SIDE)
     masks: Array  # of the centre cell; by a threshold where none was given
     stages: Array  # (M,), as labelled
@@ -48,14 +47,6 @@ class Examples:
             return []
         random, by_stage = np.random.default_rng(seed), self.by_stage(self.singles)
         return [sequence for _ in range(count) if len(sequence := compose(by_stage, random))]
-
-    def write(self, path: Path) -> None:
-        write_arrays(path, **vars(self))
-
-    @classmethod
-    def read(cls, path: Path) -> "Examples":
-        stored = read_arrays(path)
-        return cls(**stored | {name: stored[name].item() for name in ("classes", "equalised")})
 
 
 def gather(manifest: pd.DataFrame, classes: int, equalising: bool) -> Examples:

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
-from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -12,11 +10,11 @@ from mitoflow.assays.morphology.layouts import CLASS, METADATA
 from mitoflow.assays.morphology.settings import FOLDS, Protocol
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.storage import read_arrays, write_arrays
+from mitoflow.storage import StoredArrays
 
 
 @dataclass(frozen=True)
-class Cells:
+class Cells(StoredArrays):
     values: Array  # (N, features), NaN where missing
     names: Array
     labels: Array  # numbers
@@ -52,9 +50,7 @@ class Cells:
         kept = ~np.char.startswith(self.names, METADATA) | (protocol == "paper")
         return Cells(self.values[:, kept], self.names[kept], self.labels, self.classes, self.groups)
 
-    def write(self, path: Path) -> None:
-        write_arrays(path, **vars(self))
-
-    @classmethod
-    def read(cls, path: Path | IO[bytes]) -> "Cells":
-        return cls(**read_arrays(path))
+    def active(self, weights: Array) -> dict[str, float]:
+        """Those of the features' weights that are not zero, by name."""
+        named = zip(self.names.tolist(), weights.tolist(), strict=True)
+        return {name: weight for name, weight in named if weight}

@@ -115,11 +115,7 @@ def compare(manifest: pd.DataFrame, params: "Params", out: Path, spread: Spread)
         )
         splits.append(table.drop(columns=["answers", "evidence"]))
         by_model = dict(iter(table.groupby(table["model"] + ", " + table["features"])))
-        named = {
-            str(name): float(weight)
-            for name, weight in zip(cells.names, weights, strict=True)
-            if weight
-        }
+        named = cells.active(weights)
         figures.draw_weights(out / f"{protocol}_weights.png", named, title)
         figures.draw_spread(
             out / f"{protocol}_auc.png",

@@ -16,7 +16,7 @@ from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model
 from mitoflow.reports import agreement
 from mitoflow.training.comparison import Outcomes, outcomes_of
-from mitoflow.training.scores import class_scores, confusion
+from mitoflow.training.scores import class_scores
 
 if TYPE_CHECKING:
     from mitoflow.assays.morphology.params import Params
@@ -52,16 +52,12 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) 
         present = present[-1:] if len(classes) == 2 else present  # two classes share one curve
         curves = {classes[n]: (labels == n, probabilities[:, n]) for n in present}
         tests = {name: p for name, curve in curves.items() if np.isfinite(p := delong(*curve))}
-        metrics[dataset] = class_scores(labels, probabilities.argmax(1), classes)
+        metrics[dataset] = class_scores(labels, called := probabilities.argmax(1), classes)
         metrics[dataset] |= (
             {"auc": mean_auc(labels, probabilities), "delong_p": tests} if curves else {}
         )
-        matrix = confusion(labels, probabilities.argmax(1), len(classes))
-        counts |= {
-            f"{dataset}/{name}": (matrix[n].sum(), matrix[:, n].sum())
-            for n, name in enumerate(classes)
-        }
-        agreement.confusion_matrix(out / f"{dataset}_confusion.png", matrix, classes, dataset)
+        matrix = out / f"{dataset}_confusion.png"
+        counts |= agreement.confusion_matrix(matrix, labels, called, classes, dataset)
         agreement.roc_curves(out / f"{dataset}_roc.png", curves, dataset)
     agreement.write_counts(out, counts)
     draw_weights(

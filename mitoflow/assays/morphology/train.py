@@ -72,11 +72,7 @@ def estimate(patches: Path, settings: ModelSettings, folder: Path) -> dict[str, 
         "classes": cells.classes.tolist(),
         "features": cells.names[used].tolist(),
         "scaling": {name: values.tolist() for name, values in vars(scaling).items()},
-        "weights": {
-            str(name): float(weight)
-            for name, weight in zip(cells.names, weights, strict=True)
-            if weight
-        },
+        "weights": cells.active(weights),
         "outlining": read_json(patches / "outlining.json"),
         "validation": score(patches, settings),
     }
