@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, ParameterGrid
 
 from benchmarks.timing import Timing, row
 from mitoflow.assays.morphology.cells import Cells
 from mitoflow.assays.morphology.compare import one_split, parted
-from mitoflow.assays.morphology.folds import as_the_paper, grid
+from mitoflow.assays.morphology.folds import as_the_paper
 from mitoflow.assays.morphology.layouts import groups
 from mitoflow.assays.morphology.models import Scaling, Setting, build
 from mitoflow.assays.morphology.settings import GRIDS, ModelSettings, Outlining
@@ -33,7 +33,7 @@ SPLITS = 2
 def plain_search(
     kind: str, values: np.ndarray, labels: np.ndarray, trees: int, jobs: int
 ) -> Setting:
-    settings = grid(kind)
+    settings = list(ParameterGrid(GRIDS[kind]))
     listed = [{NAMES.get(name, name): [value] for name, value in one.items()} for one in settings]
     with warnings.catch_warnings(action="ignore"):
         search = GridSearchCV(build(kind, settings[0], labels, trees, 0), listed, n_jobs=jobs)

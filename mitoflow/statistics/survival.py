@@ -12,9 +12,8 @@ def kaplan_meier(durations: Array, ended: Array) -> tuple[Array, Array]:
     times = np.unique(np.append(0, durations))
     if not len(durations):
         return times, np.ones(1)
-    return times, ecdf(CensoredData.right_censored(durations, ~ended.astype(bool))).sf.evaluate(
-        times
-    )
+    observed = CensoredData.right_censored(durations, ~ended.astype(bool))
+    return times, ecdf(observed).sf.evaluate(times)
 
 
 def median_duration(durations: Array, ended: Array) -> float:

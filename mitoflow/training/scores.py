@@ -29,13 +29,6 @@ def class_scores(true: Array, predicted: Array, names: Sequence[str]) -> dict[st
     }
 
 
-def auc(true: Array, scores: Array) -> float:
-    """The area under the ROC curve; `true` is boolean."""
-    from sklearn.metrics import roc_auc_score
-
-    return float(roc_auc_score(true, scores))
-
-
 def calibration_error(true: Array, probabilities: Array, bins: int = 10) -> float:
     """The expected gap between the confidence of the predictions and their accuracy."""
     confidence, right = probabilities.max(1), probabilities.argmax(1) == true

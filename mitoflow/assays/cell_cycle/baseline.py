@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import balanced_accuracy_score
 
 from mitoflow.imaging import Array
-from mitoflow.training.scores import class_scores
 
 
 def fitted(features: Array, labels: Array, columns: list[int]) -> dict[str, Any]:
@@ -29,9 +29,7 @@ def accuracy(model: dict[str, Any], features: Array, labels: Array) -> float:
     """Balanced."""
     logits = features[:, model["columns"]] @ np.transpose(model["weights"]) + model["bias"]
     called = logits.argmax(1) if logits.shape[1] > 1 else logits[:, 0] > 0
-    return class_scores(labels, called, list(map(str, range(max(2, logits.shape[1])))))[
-        "balanced_accuracy"
-    ]
+    return float(balanced_accuracy_score(labels, called))
 
 
 def baselines(

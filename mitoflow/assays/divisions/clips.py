@@ -4,7 +4,7 @@ A movie is a folder with `movie.tif`, `labels.csv` and `movie.json`, or `cetres`
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -77,8 +77,7 @@ def whole_clip(folder: Path) -> Clip:
 
 def part_of(clip: Clip, frames: range) -> Clip:
     inside = (clip.points[:, 0] >= frames.start) & (clip.points[:, 0] < frames.stop)
-    extent = Extent(frames, clip.extent.shape, clip.extent.diameter, clip.extent.step)
-    return Clip(clip.movie, extent, clip.points[inside], clip.interval, clip.files)
+    return replace(clip, extent=replace(clip.extent, frames=frames), points=clip.points[inside])
 
 
 def read_clip(row: dict[str, Any]) -> Clip:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 from mitoflow.assays.divisions.detector import Judge
 from mitoflow.assays.divisions.events import strongest, tally
@@ -10,7 +11,7 @@ from mitoflow.assays.divisions.examples import CLIP, FRAME, LABELLED, TARGET, Ex
 from mitoflow.imaging import Array
 from mitoflow.imaging.matching import Tally
 from mitoflow.inference.runtime import in_batches
-from mitoflow.training.scores import auc, class_scores
+from mitoflow.training.scores import class_scores
 
 LOGITS = np.linspace(-2, 6, 33)
 THRESHOLDS = 1 / (1 + np.exp(-LOGITS))
@@ -37,7 +38,7 @@ def patch_scores(true: Array, scores: Array) -> dict[str, float]:
         "patches": len(true),
         "sensitivity": classes["division"]["recall"],
         "specificity": classes["other"]["recall"],
-        "auc": auc(true, scores),
+        "auc": float(roc_auc_score(true, scores)),
         "f_score": classes["division"]["f_score"],
     }
 

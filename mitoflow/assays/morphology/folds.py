@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import product
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import ParameterGrid, StratifiedGroupKFold, StratifiedKFold
 
 from mitoflow.assays.morphology.cells import Cells
 from mitoflow.assays.morphology.models import (
@@ -19,7 +19,6 @@ from mitoflow.assays.morphology.models import (
 )
 from mitoflow.assays.morphology.settings import FOLDS, GRIDS, ModelSettings
 from mitoflow.imaging import Array
-from mitoflow.training.scores import auc
 
 
 @dataclass
@@ -81,18 +80,10 @@ def five_folds(
     return [Fold.of(cells, values, among[a], among[b], settings) for a, b in parts if len(b)]
 
 
-def grid(kind: str) -> list[Setting]:
-    return [
-        dict(zip(GRIDS[kind], values, strict=True)) for values in product(*GRIDS[kind].values())
-    ]
-
-
 def best_setting(kind: str, folds: Sequence[Fold]) -> Setting:
     """The first of the most accurate, as `GridSearchCV` chooses."""
-    return max(
-        grid(kind),
-        key=lambda setting: float(np.mean([fold.accuracy(kind, setting) for fold in folds])),
-    )
+    settings = ParameterGrid(GRIDS[kind])
+    return max(settings, key=lambda tried: np.mean([fold.accuracy(kind, tried) for fold in folds]))
 
 
 def as_the_paper(cells: Cells, settings: ModelSettings) -> tuple[Array, float]:
@@ -104,9 +95,6 @@ def as_the_paper(cells: Cells, settings: ModelSettings) -> tuple[Array, float]:
 
 def mean_auc(labels: Array, evidence: Array) -> float:
     """Each class against the rest, averaged; NaN if only one is present."""
-    present = np.unique(labels)
-    return (
-        float(np.mean([auc(labels == n, evidence[:, n]) for n in present]))
-        if len(present) > 1
-        else np.nan
-    )
+    if len(present := np.unique(labels)) < 2:
+        return np.nan
+    return float(np.mean([roc_auc_score(labels == n, evidence[:, n]) for n in present]))
