@@ -10,8 +10,7 @@ from mitoflow.inference.models import Model
 from mitoflow.inputs.options import PredictOptions
 from mitoflow.mlops.ray_workers import cluster_at
 from mitoflow.mlops.references import scoring_in_force
-from mitoflow.results.attempts import Progress
-from mitoflow.results.job import Request
+from mitoflow.results.job import Progress, Request
 
 if TYPE_CHECKING:
     from mitoflow.inputs.discovery import Input

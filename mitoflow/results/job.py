@@ -16,17 +16,18 @@ from mitoflow.inference.runtime import Hardware
 from mitoflow.inputs.layout import lay_out
 from mitoflow.inputs.options import PredictOptions
 from mitoflow.inputs.source import Source
+from mitoflow.inputs.units import Failure
 from mitoflow.results.analysis import Analyser, Entry, Plan, Run
-from mitoflow.results.attempts import Progress, attempted, require
 from mitoflow.results.folder import RESULTS_FORMAT
 from mitoflow.results.provenance import array_hash, provenance
-from mitoflow.results.workers import Cluster, Result, usable_cores, worker_count
+from mitoflow.results.workers import Cluster, Result, in_parallel, usable_cores, worker_count
 from mitoflow.settings import Settings
 from mitoflow.storage import file_hash, value_hash
 
 if TYPE_CHECKING:
     from mitoflow.inputs.discovery import Input, Masks
 
+Progress = Callable[[int, int], None]  # done, and in all
 NOT_IN_RECORDS = {"control", "plate_map", "workers", "masks"}
 
 
@@ -53,7 +54,7 @@ class Job:
         masks = options.masks if request.mask_arrays is None else request.mask_arrays
         found = kind.discover(request.inputs, masks, options, request.model)
         self.sources, self.failures = found.sources, found.failures
-        require(self.sources, self.failures)
+        self._require(self.sources)
         self.understood = found.summary
         request.announce(self.understood)
         lay_out(self.sources, options.plate_map, None)
@@ -128,14 +129,32 @@ class Job:
         cluster, progress = self.request.cluster, self.request.progress
         by_frame = self.movies and not cluster
         frames, done = sum(len(s.movie) for s in self.sources) if by_frame else 0, count(1)
-        return attempted(
-            self.sources,
-            lambda source: work(source, lambda: progress(next(done), frames)),
-            cluster.slots if cluster else self.workers,
-            self.failures,
-            None if by_frame else progress,
-        )
+
+        def attempt(source: Source) -> Result | Failure:
+            try:
+                return work(source, lambda: progress(next(done), frames))
+            except MitoflowError as error:
+                file = str(source.paths[0]) if source.paths else "array"
+                return Failure(source.name, file, str(error))
+
+        sources, workers = self.sources, cluster.slots if cluster else self.workers
+        # On the main thread, an interrupt stops a long movie or a scan at once.
+        outcomes = map(attempt, sources) if workers < 2 else in_parallel(attempt, sources, workers)
+        for number, (source, outcome) in enumerate(zip(sources, outcomes, strict=True), 1):
+            if not by_frame:
+                progress(number, len(sources))
+            if isinstance(outcome, Failure):
+                self.failures.append(outcome)
+            else:
+                yield source, outcome
 
     def finished(self, run: Run, entries: list[Entry]) -> Run:
-        require(entries, self.failures)
+        self._require(entries)
         return run | {"fields": entries, "errors": list(map(asdict, self.failures))}
+
+    def _require(self, some: Sequence[object]) -> None:
+        """Stop if there is nothing to go on with, saying why."""
+        if not some:
+            causes = [failure.error for failure in self.failures]
+            more = [f"and {len(causes) - 5} more"] if len(causes) > 5 else []
+            raise MitoflowError("\n".join(["nothing could be counted", *causes[:5], *more]))

@@ -1,13 +1,14 @@
 """A model on the test cells, beside logistic regression, with a page on what explains its calls."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from mitoflow.assays.cell_cycle import analysis, baseline, features, figures
 from mitoflow.assays.cell_cycle.cells import by_item, gather
 from mitoflow.assays.cell_cycle.classifier import Classifier, GradCam, centred
+from mitoflow.assays.cell_cycle.params import Params
 from mitoflow.assays.cell_cycle.settings import CutSettings
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model
@@ -21,13 +22,10 @@ from mitoflow.tables import write_table
 from mitoflow.training.comparison import Outcomes, outcomes_of
 from mitoflow.training.scores import calibration_error, class_scores
 
-if TYPE_CHECKING:
-    from mitoflow.assays.cell_cycle.params import Params
-
 HEADLINE = ("balanced_accuracy",)
 
 
-def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: Model) -> Outcomes:
+def outcomes(model: Model, manifest: pd.DataFrame, params: Params, labeller: Model) -> Outcomes:
     description, classifier = (
         model.description,
         Classifier.load(model, Hardware(threads=usable_cores())),
@@ -53,7 +51,7 @@ def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: M
     return outcomes_of(rows)
 
 
-def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) -> dict[str, Any]:
+def evaluate(model: Model, manifest: pd.DataFrame, params: Params, out: Path) -> dict[str, Any]:
     description, classifier = (
         model.description,
         Classifier.load(model, Hardware(threads=usable_cores())),

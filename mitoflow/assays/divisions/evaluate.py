@@ -1,7 +1,7 @@
 """Any method on the test frames: its candidates, balanced patches, and whole events."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from mitoflow.assays.divisions.detector import Detector
 from mitoflow.assays.divisions.events import ONE_DIVISION, SAME_TIME, matched, tally
 from mitoflow.assays.divisions.examples import FRAME, LABELLED, TARGET, Y, clip_examples
 from mitoflow.assays.divisions.labels import DIVISION
+from mitoflow.assays.divisions.params import Params
 from mitoflow.assays.divisions.scans import scan
 from mitoflow.assays.divisions.scores import balanced, patch_scores
 from mitoflow.imaging import Array
@@ -21,13 +22,10 @@ from mitoflow.reports import agreement
 from mitoflow.results.workers import usable_cores
 from mitoflow.training.comparison import Outcomes, outcomes_of
 
-if TYPE_CHECKING:
-    from mitoflow.assays.divisions.params import Params
-
 HEADLINE = ("events.f1",)
 
 
-def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: Model) -> Outcomes:
+def outcomes(model: Model, manifest: pd.DataFrame, params: Params, labeller: Model) -> Outcomes:
     """A test set may be one stretch of one movie, so its groups are a few frames each."""
     detector, rows = Detector.load(model, Hardware(), params.scoring.least_score), []
     cases = (DIVISION, DIVISION), (DIVISION, ""), ("", DIVISION)
@@ -40,7 +38,7 @@ def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: M
     return outcomes_of(rows)
 
 
-def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) -> dict[str, Any]:
+def evaluate(model: Model, manifest: pd.DataFrame, params: Params, out: Path) -> dict[str, Any]:
     detector = Detector.load(model, Hardware(), params.scoring.least_score)
     metrics, counts, curves = {}, {}, {}
     for dataset, items in manifest.groupby("dataset"):

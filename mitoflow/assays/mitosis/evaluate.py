@@ -1,7 +1,7 @@
 """Any method on the test sequences. Single crops are scored alone, and composed into sequences."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from sklearn.decomposition import PCA
 from mitoflow.assays.mitosis.classifier import Classifier, as_input
 from mitoflow.assays.mitosis.examples import Examples, gather
 from mitoflow.assays.mitosis.figures import COLOURS, label_matrices
+from mitoflow.assays.mitosis.params import Params
 from mitoflow.assays.mitosis.scores import calls
 from mitoflow.assays.mitosis.train import trained_network
 from mitoflow.imaging import Array
@@ -23,16 +24,13 @@ from mitoflow.results.workers import usable_cores
 from mitoflow.training.comparison import Outcomes, outcomes_of
 from mitoflow.training.scores import class_scores
 
-if TYPE_CHECKING:
-    from mitoflow.assays.mitosis.params import Params
-
 HEADLINE = (".decoded.macro_f", "crops.macro_f")
 
 COMPOSED_SEQUENCES = 200
 DRAWN = 50
 
 
-def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: Model) -> Outcomes:
+def outcomes(model: Model, manifest: pd.DataFrame, params: Params, labeller: Model) -> Outcomes:
     """Frame by frame. Single crops are called alone, and nothing is composed."""
     classifier, rows = Classifier.load(model, Hardware(threads=usable_cores())), []
     names = np.array(classifier.names)
@@ -46,7 +44,7 @@ def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: M
     return outcomes_of(rows)
 
 
-def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) -> dict[str, Any]:
+def evaluate(model: Model, manifest: pd.DataFrame, params: Params, out: Path) -> dict[str, Any]:
     classifier = Classifier.load(model, Hardware(threads=torch.get_num_threads()))
     names, metrics, counts = classifier.names, dict[str, Any](), dict[str, tuple[int, int]]()
     for dataset, items in manifest.groupby("dataset"):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,13 +17,11 @@ from mitoflow.assays.morphology.dataset import labelled_cells
 from mitoflow.assays.morphology.delong import delong
 from mitoflow.assays.morphology.folds import Fold, as_the_paper, best_setting, five_folds, mean_auc
 from mitoflow.assays.morphology.models import Scaling, l1_weights, unchecked
+from mitoflow.assays.morphology.params import Params
 from mitoflow.assays.morphology.settings import GRIDS, ModelSettings
 from mitoflow.imaging import Array
 from mitoflow.reports import agreement
 from mitoflow.reports.screen import write_frame
-
-if TYPE_CHECKING:
-    from mitoflow.assays.morphology.params import Params
 
 SLOW = ("forest", "mlp", "voting")
 VOTERS = ("voting", "l1", "l2", "svm", "forest")
@@ -85,7 +83,7 @@ def _job(
     return [row for number in numbers for row in one_split(cells, active, settings, kinds, number)]
 
 
-def compare(manifest: pd.DataFrame, params: "Params", out: Path, spread: Spread) -> dict[str, Any]:
+def compare(manifest: pd.DataFrame, params: Params, out: Path, spread: Spread) -> dict[str, Any]:
     every, asked, results = (
         Cells.of(labelled_cells(manifest), params.voting.prepare.leave_out),
         params.compare,

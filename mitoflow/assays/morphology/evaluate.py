@@ -1,7 +1,7 @@
 """A model on the test cells."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,19 +12,17 @@ from mitoflow.assays.morphology.delong import delong
 from mitoflow.assays.morphology.figures import draw_weights
 from mitoflow.assays.morphology.folds import mean_auc
 from mitoflow.assays.morphology.layouts import CLASS
+from mitoflow.assays.morphology.params import Params
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model
 from mitoflow.reports import agreement
 from mitoflow.training.comparison import Outcomes, outcomes_of
 from mitoflow.training.scores import class_scores
 
-if TYPE_CHECKING:
-    from mitoflow.assays.morphology.params import Params
-
 HEADLINE = ("balanced_accuracy",)
 
 
-def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: Model) -> Outcomes:
+def outcomes(model: Model, manifest: pd.DataFrame, params: Params, labeller: Model) -> Outcomes:
     classifier, cells = Classifier.load(model), labelled_cells(manifest)
     if missing := set(classifier.features) - set(cells):
         raise MitoflowError(f"{model.origin} needs `{missing.pop()}`, which the test cells lack")
@@ -33,7 +31,7 @@ def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: M
     return outcomes_of(zip(cells["item"], cells[CLASS], called, strict=True))
 
 
-def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) -> dict[str, Any]:
+def evaluate(model: Model, manifest: pd.DataFrame, params: Params, out: Path) -> dict[str, Any]:
     classifier, metrics, counts = (
         Classifier.load(model),
         dict[str, Any](),

@@ -1,7 +1,7 @@
 """Images or tables to the records of their cells, with the cells most in doubt for the page."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs
 from mitoflow.inference.models import Model
-from mitoflow.inputs.discovery import Discovery, discover
+from mitoflow.inputs.discovery import Discovery, Input, Masks, discover
 from mitoflow.inputs.mask_files import CELL_ENDINGS
 from mitoflow.inputs.options import PredictOptions
 from mitoflow.inputs.selection import Selection
@@ -39,9 +39,6 @@ from mitoflow.results.given import given_mask
 from mitoflow.results.records import Record, Row, column_of
 from mitoflow.statistics.summary import Summary
 from mitoflow.tables import parse_number
-
-if TYPE_CHECKING:
-    from mitoflow.inputs.discovery import Input, Masks
 
 NOT_SCORED = "#999999"
 
@@ -82,7 +79,7 @@ class Predictor(Analyser[CallSettings]):
 
     @classmethod
     def discover(
-        cls, inputs: "Sequence[Input]", masks: "Masks | None", options: PredictOptions, model: Model
+        cls, inputs: Sequence[Input], masks: Masks | None, options: PredictOptions, model: Model
     ) -> Discovery:
         named, measured, failures = sort_inputs(inputs, model.description["features"])
         for name in ("channel", "masks", "planes", "device") if not named else ():

@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 
 from mitoflow.assays.divisions.detector import Judge
-from mitoflow.assays.divisions.published.candidates import VIEWER
 from mitoflow.assays.divisions.published.patches import binarised, centring
 from mitoflow.imaging import Array
 from mitoflow.imaging.warps import Warp
@@ -18,7 +17,6 @@ from mitoflow.inference.models import GRAPH
 from mitoflow.inference.runtime import Forward, Hardware, load_graph
 from mitoflow.training.scores import softmax
 
-__all__ = ["VIEWER", "load_judge"]
 SIDE, EIGHT = 28, 8
 
 

@@ -9,15 +9,13 @@ from typing import Any
 import numpy as np
 
 from mitoflow.assays.divisions.detector import Judge
-from mitoflow.assays.divisions.published.candidates import SIDE, VIEWER
+from mitoflow.assays.divisions.published.candidates import SIDE
 from mitoflow.assays.divisions.published.patches import binarised, centring
 from mitoflow.assays.divisions.svm.features import features
 from mitoflow.imaging import Array
 from mitoflow.imaging.warps import Warp
 from mitoflow.inference.estimators import load_estimator
 from mitoflow.inference.runtime import Hardware
-
-__all__ = ["VIEWER", "load_judge"]
 
 
 def as_input(sequence: Array, settings: Mapping[str, Any], turn: Warp) -> Array:
