@@ -26,10 +26,8 @@ class ImageModel:
         image, analyser = np.asarray(model_input), self.assay.prediction.Predictor
         # JSON from `mlflow models serve` arrives as an array of objects.
         image = image.astype(float) if image.dtype == object else image
-        options, scoring = (
-            analyser.options_for_array(self.model, image),
-            self.assay.params.criteria()(),
-        )
+        options = analyser.options_for_array(self.model, image)
+        scoring = self.assay.params.criteria()()
         outputs, _ = run_in_memory(Request(analyser, self.model, [image], options, scoring))
         dtypes = {name: DTYPES[kind] for name, kind in analyser.served_columns.items()}
         return outputs.table(analyser.served_table)[list(dtypes)].astype(dtypes)

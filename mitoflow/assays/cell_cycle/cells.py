@@ -81,11 +81,9 @@ def by_item(manifest: pd.DataFrame, channels: list[str], settings: CutSettings) 
         else:
             found = locate(pixels[row["dna"]], diameter or 30, segmenter())
             kept = np.array(left_out(found, diameter or 30, classifier())) == ""
-            centres, labels, means = (
-                found.centres[kept],
-                [row["label"]] * kept.sum(),
-                np.full(kept.sum(), np.nan),
-            )
+            centres = found.centres[kept]
+            labels = [row["label"]] * kept.sum()
+            means = np.full(kept.sum(), np.nan)
             if marker is not None:  # never standardised by field, which would undo an arrest
                 where, ids = found.mask.pixels()
                 above = marker.ravel()[where] - np.percentile(marker[::3, ::3], 25)

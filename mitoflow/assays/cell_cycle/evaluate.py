@@ -26,14 +26,10 @@ HEADLINE = ("balanced_accuracy",)
 
 
 def outcomes(model: Model, manifest: pd.DataFrame, params: Params, labeller: Model) -> Outcomes:
-    description, classifier = (
-        model.description,
-        Classifier.load(model, Hardware(threads=usable_cores())),
-    )
-    cutting, rows = (
-        CutSettings(side=description["side"], standardise=description["standardise"]),
-        [],
-    )
+    description = model.description
+    classifier = Classifier.load(model, Hardware(threads=usable_cores()))
+    cutting = CutSettings(side=description["side"], standardise=description["standardise"])
+    rows = []
     if set(description["classes"]) != set(labeller.description["classes"]):
         raise MitoflowError("the two models have different classes")
     for _, items in manifest.groupby("dataset"):
@@ -52,10 +48,8 @@ def outcomes(model: Model, manifest: pd.DataFrame, params: Params, labeller: Mod
 
 
 def evaluate(model: Model, manifest: pd.DataFrame, params: Params, out: Path) -> dict[str, Any]:
-    description, classifier = (
-        model.description,
-        Classifier.load(model, Hardware(threads=usable_cores())),
-    )
+    description = model.description
+    classifier = Classifier.load(model, Hardware(threads=usable_cores()))
     classes, names = description["classes"], features.feature_names(description["channels"])
     cutting = CutSettings(side=description["side"], standardise=description["standardise"])
     metrics, counts, sections = dict[str, Any](), dict[str, tuple[int, int]](), []

@@ -37,16 +37,12 @@ def draw_field(
     side, centres, phases = across * PITCH, [], []
     light = np.zeros((len(CHANNELS), side, side), np.float32)
     for place in np.ndindex(across, across):
-        centre, angle = (
-            (np.array(place) + 0.5) * PITCH + random.uniform(-7, 7, 2),
-            random.uniform(0, 180),
-        )
+        centre = (np.array(place) + 0.5) * PITCH + random.uniform(-7, 7, 2)
+        angle = random.uniform(0, 180)
         late = random.random() < g2_share
         age = random.uniform(G2_FROM, 1) if late else random.uniform(0, G2_FROM)
-        dna, area = (
-            1 + np.clip((age - 0.35) / 0.35, 0, 1),
-            480 * (1 + 0.6 * age) * random.lognormal(0, 0.13),
-        )
+        dna = 1 + np.clip((age - 0.35) / 0.35, 0, 1)
+        area = 480 * (1 + 0.6 * age) * random.lognormal(0, 0.13)
         mitotic = random.random() < 0.04
         area, dna, stretch = (200, 2, 1.8) if mitotic else (area, dna, random.uniform(1.05, 1.3))
         width = disc_diameter(area)

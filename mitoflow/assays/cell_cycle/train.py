@@ -43,10 +43,8 @@ class CellTask:
             )
         used = [description["channels"].index(name) for name in names]
         self.crops, self.validation = training.crops[:, used], validation.crops[:, used]
-        self.labels, self.validation_labels = (
-            training.numbered(description),
-            validation.numbered(description),
-        )
+        self.labels = training.numbered(description)
+        self.validation_labels = validation.numbered(description)
         if self.crops.shape[2] != self.crops.shape[3]:
             raise MitoflowError(
                 f"crops must be square, not {self.crops.shape[3]} x {self.crops.shape[2]} px"
@@ -73,10 +71,8 @@ class CellTask:
         )
 
     def network(self) -> CellNet:
-        shape, settings = (
-            (len(self.description["channels"]), len(self.by_class), self.description["side"]),
-            self.settings,
-        )
+        shape = (len(self.description["channels"]), len(self.by_class), self.description["side"])
+        settings = self.settings
         if isinstance(settings, CnnSettings):
             network: CellNet = Published(*shape, settings.depth, settings.kernels, settings.dropout)
         else:

@@ -55,10 +55,8 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: Params, out: Path) ->
             scores["crops"] = class_scores(examples.stages[singles], called, names)
         kinds = {"sequences": examples.sequences, COMPOSED: examples.composed(COMPOSED_SEQUENCES)}
         for kind, sequences in ((kind, some) for kind, some in kinds.items() if some):
-            found, title = (
-                calls(classifier, examples, sequences, params.scoring.transitions),
-                f"{dataset}, {kind}",
-            )
+            found = calls(classifier, examples, sequences, params.scoring.transitions)
+            title = f"{dataset}, {kind}"
             scores[kind], stem = found.scores(), f"{dataset}_{kind}"
             lengths = zip(
                 found.durations(found.labelled), found.durations(found.decoded), strict=True

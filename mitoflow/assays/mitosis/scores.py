@@ -34,10 +34,8 @@ class Calls:
         }
         true_lengths, lengths = (self.durations(part) for part in (self.labelled, self.decoded))
         if (timed := true_lengths > 0).any():
-            errors, long = (
-                np.abs(lengths - true_lengths),
-                true_lengths > 2 * np.median(true_lengths[timed]),
-            )
+            errors = np.abs(lengths - true_lengths)
+            long = true_lengths > 2 * np.median(true_lengths[timed])
             found["duration"] = {
                 "mitoses": int(timed.sum()),
                 "median_error": float(np.median(errors[timed])),

@@ -68,11 +68,9 @@ def _draw_cell(light: Array, home: Array, arrest: int, random: np.random.Generat
     lengths[0] += len(light) * (random.random() < 0.15)
     stages = np.append(np.repeat(np.arange(6), lengths), np.zeros(len(light), int))[: len(light)]
     progress = np.concatenate([*(np.linspace(0, 1, n) for n in lengths), np.zeros(len(light))])
-    angle, size, amount = (
-        random.uniform(0, np.pi),
-        random.uniform(0.9, 1.1),
-        random.uniform(0.7, 1.3),
-    )
+    angle = random.uniform(0, np.pi)
+    size = random.uniform(0.9, 1.1)
+    amount = random.uniform(0.7, 1.3)
     along, places = np.array([np.cos(angle), np.sin(angle)]), []
     for time, stage in enumerate(stages):
         home = home + random.normal(0, 0.7, 2)

@@ -51,10 +51,8 @@ def one_split(
     if settings.protocol == "paper":
         values = Scaling.of(values[inside])(values)[:, active | (settings.features == "all")]
     with unchecked():
-        folds, final = (
-            five_folds(cells, values, inside, settings),
-            Fold.of(cells, values, inside, outside, settings),
-        )
+        folds = five_folds(cells, values, inside, settings)
+        final = Fold.of(cells, values, inside, outside, settings)
         chosen = {kind: best_setting(kind, folds) for kind in kinds}
         return [
             {
@@ -84,11 +82,9 @@ def _job(
 
 
 def compare(manifest: pd.DataFrame, params: Params, out: Path, spread: Spread) -> dict[str, Any]:
-    every, asked, results = (
-        Cells.of(labelled_cells(manifest), params.voting.prepare.leave_out),
-        params.compare,
-        {},
-    )
+    every = Cells.of(labelled_cells(manifest), params.voting.prepare.leave_out)
+    asked = params.compare
+    results = {}
     data, splits = ", ".join(sorted(set(manifest["dataset"]))), []
     for protocol in asked.protocols:
         cells, title = every.under(protocol), f"{data}, {protocol} protocol"
@@ -101,10 +97,8 @@ def compare(manifest: pd.DataFrame, params: Params, out: Path, spread: Spread) -
             settings = base.model_copy(update={"features": features})
             slow = [kind for kind in SLOW if kind != "voting" or features == "active"]
             jobs += [(settings, slow, range(n, n + 1)) for n in range(asked.slow_repeats)]
-            starts, quick = (
-                range(0, asked.repeats, SPLITS_A_JOB),
-                [kind for kind in GRIDS if kind not in SLOW],
-            )
+            starts = range(0, asked.repeats, SPLITS_A_JOB)
+            quick = [kind for kind in GRIDS if kind not in SLOW]
             jobs += [
                 (settings, quick, range(n, min(asked.repeats, n + SPLITS_A_JOB))) for n in starts
             ]

@@ -32,11 +32,9 @@ def outcomes(model: Model, manifest: pd.DataFrame, params: Params, labeller: Mod
 
 
 def evaluate(model: Model, manifest: pd.DataFrame, params: Params, out: Path) -> dict[str, Any]:
-    classifier, metrics, counts = (
-        Classifier.load(model),
-        dict[str, Any](),
-        dict[str, tuple[int, int]](),
-    )
+    classifier = Classifier.load(model)
+    metrics = dict[str, Any]()
+    counts = dict[str, tuple[int, int]]()
     classes = list(classifier.classes)
     for dataset, items in manifest.groupby("dataset"):
         cells = labelled_cells(items)

@@ -124,10 +124,8 @@ def _from_image(
         raise MitoflowError(
             f"{source.label}: it has no class; put it in a class folder, or label its cells"
         )
-    labels, ids = (
-        np.full(len(found.centres) + 1, "" if points else folder.name, object),
-        found.mask.dense(),
-    )
+    labels = np.full(len(found.centres) + 1, "" if points else folder.name, object)
+    ids = found.mask.dense()
     for x, y, label in points:
         if not (0 <= x < ids.shape[1] and 0 <= y < ids.shape[0]):
             raise MitoflowError(f"{source.label}: the point at x {x:g}, y {y:g} lies outside it")

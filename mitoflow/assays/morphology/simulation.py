@@ -42,10 +42,8 @@ def draw_image(random: np.random.Generator, compact_share: float = 0.45) -> Draw
             number,
         )
         cells.append({"x": round(x, 1), "y": round(y, 1), "class": kind})
-    body, noise = (
-        (labels > 0).astype(np.float32),
-        random.standard_normal((2, side, side), np.float32),
-    )
+    body = (labels > 0).astype(np.float32)
+    noise = random.standard_normal((2, side, side), np.float32)
     phase = body * (1 + 0.9 * cv2.GaussianBlur(noise[0], (0, 0), 1.3))
     image = (
         120

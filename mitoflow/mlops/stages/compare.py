@@ -20,10 +20,8 @@ def compare(workspace: Workspace, method: Method, progress: Callable[[int, int],
     manifest = pd.concat(
         [workspace.manifest(method.assay, part) for part in ("development", "test")]
     )
-    params, out = (
-        workspace.params(method.assay),
-        workspace.artifact(method.assay, "comparison"),
-    )
+    params = workspace.params(method.assay)
+    out = workspace.artifact(method.assay, "comparison")
 
     def spread(work: Callable[[Any], Any], jobs: Sequence[Any]) -> list[Any]:
         import ray
@@ -34,10 +32,8 @@ def compare(workspace: Workspace, method: Method, progress: Callable[[int, int],
             progress(len(results), len(jobs))
         return results
 
-    tracker, tags = (
-        Tracker(workspace, method),
-        lineage_tags(workspace, sorted(set(manifest["dataset"]))),
-    )
+    tracker = Tracker(workspace, method)
+    tags = lineage_tags(workspace, sorted(set(manifest["dataset"])))
     with (
         tracker.running("comparison", params.model_dump()["compare"], tags) as run,
         ray_session(),

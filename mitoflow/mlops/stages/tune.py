@@ -28,10 +28,8 @@ def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], No
         write_json(out, {})
         return "No search was asked for."
 
-    patches, start = (
-        workspace.needed(method, "patches", "prepare"),
-        starting_model(workspace, method),
-    )
+    patches = workspace.needed(method, "patches", "prepare")
+    start = starting_model(workspace, method)
     train, compute = workspace.method_params(method).train, workspace.sections["compute"]
     base = type(train)(**train.model_dump() | search.override)
     # The name holds all that shapes the result, so that only the same search is resumed.

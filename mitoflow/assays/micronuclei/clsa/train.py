@@ -109,8 +109,6 @@ def score(patches: Path, settings: ClsaSettings) -> dict[str, float]:
     for patch in fully_labelled(load_patches(patches / "validation")):
         everything = replace(patch, abnormal=patch.abnormal[:0])
         total += judge(patch, labelled_regions(everything, settings.analysis)[1], settings.mu)
-    missed, cleared = (
-        DETECTOR_MISSES * (1 - total.recall),
-        DETECTOR_CLEARS * (1 - total.false_alarm_rate),
-    )
+    missed = DETECTOR_MISSES * (1 - total.recall)
+    cleared = DETECTOR_CLEARS * (1 - total.false_alarm_rate)
     return {"score": (1 - missed + cleared) / 2, "alone": total.balanced_accuracy}
