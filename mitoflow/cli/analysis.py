@@ -29,6 +29,7 @@ from mitoflow.cli.options import (
     named_values,
 )
 from mitoflow.errors import MitoflowError
+from mitoflow.startup import importing
 
 app = typer.Typer()
 Results = Annotated[
@@ -118,11 +119,12 @@ def predict(
 
 def _analyse(assay: str, given: dict[str, Any], title: str) -> None:
     """`given` has the command's arguments."""
-    from mitoflow.cli.outcomes import print_errors, print_outcome
-    from mitoflow.inputs.options import PredictOptions
-    from mitoflow.mlops.prediction import requested
-    from mitoflow.mlops.references import find_model, with_companions
-    from mitoflow.results.engine import run_into
+    with importing():
+        from mitoflow.cli.outcomes import print_errors, print_outcome
+        from mitoflow.inputs.options import PredictOptions
+        from mitoflow.mlops.prediction import requested
+        from mitoflow.mlops.references import find_model, with_companions
+        from mitoflow.results.engine import run_into
 
     model = with_companions(find_model(assay, given["method"], given["model"]), given["model"])
     options = {name: given[name] for name in given.keys() & PredictOptions.model_fields}
@@ -156,11 +158,12 @@ def report(
     control: Control = None,
 ) -> None:
     """Recompute the tables and the report, without reading the images."""
-    from mitoflow.assays.contract import declared
-    from mitoflow.cli.outcomes import print_outcome
-    from mitoflow.results.engine import revise
-    from mitoflow.results.folder import read_run
-    from mitoflow.results.migration import predates_records
+    with importing():
+        from mitoflow.assays.contract import declared
+        from mitoflow.cli.outcomes import print_outcome
+        from mitoflow.results.engine import revise
+        from mitoflow.results.folder import read_run
+        from mitoflow.results.migration import predates_records
 
     run = read_run(results)
     if predates_records(run) and not (review or samples or plate_map or control):

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from mitoflow import __version__
+from mitoflow import __version__, startup
 from mitoflow.cli import analysis, data, doctor, models, stages
 from mitoflow.cli.options import examples
 from mitoflow.errors import MitoflowError
@@ -49,6 +49,7 @@ def main() -> None:
     # The cores are shared out by field; idle BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     set_defaults()
+    startup.own_process = True
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console may lack a name's letters
     try:

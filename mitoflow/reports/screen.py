@@ -8,6 +8,7 @@ import pandas as pd
 
 from mitoflow.reports import wording
 from mitoflow.reports.embedding import data_uri
+from mitoflow.startup import importing
 from mitoflow.statistics.measures import Measure
 from mitoflow.statistics.summary import GROUP, Summary, dose_amount
 from mitoflow.storage import replacing
@@ -68,7 +69,8 @@ def _for_prism(summary: Summary, measure: Measure) -> pd.DataFrame:
 def _figures(folder: Path, summary: Summary) -> dict[str, Any]:
     if len(summary.replicates) < 2:  # one bar says no more than the table, and is slow to draw
         return {"doses": []}
-    from mitoflow.reports import screen_figures
+    with importing():
+        from mitoflow.reports import screen_figures
 
     figures: dict[str, Any] = {"doses": []}
     for measure in summary.measures:

@@ -64,7 +64,7 @@ def test_a_pipeline_that_is_stopped_in_every_stage_still_ends_whole(lab, tmp_pat
         (IN_TRAINING, "everything", "line/model"),
         ("evaluate", "the stage", "line/evaluation"),
         ("register", "everything", "line/registered.json"),
-        ("count", "everything", "line/results/run.json"),
+        ("count", "everything", "line/results/fields.csv"),
     ]:
         stop(lab.paused_in(place), how)
         assert not lab.artifact(output).exists(), (place, how)
