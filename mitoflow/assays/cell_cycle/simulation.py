@@ -47,7 +47,11 @@ def draw_field(
         area, dna, stretch = (200, 2, 1.8) if mitotic else (area, dna, random.uniform(1.05, 1.3))
         width = disc_diameter(area)
         nucleus = tuple(centre), (width * stretch, width / stretch), angle
-        cv2.ellipse(light[0], nucleus, dna * 480 / area * random.lognormal(0, 0.07), -1)
+        level = dna * 480 / area * random.lognormal(0, 0.07)
+        if mitotic:
+            light[0] += level * _metaphase_plate(random.spawn(1)[0], side, centre, angle)
+        else:
+            cv2.ellipse(light[0], nucleus, level, -1)
         cv2.ellipse(light[3], nucleus, (0.9 if late else 0.15) * random.lognormal(0, 0.25), -1)
         pole = centre + 0.65 * width * np.array(
             [np.sin(np.radians(angle)), -np.cos(np.radians(angle))]
@@ -69,6 +73,18 @@ def draw_field(
     )
     stack = 400 + gain * planes + 45 * random.standard_normal(planes.shape, np.float32)
     return Drawn(stack.astype(np.uint16), np.array(centres), phases)
+
+
+def _metaphase_plate(random: np.random.Generator, side: int, centre: Array, angle: float) -> Array:
+    """A (side, side) field with one row of chromosomes, which lie across it and overlap."""
+    plate, turn = np.zeros((side, side), np.float32), np.exp(1j * np.radians(angle))
+    for middle in random.uniform(-11, 11, 46) + 1j * random.normal(0, 2, 46):
+        ends = turn * (middle + np.array([-3.5, 3.5]) * np.exp(1j * random.normal(np.pi / 2, 0.5)))
+        start, stop = (
+            (centre + np.column_stack([ends.real, ends.imag])).round().astype(int).tolist()
+        )
+        plate += cv2.line(np.zeros_like(plate), start, stop, 0.2, 2)
+    return plate
 
 
 def write_field(path: Path, drawn: Drawn) -> None:
