@@ -71,7 +71,7 @@ def _stacks_of_one_channel(names: list[FileName], headers: Headers) -> list[File
     for name in names:
         for rest, _ in channel_slots(name) + double_slots(name):
             families[name.folder.place, rest].append(name)
-    refused = {}
+    refused: dict[Path, FileName] = {}
     for family in (family for family in families.values() if len(family) > 1):
         with suppress(MitoflowError):
             if len(open_scenes(family[0].path, "z")[0].channels) == 1:

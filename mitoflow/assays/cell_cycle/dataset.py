@@ -12,7 +12,7 @@ from mitoflow.assays.cell_cycle.settings import CellData
 from mitoflow.datasets.manifest import Rule
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.scene import Channel, naming
-from mitoflow.inputs import channels
+from mitoflow.inputs import channels, stains
 from mitoflow.statistics.design import comparable
 from mitoflow.storage import value_hash
 
@@ -57,7 +57,7 @@ def _metadata(item: Item, settings: CellData, classes: dict[str, str]) -> dict[s
     dna = None
     if settings.dna:
         dna = names[channels.choose(known, settings.dna, "data.dna")]
-    elif item.whole or sum(channels.mentions(channels.DNA_STAINS, name) for name in names) == 1:
+    elif item.whole or sum(stains.mentions(stains.DNA_STAINS, name) for name in names) == 1:
         dna = names[channels.choose_dna(known, "", "data.dna")]
 
     def joined(label: str) -> str:
