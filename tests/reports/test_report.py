@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 
 import mitoflow
 from mitoflow.assays.divisions.simulation import culture
@@ -46,8 +47,9 @@ def test_the_page_stands_alone_and_users_text_stays_text(page, results, tmp_path
     assert page.title().startswith("Micronuclei")
     assert f"{HOSTILE} 10 µM" in page.inner_text("#micronucleated")
     assert "without a cytokinesis block" in page.inner_text("#methods")
-    assert page.locator("img.figure").count() == 3 and page.locator("table.plate").count() == 3
-    assert page.locator("#trends tr").count() == 3 and page.locator("#fields img").count() == 6
+    assert page.locator("img.figure").count() == 5 and page.locator("table.plate").count() == 3
+    assert page.locator("#trends tr").count() == 1 + len(pd.read_csv(results / "trends.csv")) > 2
+    assert page.locator("#fields img").count() == 6
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert not list(tmp_path.glob("x*")) and "\n'=1+1," in (results / "fields.csv").read_text()
 
@@ -90,10 +92,8 @@ def test_a_saved_decision_stays_with_its_nucleus_through_a_recount(page, tmp_pat
     revise("out", tmp_path / "review.csv")
     after = pd.read_csv("out/nuclei.csv").query("`class` == 'irregular'")
     meant = before.query("`class` == 'micronucleated'")
-    assert len(meant) > 2
-    assert after.sort_values("x")[["x", "y"]].to_numpy() == pytest.approx(
-        meant.sort_values("x")[["x", "y"]].to_numpy(), abs=1
-    )
+    assert len(after) == len(meant) > 2
+    assert cdist(meant[["x", "y"]], after[["x", "y"]]).min(1).max() < 1.5
 
 
 def test_a_division_is_rejected_in_the_page(page, tmp_path):
