@@ -46,10 +46,10 @@ def test_a_full_disk_keeps_the_finished_fields(images, tmp_path):
 
 
 def test_two_counts_into_one_folder_leave_one_whole_result(images, tmp_path):
-    criteria = [{"irregular_solidity": value} for value in (0.9, 0.9999)]
+    criteria = [{"least_diameter": value} for value in (15, 100)]
     both = [
-        start("mitoflow", "count", "images", "--out", "out", "--set", f"irregular_solidity={value}")
-        for value in (0.9, 0.9999)
+        start("mitoflow", "count", "images", "--out", "out", "--set", f"least_diameter={value}")
+        for value in (15, 100)
     ]
     for process in both:
         printed, _ = process.communicate()
