@@ -29,6 +29,7 @@ from mitoflow.cli.options import (
     named_values,
 )
 from mitoflow.errors import MitoflowError
+from mitoflow.startup import importing
 
 app = typer.Typer()
 Results = Annotated[
@@ -118,11 +119,12 @@ def predict(
 
 def _analyse(assay: str, given: dict[str, Any], title: str) -> None:
     """`given` has the command's arguments."""
-    from mitoflow.cli.outcomes import print_errors, print_outcome
-    from mitoflow.inputs.options import PredictOptions
-    from mitoflow.mlops.prediction import requested
-    from mitoflow.mlops.references import find_model, with_companions
-    from mitoflow.results.engine import run_into
+    with importing():
+        from mitoflow.cli.outcomes import print_errors, print_outcome
+        from mitoflow.inputs.options import PredictOptions
+        from mitoflow.mlops.prediction import requested
+        from mitoflow.mlops.references import find_model, with_companions
+        from mitoflow.results.engine import run_into
 
     model = with_companions(find_model(assay, given["method"], given["model"]), given["model"])
     options = {name: given[name] for name in given.keys() & PredictOptions.model_fields}
@@ -135,7 +137,7 @@ def _analyse(assay: str, given: dict[str, Any], title: str) -> None:
     ):
         outcome = run_into(given["out"], request)
     print_outcome(outcome, given["out"])
-    print_errors(outcome.run["errors"], given["out"])
+    print_errors(outcome.run, given["out"])
 
 
 @app.command(
@@ -156,12 +158,19 @@ def report(
     control: Control = None,
 ) -> None:
     """Recompute the tables and the report, without reading the images."""
-    from mitoflow.assays.contract import declared
-    from mitoflow.cli.outcomes import print_outcome
-    from mitoflow.results.engine import revise
-    from mitoflow.results.folder import read_run
+    with importing():
+        from mitoflow.assays.contract import declared
+        from mitoflow.cli.outcomes import print_outcome
+        from mitoflow.results.engine import revise
+        from mitoflow.results.folder import read_run
+        from mitoflow.results.migration import predates_records
 
-    analyser = declared(read_run(results)["assay"]).prediction.Predictor
+    run = read_run(results)
+    if predates_records(run) and not (review or samples or plate_map or control):
+        print(f"These results stay as mitoflow {run['version']} wrote them, without records.")
+        print(f"Report: {results / 'report.html'}")
+        return
+    analyser = declared(run["assay"]).prediction.Predictor
     outcome = revise(results, analyser, review, samples, plate_map, control)
     for change in outcome.changes[:MOST_LINES]:
         print(f"Changed: {change}")

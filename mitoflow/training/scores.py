@@ -8,13 +8,6 @@ import numpy as np
 from mitoflow.imaging import Array
 
 
-def confusion(true: Array, predicted: Array, classes: int) -> Array:
-    """Counts, with the true class down the rows."""
-    from sklearn.metrics import confusion_matrix
-
-    return confusion_matrix(true, predicted, labels=range(classes))
-
-
 def class_scores(true: Array, predicted: Array, names: Sequence[str]) -> dict[str, Any]:
     """The means over classes leave out those with no true item."""
     from sklearn.metrics import accuracy_score, precision_recall_fscore_support
@@ -34,13 +27,6 @@ def class_scores(true: Array, predicted: Array, names: Sequence[str]) -> dict[st
             for number, p, r, f in zip(present, precision, recall, f_score, strict=True)
         },
     }
-
-
-def auc(true: Array, scores: Array) -> float:
-    """The area under the ROC curve; `true` is boolean."""
-    from sklearn.metrics import roc_auc_score
-
-    return float(roc_auc_score(true, scores))
 
 
 def calibration_error(true: Array, probabilities: Array, bins: int = 10) -> float:

@@ -1,13 +1,14 @@
 """A model on the test cells, beside logistic regression, with a page on what explains its calls."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from mitoflow.assays.cell_cycle import analysis, baseline, features, figures
 from mitoflow.assays.cell_cycle.cells import by_item, gather
 from mitoflow.assays.cell_cycle.classifier import Classifier, GradCam, centred
+from mitoflow.assays.cell_cycle.params import Params
 from mitoflow.assays.cell_cycle.settings import CutSettings
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model
@@ -19,23 +20,16 @@ from mitoflow.results.workers import usable_cores
 from mitoflow.storage import write_bytes
 from mitoflow.tables import write_table
 from mitoflow.training.comparison import Outcomes, outcomes_of
-from mitoflow.training.scores import calibration_error, class_scores, confusion
-
-if TYPE_CHECKING:
-    from mitoflow.assays.cell_cycle.params import Params
+from mitoflow.training.scores import calibration_error, class_scores
 
 HEADLINE = ("balanced_accuracy",)
 
 
-def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: Model) -> Outcomes:
-    description, classifier = (
-        model.description,
-        Classifier.load(model, Hardware(threads=usable_cores())),
-    )
-    cutting, rows = (
-        CutSettings(side=description["side"], standardise=description["standardise"]),
-        [],
-    )
+def outcomes(model: Model, manifest: pd.DataFrame, params: Params, labeller: Model) -> Outcomes:
+    description = model.description
+    classifier = Classifier.load(model, Hardware(threads=usable_cores()))
+    cutting = CutSettings(side=description["side"], standardise=description["standardise"])
+    rows = []
     if set(description["classes"]) != set(labeller.description["classes"]):
         raise MitoflowError("the two models have different classes")
     for _, items in manifest.groupby("dataset"):
@@ -53,11 +47,9 @@ def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: M
     return outcomes_of(rows)
 
 
-def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) -> dict[str, Any]:
-    description, classifier = (
-        model.description,
-        Classifier.load(model, Hardware(threads=usable_cores())),
-    )
+def evaluate(model: Model, manifest: pd.DataFrame, params: Params, out: Path) -> dict[str, Any]:
+    description = model.description
+    classifier = Classifier.load(model, Hardware(threads=usable_cores()))
     classes, names = description["classes"], features.feature_names(description["channels"])
     cutting = CutSettings(side=description["side"], standardise=description["standardise"])
     metrics, counts, sections = dict[str, Any](), dict[str, tuple[int, int]](), []
@@ -75,13 +67,8 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) 
             "two_features": next(iter(logistic.values())),
             "all_features": logistic["all features"],
         }
-        matrix = confusion(labels, called, len(classes))
-        counts |= {
-            f"{dataset}/{name}": (matrix[n].sum(), matrix[:, n].sum())
-            for n, name in enumerate(classes)
-        }
         paths = [out / f"{dataset}_{name}.png" for name in ("confusion", "pairs", "structure")]
-        agreement.confusion_matrix(paths[0], matrix, classes, dataset)
+        counts |= agreement.confusion_matrix(paths[0], labels, called, classes, dataset)
         # The best pair; then, as in the paper, the first channel's mean against each area.
         pairs = [
             next(iter(description["baselines"].values()))["columns"],

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,13 +17,11 @@ from mitoflow.assays.morphology.dataset import labelled_cells
 from mitoflow.assays.morphology.delong import delong
 from mitoflow.assays.morphology.folds import Fold, as_the_paper, best_setting, five_folds, mean_auc
 from mitoflow.assays.morphology.models import Scaling, l1_weights, unchecked
+from mitoflow.assays.morphology.params import Params
 from mitoflow.assays.morphology.settings import GRIDS, ModelSettings
 from mitoflow.imaging import Array
 from mitoflow.reports import agreement
 from mitoflow.reports.screen import write_frame
-
-if TYPE_CHECKING:
-    from mitoflow.assays.morphology.params import Params
 
 SLOW = ("forest", "mlp", "voting")
 VOTERS = ("voting", "l1", "l2", "svm", "forest")
@@ -53,10 +51,8 @@ def one_split(
     if settings.protocol == "paper":
         values = Scaling.of(values[inside])(values)[:, active | (settings.features == "all")]
     with unchecked():
-        folds, final = (
-            five_folds(cells, values, inside, settings),
-            Fold.of(cells, values, inside, outside, settings),
-        )
+        folds = five_folds(cells, values, inside, settings)
+        final = Fold.of(cells, values, inside, outside, settings)
         chosen = {kind: best_setting(kind, folds) for kind in kinds}
         return [
             {
@@ -85,12 +81,10 @@ def _job(
     return [row for number in numbers for row in one_split(cells, active, settings, kinds, number)]
 
 
-def compare(manifest: pd.DataFrame, params: "Params", out: Path, spread: Spread) -> dict[str, Any]:
-    every, asked, results = (
-        Cells.of(labelled_cells(manifest), params.voting.prepare.leave_out),
-        params.compare,
-        {},
-    )
+def compare(manifest: pd.DataFrame, params: Params, out: Path, spread: Spread) -> dict[str, Any]:
+    every = Cells.of(labelled_cells(manifest), params.voting.prepare.leave_out)
+    asked = params.compare
+    results = {}
     data, splits = ", ".join(sorted(set(manifest["dataset"]))), []
     for protocol in asked.protocols:
         cells, title = every.under(protocol), f"{data}, {protocol} protocol"
@@ -103,10 +97,8 @@ def compare(manifest: pd.DataFrame, params: "Params", out: Path, spread: Spread)
             settings = base.model_copy(update={"features": features})
             slow = [kind for kind in SLOW if kind != "voting" or features == "active"]
             jobs += [(settings, slow, range(n, n + 1)) for n in range(asked.slow_repeats)]
-            starts, quick = (
-                range(0, asked.repeats, SPLITS_A_JOB),
-                [kind for kind in GRIDS if kind not in SLOW],
-            )
+            starts = range(0, asked.repeats, SPLITS_A_JOB)
+            quick = [kind for kind in GRIDS if kind not in SLOW]
             jobs += [
                 (settings, quick, range(n, min(asked.repeats, n + SPLITS_A_JOB))) for n in starts
             ]
@@ -115,11 +107,7 @@ def compare(manifest: pd.DataFrame, params: "Params", out: Path, spread: Spread)
         )
         splits.append(table.drop(columns=["answers", "evidence"]))
         by_model = dict(iter(table.groupby(table["model"] + ", " + table["features"])))
-        named = {
-            str(name): float(weight)
-            for name, weight in zip(cells.names, weights, strict=True)
-            if weight
-        }
+        named = cells.active(weights)
         figures.draw_weights(out / f"{protocol}_weights.png", named, title)
         figures.draw_spread(
             out / f"{protocol}_auc.png",

@@ -1,7 +1,7 @@
 """A model on the test cells."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,19 +12,17 @@ from mitoflow.assays.morphology.delong import delong
 from mitoflow.assays.morphology.figures import draw_weights
 from mitoflow.assays.morphology.folds import mean_auc
 from mitoflow.assays.morphology.layouts import CLASS
+from mitoflow.assays.morphology.params import Params
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model
 from mitoflow.reports import agreement
 from mitoflow.training.comparison import Outcomes, outcomes_of
-from mitoflow.training.scores import class_scores, confusion
-
-if TYPE_CHECKING:
-    from mitoflow.assays.morphology.params import Params
+from mitoflow.training.scores import class_scores
 
 HEADLINE = ("balanced_accuracy",)
 
 
-def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: Model) -> Outcomes:
+def outcomes(model: Model, manifest: pd.DataFrame, params: Params, labeller: Model) -> Outcomes:
     classifier, cells = Classifier.load(model), labelled_cells(manifest)
     if missing := set(classifier.features) - set(cells):
         raise MitoflowError(f"{model.origin} needs `{missing.pop()}`, which the test cells lack")
@@ -33,12 +31,10 @@ def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: M
     return outcomes_of(zip(cells["item"], cells[CLASS], called, strict=True))
 
 
-def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) -> dict[str, Any]:
-    classifier, metrics, counts = (
-        Classifier.load(model),
-        dict[str, Any](),
-        dict[str, tuple[int, int]](),
-    )
+def evaluate(model: Model, manifest: pd.DataFrame, params: Params, out: Path) -> dict[str, Any]:
+    classifier = Classifier.load(model)
+    metrics = dict[str, Any]()
+    counts = dict[str, tuple[int, int]]()
     classes = list(classifier.classes)
     for dataset, items in manifest.groupby("dataset"):
         cells = labelled_cells(items)
@@ -52,16 +48,12 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) 
         present = present[-1:] if len(classes) == 2 else present  # two classes share one curve
         curves = {classes[n]: (labels == n, probabilities[:, n]) for n in present}
         tests = {name: p for name, curve in curves.items() if np.isfinite(p := delong(*curve))}
-        metrics[dataset] = class_scores(labels, probabilities.argmax(1), classes)
+        metrics[dataset] = class_scores(labels, called := probabilities.argmax(1), classes)
         metrics[dataset] |= (
             {"auc": mean_auc(labels, probabilities), "delong_p": tests} if curves else {}
         )
-        matrix = confusion(labels, probabilities.argmax(1), len(classes))
-        counts |= {
-            f"{dataset}/{name}": (matrix[n].sum(), matrix[:, n].sum())
-            for n, name in enumerate(classes)
-        }
-        agreement.confusion_matrix(out / f"{dataset}_confusion.png", matrix, classes, dataset)
+        matrix = out / f"{dataset}_confusion.png"
+        counts |= agreement.confusion_matrix(matrix, labels, called, classes, dataset)
         agreement.roc_curves(out / f"{dataset}_roc.png", curves, dataset)
     agreement.write_counts(out, counts)
     draw_weights(
