@@ -26,9 +26,10 @@ from mitoflow.nuclei.phenotypes import (
 # Between centres, in diameters of an interphase nucleus. A rounded cell is about one across.
 SAME_CELL = 0.7
 LOBE_REACH = 1.0
-LOBE = 1.0  # the usual lobe is smaller than a nucleus
+LOBE = 0.8  # the usual lobe is smaller than a nucleus
 SAME_BRIGHTNESS = 1.3
 SURELY_LOBED = 0.7
+HAZE, DIM = 0.2, 0.6  # this likely to be no nucleus, and this dim, an object is stained cytoplasm
 FRAGMENT_GAP = 0.3  # from the disc that has a condensed cell's area
 FRAGMENT_REACH = 0.8
 FRAGMENT = 0.4  # an object of a smaller diameter is no cell's whole chromatin
@@ -48,8 +49,13 @@ class CellFinder:
         """Add the phenotypes. Without `join` the nuclei keep their outlines, as given ones must."""
         nuclei = _Objects.of(found.nuclei)
         answers = self.classifier.at(levelled.pixels, nuclei.centres, diameter)
-        probabilities, other_stain = answers[:, : len(PHENOTYPES)], answers[:, -1]
-        phenotypes = most_probable(answers)
+        brightness, other_stain = nuclei.brightness(levelled.pixels), answers[:, -1]
+        if join and (haze := (other_stain > HAZE) & (brightness < DIM)).any():
+            found.nuclei[tuple(nuclei.points(haze).T)] = 0
+            nuclei = _Objects.of(found.nuclei)
+            answers, brightness, other_stain = answers[~haze], brightness[~haze], other_stain[~haze]
+        probabilities = answers[:, : len(PHENOTYPES)]
+        phenotypes = most_probable(probabilities)
         cells = _cells(nuclei, phenotypes, diameter) if join else np.arange(len(phenotypes))
         for cell in np.flatnonzero(np.bincount(cells) > 1):
             parts = cells == cell
@@ -58,9 +64,7 @@ class CellFinder:
                 pooled *= np.isin(PHENOTYPES, CONDENSED)
             phenotypes[cell] = PHENOTYPES[pooled.argmax()]
 
-        clusters = (
-            list(_clusters(nuclei, phenotypes[cells], levelled.pixels, diameter)) if join else []
-        )
+        clusters = list(_clusters(nuclei, phenotypes[cells], brightness, diameter)) if join else []
         if clusters:
             middles = [np.average(nuclei.centres[rows], 0, nuclei.areas[rows]) for rows in clusters]
             whole = self.classifier.at(levelled.pixels, np.array(middles), diameter)
@@ -84,7 +88,7 @@ class CellFinder:
         rows[nuclei.ids] = np.arange(len(nuclei.ids)) + 1
         verdicts = {
             "phenotype": np.append("", phenotypes)[rows],
-            OTHER_STAIN: np.append(0, other_stain)[rows],
+            OTHER_STAIN: np.append(0.0, other_stain)[rows],
         }
         return replace(found, verdicts=found.verdicts | verdicts)
 
@@ -105,6 +109,12 @@ class _Objects:
         middles = runs.starts + (runs.lengths - 1) / 2, runs.rows.astype(float)
         sums = [np.bincount(rows, runs.lengths * middle) for middle in middles]
         return cls(runs, rows, ids, areas, np.column_stack(sums) / areas[:, None])
+
+    def brightness(self, pixels: Array) -> Array:
+        """The mean of each object, read at the middle of each of its runs."""
+        runs = self.runs
+        middles = pixels[runs.rows, runs.starts + runs.lengths // 2]
+        return np.bincount(self.rows, middles * runs.lengths) / self.areas
 
     def points(self, chosen: Array) -> Array:
         """(y, x) of each pixel of the chosen objects."""
@@ -134,15 +144,12 @@ def _cells(nuclei: _Objects, phenotypes: Array, diameter: float) -> Array:
 
 
 def _clusters(
-    nuclei: _Objects, phenotypes: Array, pixels: Array, diameter: float
+    nuclei: _Objects, phenotypes: Array, brightness: Array, diameter: float
 ) -> Iterator[Array]:
     """The rows of objects that might be one cell's lobes: small, touching and equally bright."""
     sizes = disc_diameter(nuclei.areas) / diameter
     pairs, distances = near_pairs(nuclei.centres, nuclei.centres, 1.2 * diameter)
     first, second = pairs.T
-    runs = nuclei.runs
-    along_middles = pixels[runs.rows, runs.starts + runs.lengths // 2] * runs.lengths
-    brightness = np.bincount(runs.ids, along_middles, 1)[nuclei.ids] / nuclei.areas
     linked = (first < second) & (distances / diameter < 1.05 * (sizes[first] + sizes[second]) / 2)
     linked &= np.abs(np.diff(np.log(brightness.clip(1e-6))[pairs])[:, 0]) < np.log(SAME_BRIGHTNESS)
     linked &= ~np.isin(phenotypes[pairs], CONDENSED).any(1)

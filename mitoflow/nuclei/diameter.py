@@ -15,6 +15,7 @@ FEWEST_FIELDS = 5
 ENOUGH_NUCLEI = 60
 WINDOW_DIAMETERS = 18
 CLOSE = 1.3  # nuclei that are farther from the guess than this are found again at their own size
+LARGEST_NUCLEUS, SMALL_NUCLEUS = 220, 15.0  # px across
 ARRESTED = 0.3  # with more of its cells condensed, a field is seen again at a larger scale
 CONDENSED_SIZE = 0.62  # of a mitotic or dying cell's chromatin, in interphase diameters
 
@@ -31,6 +32,9 @@ def find_diameter(images: Iterable[Array], detector: Detector, share: float = 0.
         if not rough.size:
             continue
         guess = typical_diameter(rough)
+        if guess > LARGEST_NUCLEUS:  # more likely a colony or a tissue, taken for one nucleus
+            packed = _interphase_diameters(richest_window(image, 400), detector, SMALL_NUCLEUS)
+            guess = SMALL_NUCLEUS if len(packed) >= ENOUGH_NUCLEI / 2 else guess
         window = richest_window(image, round(WINDOW_DIAMETERS * guess))
         diameters = _interphase_diameters(window, detector, guess)
         if diameters.size and not 1 / CLOSE < (measured := np.median(diameters)) / guess < CLOSE:

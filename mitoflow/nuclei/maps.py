@@ -10,7 +10,7 @@ from mitoflow.imaging.labels import Runs, nearest_value, on_border
 
 MAPS = ("nucleus", "core", "micronucleus")
 WORKING_DIAMETER = 30.0  # px across a nucleus, as the whole field is seen
-CLOSE_ENOUGH = 1.22  # nearer than this to the working scale, resampling would only blur
+CLOSE_ENOUGH = 1.3  # nearer than this to the working scale, resampling would only blur
 STRIDE = 16
 LEAST_CORE = 0.08  # areas as shares of a typical nucleus
 LEAST_CUT_CORE = 0.02

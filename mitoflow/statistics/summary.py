@@ -233,7 +233,9 @@ def _compare(
         # The half event that keeps the fit finite must not show as a measured ratio.
         shared = table["replicate"].isin(table["replicate"][numbers == number]).to_numpy()
         if not events[shared & (numbers == 0)].any():
-            change = Estimate(np.nan, change.low, np.nan, change.p_value)
+            change = Estimate(
+                np.nan, change.low if seen[number] else np.nan, np.nan, change.p_value
+            )
         elif not seen[number]:
             change = Estimate(0.0, 0.0, change.high, change.p_value)
         changes[keys[number]] = change if repeated[number] else Estimate(change.value)
@@ -242,7 +244,7 @@ def _compare(
 
     trends = []
     for condition, doses in series.items():
-        if len(doses) > 1:
+        if len(doses) > 1 and seen[[0, *doses]].any():
             trend = fit.trend(doses)
             values = keys[0][0], condition, measure.name, len(doses), trend.value, trend.p_value
             trends.append(dict(zip(TREND_COLUMNS, values, strict=True)))

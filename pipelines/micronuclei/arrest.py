@@ -37,7 +37,7 @@ def _field(cells: Sequence[Cutout], random: np.random.Generator) -> tuple[Array,
             return 2 * pixels, rounded_cell(cell.mask, cell.diameter)
         return pixels, cell.mask
 
-    return compose([lit(cell) for cell in cells], random)
+    return compose([lit(cell) for cell in cells], cells[0].diameter, random)
 
 
 def _called(

@@ -19,14 +19,15 @@ BACKGROUND, SIGNAL, NOISE = 500, 2000, 40
 
 
 def compose(
-    cells: Sequence[tuple[Array, Array]], random: np.random.Generator
+    cells: Sequence[tuple[Array, Array]], diameter: float, random: np.random.Generator
 ) -> tuple[Array, Array]:
     """From the square pixels and masks of cells, an image and its labels, i + 1 for cell i.
 
+    The size follows from their number and usual `diameter` alone, as if one camera took all.
     Cells lie at random, and may touch but not overlap. None is at the border.
     """
     size = max(len(pixels) for pixels, _ in cells)
-    side = int(np.sqrt(sum(mask.sum() for _, mask in cells) / COVERAGE)) + size
+    side = round(diameter * np.sqrt(len(cells) * np.pi / 4 / COVERAGE)) + size
     light, labels = np.zeros((side, side), np.float32), np.zeros((side, side), np.int32)
     for index in np.argsort([-mask.sum() for _, mask in cells]):
         turns = random.integers(4)

@@ -64,7 +64,7 @@ def mixed_screen(truths: Sequence[Truth], **options: Any) -> dict[str, object]:
             kinds = random.permutation(np.arange(places) < round(frequency * places))
             for field in kinds.reshape(FIELDS, CELLS).tolist():
                 cells = [pools[kind][random.integers(len(pools[kind]))] for kind in field]
-                fields.append((f"{frequency:.0%}", replicate, compose(cells, random)[0]))
+                fields.append((f"{frequency:.0%}", replicate, compose(cells, DIAMETER, random)[0]))
     rows = measure_rows(count_screen(fields, "1%", **options), "micronucleated")
     return {
         "data": "composed",

@@ -97,3 +97,10 @@ def test_a_gpu_gives_the_same_counts():
     images = [draw_field(seed).image for seed in range(8)]
     cpu, gpu = (mitoflow.count(images, device=device).fields for device in ("cpu", "cuda"))
     assert cpu[["nuclei", "micronucleated"]].equals(gpu[["nuclei", "micronucleated"]])
+
+
+def test_a_packed_colony_is_not_taken_for_one_nucleus(public):
+    """An embryo's nuclei, 13 px across, in a glow 370 px across."""
+    images = sorted(public("dsb2018").glob("*/*[6-9a-f]/images/*.png"))
+    embryo = next(path for path in images if cv2.imread(str(path)).shape[:2] == (603, 1272))
+    assert mitoflow.count(embryo).fields["diameter"][0] < 25

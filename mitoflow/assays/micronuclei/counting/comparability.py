@@ -18,7 +18,7 @@ PHENOTYPE_TOLERANCE = 4
 SAME_SCALE = 1.25
 FINE_ENOUGH = 25  # px across a nucleus; above it, magnification does not move the count
 MOVED = 0.2  # of a frequency: what a nuisance may add or take away
-POLYLOBED_BY_CONTACT = 0.4  # the rise in that frequency, for a rise in the outline that is touched
+POLYLOBED_BY_CONTACT = 1.0  # the rise in that frequency, for a rise in the outline that is touched
 MISSED_CONDENSED = 0.03  # of mitotic and dying cells, which pass for interphase
 FEWEST_NUCLEI = 10  # with fewer, the quality of the images is not known
 SIDES = ("", "_control")
@@ -110,10 +110,11 @@ def _differences(
         if sizes[0] < FINE_ENOUGH:
             yield f"scale differs ({size} in the control)", OF_MICRONUCLEI
 
-    blur = (treated["blur"] - control["blur"]) / settings.blur_difference
-    yield f"focus is {'worse' if blur > 0 else 'better'} than the control's", spoilt(blur)
     noise = (treated["noise"] ** 2 - control["noise"] ** 2) / settings.noise_difference**2
     yield f"noise is {'higher' if noise > 0 else 'lower'} than the control's", spoilt(noise)
+    blur = (treated["blur"] - control["blur"]) / settings.blur_difference
+    if abs(noise) <= PHENOTYPE_TOLERANCE or blur * noise > 0:  # much noise passes for sharpness
+        yield f"focus is {'worse' if blur > 0 else 'better'} than the control's", spoilt(blur)
 
     # Specks lie anywhere, so those on open ground tell how many were taken for micronuclei.
     strays, ground = (treated[name] + control[name] for name in ("stray_specks", "open"))

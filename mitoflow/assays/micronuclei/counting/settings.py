@@ -26,5 +26,5 @@ class CountSettings(Limits):
     most_saturated: float = Field(0.25, gt=0, le=1, description="share of the nuclei's pixels")
     # By how much a condition may differ from its control, before comparisons are withheld.
     blur_difference: float = Field(0.6, gt=0, description="px², where a nucleus is 30 px across")
-    noise_difference: float = Field(0.07, gt=0, description="added, in a nucleus's brightness")
+    noise_difference: float = Field(0.045, gt=0, description="added, in a nucleus's brightness")
     contact_difference: float = Field(0.035, gt=0, description="of the outline that is touched")
