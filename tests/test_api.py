@@ -11,7 +11,6 @@ import pytest
 
 import mitoflow
 from mitoflow.assays.contract import Method
-from mitoflow.assays.micronuclei import declaration
 from mitoflow.errors import MitoflowError
 from mitoflow.inputs.options import PredictOptions
 from mitoflow.storage import read_json
@@ -45,18 +44,17 @@ def test_a_loaded_model_is_not_read_again():
         mitoflow.predict("divisions", image, model=model)
 
 
-def test_a_companion_is_recorded_and_a_new_one_is_run_anew(monkeypatch):
+def test_a_companion_is_recorded_and_a_new_one_is_run_anew():
     def counted(model):
         mitoflow.count(draw_field().image, "out", model=model)
         return read_json(Path("out/run.json"))
 
-    monkeypatch.setattr(declaration, "ASSAY", replace(declaration.ASSAY, companions=["clsa"]))
-    model = mitoflow.load_model("micronuclei", method="clsa")
-    companion, first = model.companions["clsa"], counted(model)
+    model = mitoflow.load_model("micronuclei", method="phenotype")
+    companion, first = model.companions["phenotype"], counted(model)
     assert first["model"]["method"] == "segment"
-    assert first["companions"]["clsa"]["hash"] == companion.hash
+    assert first["companions"]["phenotype"]["hash"] == companion.hash
     newer = replace(companion, description=companion.description | {"note": "retrained"})
-    second = counted(replace(model, companions={"clsa": newer}))
+    second = counted(replace(model, companions={"phenotype": newer}))
     assert second["fields"][0]["key"] != first["fields"][0]["key"]
 
 
