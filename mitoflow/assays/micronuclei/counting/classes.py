@@ -78,8 +78,7 @@ def classify(
         "nucleus": parent,
         "scored": reason == "",
         "not_scored": reason,
-        # By its own look, wherever it lies.
-        "plausible": ~np.any(list(unlike.values()), 0) & (confidence >= least),
+        "plausible": ~np.any(list(unlike.values()), 0),  # by its own look, wherever it lies
         "relative_diameter": size,
         "relative_intensity": brightness,
         "touching": (parent > 0) & (micronuclei["gap"] < 0.5),

@@ -133,6 +133,6 @@ def _differences(
     contact = treated["contact"] - control["contact"]
     packing = np.log(treated["nuclei"] / treated["area"] * control["area"] / control["nuclei"])
     if abs(contact) > settings.contact_difference and packing * np.sign(contact) > 0.15:
-        hidden = ("micronucleated",) if abs(contact) > 4 * settings.contact_difference else ()
+        hidden = ("micronucleated",) if abs(contact) > 5 * settings.contact_difference else ()
         lobed = ("abnormal",) if hidden or moves("abnormal", POLYLOBED_BY_CONTACT * contact) else ()
         yield f"{'more' if contact > 0 else 'less'} crowded than the control", (*hidden, *lobed)

@@ -27,4 +27,4 @@ class CountSettings(Limits):
     # By how much a condition may differ from its control, before comparisons are withheld.
     blur_difference: float = Field(0.6, gt=0, description="px², where a nucleus is 30 px across")
     noise_difference: float = Field(0.045, gt=0, description="added, in a nucleus's brightness")
-    contact_difference: float = Field(0.035, gt=0, description="of the outline that is touched")
+    contact_difference: float = Field(0.025, gt=0, description="of the outline that is touched")
