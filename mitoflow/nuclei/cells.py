@@ -6,12 +6,13 @@ Once the phenotypes are known, they are given back to their cell.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import cv2
 import numpy as np
 
 from mitoflow.imaging import Array
-from mitoflow.imaging.labels import Runs, disc_diameter
+from mitoflow.imaging.labels import Runs, disc_diameter, on_border
 from mitoflow.imaging.levels import Levelled
 from mitoflow.imaging.matching import near_pairs
 from mitoflow.nuclei.detection import Detection, Detector
@@ -54,28 +55,20 @@ class CellFinder:
             found.nuclei[tuple(nuclei.points(haze).T)] = 0
             nuclei = _Objects.of(found.nuclei)
             answers, brightness, other_stain = answers[~haze], brightness[~haze], other_stain[~haze]
-        probabilities = answers[:, : len(PHENOTYPES)]
-        phenotypes = most_probable(probabilities)
-        cells = _cells(nuclei, phenotypes, diameter) if join else np.arange(len(phenotypes))
-        for cell in np.flatnonzero(np.bincount(cells) > 1):
-            parts = cells == cell
-            pooled = np.average(probabilities[parts], 0, nuclei.areas[parts])
-            if phenotypes[cell] in CONDENSED:
-                pooled *= np.isin(PHENOTYPES, CONDENSED)
-            phenotypes[cell] = PHENOTYPES[pooled.argmax()]
-
-        clusters = list(_clusters(nuclei, phenotypes[cells], brightness, diameter)) if join else []
-        if clusters:
-            middles = [np.average(nuclei.centres[rows], 0, nuclei.areas[rows]) for rows in clusters]
-            whole = self.classifier.at(levelled.pixels, np.array(middles), diameter)
-            for rows, lobed in zip(clusters, whole[:, PHENOTYPES.index("polylobed")], strict=True):
-                if lobed > SURELY_LOBED:
-                    cells[np.isin(cells, cells[rows])] = largest = rows[nuclei.areas[rows].argmax()]
-                    phenotypes[largest] = "polylobed"
+        cells, phenotypes = np.arange(len(answers)), most_probable(answers)
+        if join:
+            cells = _cells(nuclei, phenotypes, diameter)
+            _pool_phenotypes(phenotypes, answers[:, : len(PHENOTYPES)], cells, nuclei.areas)
+            clusters = list(_clusters(nuclei, phenotypes[cells], brightness, diameter))
+            for rows in self._lobed(clusters, nuclei, levelled, diameter):
+                cells[np.isin(cells, cells[rows])] = largest = rows[nuclei.areas[rows].argmax()]
+                phenotypes[largest] = "polylobed"
 
         condensed = np.isin(phenotypes[cells], CONDENSED)
         specks = _Objects.of(found.micronuclei)
-        owners = _owners(specks, nuclei, condensed, diameter)
+        # The sliver that the image's edge leaves of a nucleus looks like a plate of chromosomes.
+        whole_cell = ~np.isin(nuclei.ids, on_border(found.nuclei))
+        owners = _owners(specks, nuclei, condensed & whole_cell, diameter)
         owners = np.where(owners < 0, -1, np.append(cells, -1)[owners])
         for cell in {*cells[cells != np.arange(len(cells))], *owners[owners >= 0]}:
             fragments = specks.points(owners == cell)
@@ -91,6 +84,16 @@ class CellFinder:
             OTHER_STAIN: np.append(0.0, other_stain)[rows],
         }
         return replace(found, verdicts=found.verdicts | verdicts)
+
+    def _lobed(
+        self, clusters: list[Array], nuclei: "_Objects", levelled: Levelled, diameter: float
+    ) -> list[Array]:
+        """Those clusters that, seen as a whole, are one polylobed nucleus."""
+        if not clusters:
+            return []
+        middles = [np.average(nuclei.centres[rows], 0, nuclei.areas[rows]) for rows in clusters]
+        answers = self.classifier.at(levelled.pixels, np.array(middles), diameter)
+        return list(compress(clusters, answers[:, PHENOTYPES.index("polylobed")] > SURELY_LOBED))
 
 
 @dataclass(frozen=True)
@@ -141,6 +144,15 @@ def _cells(nuclei: _Objects, phenotypes: Array, diameter: float) -> Array:
         if cells[larger] == larger and cells[smaller] == smaller:
             cells[smaller] = larger
     return cells
+
+
+def _pool_phenotypes(phenotypes: Array, probabilities: Array, cells: Array, areas: Array) -> None:
+    """Give a cell of several parts the phenotype of them all. A condensed one stays condensed."""
+    for cell in np.flatnonzero(np.bincount(cells) > 1):
+        pooled = np.average(probabilities[cells == cell], 0, areas[cells == cell])
+        if phenotypes[cell] in CONDENSED:
+            pooled *= np.isin(PHENOTYPES, CONDENSED)
+        phenotypes[cell] = PHENOTYPES[pooled.argmax()]
 
 
 def _clusters(

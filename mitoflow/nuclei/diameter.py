@@ -32,13 +32,14 @@ def find_diameter(images: Iterable[Array], detector: Detector, share: float = 0.
         if not rough.size:
             continue
         guess = typical_diameter(rough)
-        if guess > LARGEST_NUCLEUS:  # more likely a colony or a tissue, taken for one nucleus
-            packed = _interphase_diameters(richest_window(image, 400), detector, SMALL_NUCLEUS)
-            guess = SMALL_NUCLEUS if len(packed) >= ENOUGH_NUCLEI / 2 else guess
         window = richest_window(image, round(WINDOW_DIAMETERS * guess))
         diameters = _interphase_diameters(window, detector, guess)
         if diameters.size and not 1 / CLOSE < (measured := np.median(diameters)) / guess < CLOSE:
             diameters = _interphase_diameters(window, detector, float(measured))
+        if max(guess, diameters.max(initial=0)) > LARGEST_NUCLEUS:
+            # More likely a colony or a tissue, taken for one nucleus.
+            packed = _interphase_diameters(richest_window(image, 600), detector, SMALL_NUCLEUS)
+            diameters = packed if len(packed) >= ENOUGH_NUCLEI > 10 * len(diameters) else diameters
         if diameters.size:
             by_field.append(diameters)
         if len(by_field) >= FEWEST_FIELDS and sum(map(len, by_field)) >= ENOUGH_NUCLEI:

@@ -128,3 +128,13 @@ def test_the_few_nuclei_left_in_a_full_arrest_are_not_compared():
     ]
     row = measure_rows(count_screen(fields, "DMSO"), "abnormal").loc["noc"]
     assert np.isnan(row["p_value"]) and "nearly all cells are mitotic or dying" in row["flags"]
+
+
+def test_a_sliver_at_the_edge_takes_no_micronucleus_from_its_neighbour():
+    nuclei, specks, names = np.zeros((3, 100, 100), np.int32)
+    nuclei[:6, 35:65], names[:6] = 1, LABELS.index("mitotic")
+    cv2.circle(nuclei, (50, 40), 15, 2, cv2.FILLED)
+    cv2.circle(specks, (50, 21), 2, 1, cv2.FILLED)
+    levelled = Levelled(names.astype(np.float32), 1)
+    found = CellFinder(None, Calls()).name(Detection(nuclei, specks), levelled, 30, join=True)
+    assert found.micronuclei[21, 50] == 1
