@@ -60,7 +60,9 @@ def by_condition(summary: Summary, measure: Measure, path: Path) -> None:
                     **where,
                 )
         names = [
-            group_name(key) + ("†" if "cytotoxic" in flags else "")
+            group_name(key)
+            + ("†" if "cytotoxic" in flags else "")
+            + ("‡" if "withheld" in flags else "")
             for key, flags in zip(places, rows.get("flags", [""] * len(rows)), strict=True)
         ]
         (axes.set_ymargin if upright else axes.set_xmargin)(0.12)

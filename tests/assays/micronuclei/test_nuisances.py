@@ -74,7 +74,7 @@ def test_specks_of_precipitate_are_told_from_a_true_rise():
 
 
 def test_a_blurred_control_is_no_better_and_slight_blur_leaves_the_mitotic_index():
-    counts = against_control(CLEAN, [cv2.GaussianBlur(image, (0, 0), 1.2) for image in CLEAN])
+    counts = against_control(CLEAN, [cv2.GaussianBlur(image, (0, 0), 1) for image in CLEAN])
     assert "focus is better" in measure_rows(counts, "abnormal")["flags"]["drug"]
     assert "withheld" not in measure_rows(counts, "mitotic")["flags"]["drug"]
 

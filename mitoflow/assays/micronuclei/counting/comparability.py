@@ -14,7 +14,7 @@ from mitoflow.statistics.summary import GROUP, REPLICATE, Withheld
 OF_MICRONUCLEI = ("micronucleated", "abnormal")
 OF_PHENOTYPES = ("mitotic", "apoptotic")
 # A whole nucleus bears this many times the blur or noise, in variance, that a micronucleus does.
-PHENOTYPE_TOLERANCE = 4
+PHENOTYPE_TOLERANCE = 2.5
 SAME_SCALE = 1.25
 FINE_ENOUGH = 25  # px across a nucleus; above it, magnification does not move the count
 MOVED = 0.2  # of a frequency: what a nuisance may add or take away
