@@ -97,10 +97,12 @@ def find_micronuclei(logits: Array, thresholds: Thresholds) -> tuple[Array, Arra
 
 def without_micronuclei(nuclei: Array, micronuclei: Array) -> Array:
     """Drop each nucleus that is mostly covered by micronuclei: one object is not both."""
-    if not nuclei[micronuclei > 0].any():
+    marked = np.bincount(nuclei[micronuclei > 0], minlength=1)
+    if not marked[1:].any():
         return nuclei
     runs = Runs.of(nuclei)
-    where, ids = runs.pixels()
-    covered = np.bincount(ids, micronuclei.ravel()[where] > 0) > np.bincount(ids) / 2
-    nuclei.ravel()[where[covered[ids]]] = 0
+    areas = np.bincount(runs.ids, runs.lengths)
+    covered = np.pad(marked, (0, len(areas) - len(marked))) > areas / 2
+    where, _ = runs.placed(covered, (0, 0), runs.shape).pixels()
+    nuclei.ravel()[where] = 0
     return nuclei

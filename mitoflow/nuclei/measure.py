@@ -82,19 +82,12 @@ def _outlines(
     labels: Array, ids: Array, boxes: Array, nuclei: Columns, levelled: Levelled, diameter: float
 ) -> Columns:
     """Solidity, the deepest notch, the drop across the outline, and how much of it is touched."""
-    solidity, notch = np.ones(len(ids)), np.zeros(len(ids))
-    chains = [np.empty((0, 2), np.int32)]
-    for row, (top, left, bottom, right) in enumerate(boxes.tolist()):
-        chain = outline(labels[top:bottom, left:right] == ids[row])
-        chains.append(chain)
-        corners = np.sort(cv2.convexHull(chain, returnPoints=False), axis=0)
-        hull_area = cv2.contourArea(chain[corners.ravel()])
-        if hull_area:
-            # Steps of the pixel grid take about this much from any outline, even a convex one.
-            solidity[row] = min(1, (cv2.contourArea(chain) + 0.2 * len(chain)) / hull_area)
-        if solidity[row] < 1 and (notches := cv2.convexityDefects(chain, corners)) is not None:
-            notch[row] = notches[..., 3].max() / 256  # fixed point
-    notch /= disc_diameter(nuclei["area"])
+    chains, shapes = [np.empty((0, 2), np.int32)], []
+    for number, (top, left, bottom, right) in zip(ids.tolist(), boxes.tolist(), strict=True):
+        chains.append(chain := outline(labels[top:bottom, left:right] == number))
+        shapes.append(_solidity_and_notch(chain))
+    solidity, depth = np.reshape(shapes, (-1, 2)).T
+    notch = depth / disc_diameter(nuclei["area"])
 
     owner = np.repeat(np.arange(len(ids)), [len(chain) for chain in chains[1:]])
     points = np.concatenate(chains) + boxes[owner][:, 1::-1]
@@ -116,6 +109,20 @@ def _outlines(
         "sharpness": drop * levelled.signal / nuclei["intensity"],
         "contact": np.bincount(owner, touched) / np.bincount(owner),
     }
+
+
+def _solidity_and_notch(chain: Array) -> tuple[float, float]:
+    """Of an outline; the second is how far inside its convex hull it reaches, in px."""
+    corners = cv2.convexHull(chain, returnPoints=False).ravel()
+    corners.sort()
+    hull_area = cv2.contourArea(chain[corners])
+    # Steps of the pixel grid take about this much from any outline, even a convex one.
+    area = cv2.contourArea(chain) + 0.2 * len(chain)
+    if area >= hull_area:
+        return 1.0, 0.0
+    notches = cv2.convexityDefects(chain, corners)
+    deepest = 0 if notches is None else max(notches[..., 3].ravel().tolist())
+    return area / hull_area, deepest / 256  # fixed point
 
 
 def nearest_nuclei(

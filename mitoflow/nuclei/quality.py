@@ -13,7 +13,8 @@ from mitoflow.nuclei.measure import Columns
 MOST_EDGES = 64  # nuclei whose edges are read
 FINE, COARSE = 0.8, 2.2  # px of smoothing at the working scale
 GRADIENT_VARIANCE = 0.37  # the smoothing that taking a gradient adds, in px²
-OTHER_STAIN_LIMIT = 0.5
+PLAINLY_DNA, OTHER_STAIN_LIMIT = 0.1, 0.5  # the mean probability that an object is no nucleus
+MOST_PIXELS = 20_000_000  # of a scan, that are read for its ground
 DARKEST_GROUND = 0.45  # below its surroundings, in the brightness of a nucleus
 
 
@@ -60,12 +61,15 @@ def why_not_dna(image: Array, nuclei: Columns, distances: Array, imaged: Array) 
     `distances` are its `ground_distances`, and `imaged` is False on that grid in a margin.
     """
     found = len(nuclei["area"]) >= 3
-    if found and np.average(nuclei["other_stain"], weights=nuclei["area"]) > OTHER_STAIN_LIMIT:
+    other_stain = np.average(nuclei["other_stain"], weights=nuclei["area"]) if found else np.nan
+    if other_stain < PLAINLY_DNA:
+        return ""
+    if other_stain > OTHER_STAIN_LIMIT:
         return "what is bright in it looks like cytoplasm, or the halos of transmitted light"
     ground = (distances > 0.2) & imaged
     if ground.sum() < COARSE_DIAMETER**2:
         return ""
-    step = max(1, len(image) // len(distances) // 2)
+    step = max(1, len(image) // len(distances) // 2, round((image.size / MOST_PIXELS) ** 0.5))
     coarse = cv2.blur(resize(image[::step, ::step].astype(np.float32), distances.shape), (2, 2))
     box = (8 * COARSE_DIAMETER + 1,) * 2
     usual = cv2.blur(coarse * ground, box) / cv2.blur(ground.astype(np.float32), box).clip(1e-6)

@@ -62,7 +62,7 @@ def classify(
     } | unlike
     # Without confidences, as from CLSA, all are certain.
     confidence = micronuclei.get("confidence", np.ones(len(parent)))
-    least = micronuclei.get("least_confidence", 0)
+    least: Array | float = micronuclei.get("least_confidence", 0.0)
     least = least if settings.least_confidence is None else settings.least_confidence
     eligible = ~np.any(list(reasons.values()), 0)
     reasons["unsure"] = probability_of_any(confidence * eligible, parent, count)[parent] < least
