@@ -81,7 +81,7 @@ class CellFinder:
         rows[nuclei.ids] = np.arange(len(nuclei.ids)) + 1
         verdicts = {
             "phenotype": np.append("", phenotypes)[rows],
-            OTHER_STAIN: np.append(0.0, other_stain)[rows],
+            OTHER_STAIN: np.pad(other_stain, (1, 0))[rows],
         }
         return replace(found, verdicts=found.verdicts | verdicts)
 
