@@ -66,14 +66,12 @@ def _basics(mask: Runs, levelled: Levelled, flags: dict[str, Array]) -> tuple[Co
     def mean(values: Array, of: Array = ids) -> Array:
         return np.bincount(of, values)[1:] / area
 
-    values = levelled.pixels.ravel()[where]
-    brightness = np.maximum(mean(values), 1e-6)
+    brightness = np.maximum(mean(levelled.pixels.ravel()[where]), 1e-6)
     columns = {
         "x": mean(mask.lengths * (mask.starts + (mask.lengths - 1) / 2), mask.ids),
         "y": mean(mask.lengths * mask.rows.astype(float), mask.ids),
         "area": area.astype(int),
         "intensity": brightness * levelled.signal,
-        "variation": np.sqrt(np.maximum(mean(values**2) - brightness**2, 0)) / brightness,
     }
     return columns | {name: mean(flag.ravel()[where]) for name, flag in flags.items()}, mask.boxes()
 

@@ -9,6 +9,7 @@ from mitoflow.imaging import Array
 from mitoflow.imaging.resample import resize, scaled_shape, squares
 from mitoflow.inference.models import GRAPH, Model
 from mitoflow.inference.runtime import Forward, Hardware, in_batches, load_graph
+from mitoflow.training.scores import softmax
 
 PHENOTYPES = ("interphase", "mitotic", "apoptotic", "polylobed")
 OTHER_STAIN = "other_stain"  # no nucleus at all, but a blob of cytoplasm or a halo
@@ -71,6 +72,4 @@ class PhenotypeClassifier:
         return self.of_crops(squares(field, (centres + 0.5) * factor - 0.5, SIDE))
 
     def _probabilities(self, inputs: Array) -> Array:
-        logits = in_batches(self.forward, inputs)
-        odds = np.exp(logits - logits.max(1, keepdims=True))
-        return odds / odds.sum(1, keepdims=True)
+        return softmax(in_batches(self.forward, inputs))
