@@ -1,7 +1,8 @@
 """The look of every figure, and its way to a file."""
 
 import io
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from mitoflow.reports.palette import PALETTE as PALETTE
+from mitoflow.reports.wording import wrapped
 from mitoflow.storage import write_bytes
 
 STYLE: dict[Any, Any] = {
@@ -25,7 +27,11 @@ STYLE: dict[Any, Any] = {
 
 
 def group_lines(
-    axes: Any, lines: Sequence[tuple[str, Any, Any]], legend: bool = True, **style: Any
+    axes: Any,
+    lines: Sequence[tuple[str, Any, Any]],
+    legend: bool = True,
+    link: Callable[[str], str] | None = None,
+    **style: Any,
 ) -> None:
     """Draw (group, x, y), with one colour and one entry in the legend for each group."""
     handles: dict[str, Any] = {}
@@ -34,14 +40,19 @@ def group_lines(
         turn, place = divmod(order[name], len(PALETTE))
         dashes = ("-", "--", ":")[turn % 3]
         (handles[name],) = axes.plot(x, y, dashes, color=PALETTE[place], lw=1.2, ms=3, **style)
+        handles[name].set_url(link and link(name))
     if legend and 1 < len(handles) <= 3 * len(PALETTE):
-        axes.legend(handles.values(), handles, loc="upper left", bbox_to_anchor=(1, 1))
+        names = list(map(wrapped, handles))
+        key = axes.legend(handles.values(), names, loc="upper left", bbox_to_anchor=(1, 1))
+        for name, text in zip(handles, key.get_texts(), strict=True):
+            text.set_url(link and link(name))
 
 
 @contextmanager
 def figure(path: Path, width: float, height: float) -> Iterator[Figure]:
     """A figure, sized in inches, that is saved as SVG or PNG when the block ends."""
-    with matplotlib.rc_context(STYLE):
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's fonts draw the text
         drawn = Figure(figsize=(width, height), layout="constrained")
         yield drawn
         content = io.BytesIO()

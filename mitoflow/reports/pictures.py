@@ -20,11 +20,12 @@ def colour_bytes(colour: str) -> tuple[int, ...]:
     return tuple(bytes.fromhex(colour[1:])[::-1])
 
 
-def displayed(pixels: Array, black: float, white: float) -> Array:
-    """8-bit grey, on a curve that lifts dim objects."""
+def displayed(pixels: Array, black: float, white: float, linear: bool = False) -> Array:
+    """8-bit grey. Unless it is `linear`, a curve lifts dim objects."""
     gain = 255 / (white - black)
-    shifted = cv2.max(pixels.astype(np.float32), float(black))
-    return cv2.LUT(cv2.convertScaleAbs(shifted, alpha=gain, beta=-black * gain), _CURVE)
+    pixels = pixels if pixels.dtype in (np.uint8, np.uint16) else pixels.astype(np.float32)
+    grey = cv2.addWeighted(pixels, gain, pixels, 0, -black * gain, dtype=cv2.CV_8U)
+    return grey if linear else cv2.LUT(grey, _CURVE)
 
 
 def jpeg(picture: Array) -> bytes:

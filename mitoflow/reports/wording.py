@@ -1,8 +1,26 @@
 """Numbers and names as a reader sees them."""
 
+import re
+import textwrap
 from collections.abc import Mapping, Sequence
 
 from mitoflow.statistics.measures import Measure
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Control characters break an SVG file or turn a line around, so they become spaces."""
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def wrapped(text: str, width: int = 28) -> str:
+    """A name for a figure, in lines."""
+    return textwrap.fill(printable(text), width, max_lines=4, placeholder="…")
+
+
+def listed(words: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def group_name(key: Sequence[str]) -> str:
