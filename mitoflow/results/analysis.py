@@ -15,6 +15,7 @@ from mitoflow.inputs.options import PredictOptions
 from mitoflow.inputs.selection import Selection
 from mitoflow.inputs.source import Source
 from mitoflow.reports.embedding import Album
+from mitoflow.reports.evidence import Evidence
 from mitoflow.results.records import Record, Row
 from mitoflow.settings import Settings
 from mitoflow.statistics.measures import Measure
@@ -40,7 +41,7 @@ class Hooks:
 
 @dataclass(frozen=True)
 class Analysed:
-    """`thumbnails` in a record has the numbers of the objects on its picture `sheet`."""
+    """A record's `view`, from `reports.views.keep_view`, lets the page show its objects."""
 
     record: Record
     masks: Mapping[str, Runs] = field(default_factory=dict)
@@ -56,6 +57,8 @@ class Tabulator(ABC):
     columns: Mapping[str, Sequence[str]]  # of each table that `add` gives rows for
     measures: Sequence[Measure]
     rejected: Mapping[str, str]  # the fields that a person left out
+    legend: Mapping[str, str] = {}  # the colour of each stage in a film strip
+    ranges: Mapping[str, Mapping[str, Sequence[float]]] = {}  # feature, class: low, median, high
 
     def __init__(self, run: Run) -> None:
         self.run, self.metadata, self.parameters = run, run["metadata"], run["parameters"]
@@ -63,6 +66,10 @@ class Tabulator(ABC):
     @abstractmethod
     def add(self, entry: Entry, record: Record, objects: list[Row]) -> tuple[Row, Tables]:
         """A source's figures for `fields.csv`, and its rows. `objects` are as reviewed."""
+
+    def evidence(self, entry: Entry, record: Record, objects: list[Row]) -> Evidence:
+        """What the page shows of each object. Asked after `add`, and only if a page is made."""
+        return Evidence()
 
     def left_out(self, fields: pd.DataFrame) -> pd.Series:
         """For each field why it does not count, or the empty text. Rejections are added later."""
