@@ -93,6 +93,10 @@ def keep_view(
     }
 
 
+def with_outlines(view: View, outlines: Runs, marks: Runs | None) -> View:
+    return view | {"outlines": pack_runs(outlines), "marks": marks and pack_runs(marks)}
+
+
 def render(pixels: Array, plane: Mapping[str, Any], window: Window) -> bytes:
     """A window of the original (Y, X) `pixels` as a PNG, at the levels of a view's `plane`."""
     shown = Plane(pixels, plane["black"], plane["white"], linear=plane["linear"]).window(*window)
