@@ -24,8 +24,9 @@ def listed(words: Sequence[str], last: str = "and") -> str:
 
 
 def group_name(key: Sequence[str]) -> str:
-    time, condition, dose = key
-    return " ".join(filter(None, [condition, dose, time and f"(time {time})"]))
+    *arm, time, condition, dose = key
+    setting = ", ".join(filter(None, [*arm, time and f"time {time}"]))
+    return " ".join(filter(None, [condition, dose, setting and f"({setting})"]))
 
 
 def group_of(design: Mapping[str, str]) -> str:
