@@ -45,6 +45,11 @@ class Chooser:
             raise MitoflowError("--dna is a file-name pattern, so --cytoskeleton must be one too")
         stacks = _split(families)
         partners = {_rest(s[0], second): s for s, _ in stacks if second and fits(s[0], second)}
+        marker_files = {
+            wanted: {_rest(s[0], wanted): s for s, _ in stacks if fits(s[0], wanted)}
+            for wanted in self.selection.markers.values()
+            if not wanted.isdecimal()
+        }
         chosen = [files for files in families if files.whole]
         for stack, files in (entry for entry in stacks if fits(entry[0][0], first)):
             found = FileSet([stack], [Token(first)], channels=files.channels)
@@ -55,6 +60,12 @@ class Chooser:
                     found.stacks, found.tokens = [stack, partner], [Token(first), Token(second)]
                 else:
                     found.fault = f"no file beside it fits {second}"
+            for name, wanted in self.selection.markers.items():
+                apart = marker_files.get(wanted, {}).get(_rest(stack[0], first))
+                if marker := self.marker_among(files, wanted) or apart:
+                    found.markers[name] = marker
+                else:
+                    found.fault = f"no file beside it fits --measure {wanted}"
             chosen.append(found)
         return chosen
 
@@ -96,7 +107,19 @@ class Chooser:
                 chosen.append(
                     FileSet(stacks, tokens, "", files.rest, files.by_folder, files.channels)
                 )
+                for name, marker in self.selection.markers.items():
+                    if stack := self.marker_among(files, marker):
+                        chosen[-1].markers[name] = stack
+                    else:
+                        choices = self._choices(files)
+                        chosen[
+                            -1
+                        ].fault = f"no file for --measure {marker} among its own ({choices})"
         return chosen
+
+    def marker_among(self, files: FileSet, wanted: str) -> Stack | None:
+        place = self._pick(files, wanted, or_pattern=True)
+        return None if place is None else files.stacks[place]
 
     def _alone(self, files: FileSet, others_are_dna: bool) -> list[FileSet]:
         """A file with no siblings is DNA, unless it says otherwise beside files that are."""

@@ -40,6 +40,7 @@ class FileSet:
     by_folder: bool = False  # each channel has a folder
     channels: int = 0  # before some were chosen
     whole: bool = False  # each file holds all channels
+    markers: dict[str, Stack] = field(default_factory=dict)  # to measure, in files of their own
 
     @property
     def name(self) -> FileName:
@@ -47,7 +48,7 @@ class FileSet:
 
     @property
     def paths(self) -> list[Path]:
-        return [name.path for stack in self.stacks for name in stack]
+        return [name.path for stack in (*self.stacks, *self.markers.values()) for name in stack]
 
 
 Member = tuple[Token, Stack]

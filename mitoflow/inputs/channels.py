@@ -51,6 +51,13 @@ def pick_channels(
     return [pick]
 
 
+def pick_marker(scene: Scene, wanted: str, own_file: bool) -> int:
+    """The channel to measure: in a file that was chosen for it, or else in that of the DNA."""
+    if own_file:
+        return _only_stain(scene, wanted, "--measure")
+    return choose(scene.channels, wanted, "--measure")
+
+
 def _only_stain(scene: Scene, wanted: str | None, option: str) -> int:
     """A file that holds one stain, in grey or in whichever colour it was saved."""
     if scene.photograph:

@@ -2,16 +2,18 @@
 
 from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.formats import VIDEOS, is_image, looks_like_image
 from mitoflow.imaging.scene import Channel, Scene, naming
+from mitoflow.inputs.channel_choice import Chooser
 from mitoflow.inputs.channel_files import FileSet
-from mitoflow.inputs.channels import choose, choose_dna, pick_channels
+from mitoflow.inputs.channels import choose, choose_dna, pick_channels, pick_marker
 from mitoflow.inputs.file_names import Token, read_name
-from mitoflow.inputs.folders import UNSPELLABLE, find_files, is_spellable
+from mitoflow.inputs.folders import UNSPELLABLE, absolute, find_files, is_spellable
 from mitoflow.inputs.frame_files import FrameFiles, frame_files
 from mitoflow.inputs.grouping import file_sets
 from mitoflow.inputs.headers import Headers
@@ -72,6 +74,8 @@ class Planner:
         if samples[0].channels and self.selection.movies:
             raise MitoflowError(f"{label}: a LoadData table lists fields, and not movies")
         sets = self._listed_sets(samples, label) if samples[0].channels else self._siblings(samples)
+        if self.selection.markers and not samples[0].channels:
+            self._add_markers(samples, sets, sheet.parent if isinstance(sheet, Path) else Path())
         for sample in samples:
             assert sample.image
             if self.selection.movies or (sample.image.is_dir() and not is_image(sample.image)):
@@ -92,21 +96,46 @@ class Planner:
 
     def _siblings(self, samples: list[Sample]) -> dict[int, FileSet]:
         """By the sheet's line. Where all channels are wanted, the others come from its folder."""
-        beside: dict[Path, FileSet] = {}
-        if self.selection.stain == "all":
-            images = {sample.image for sample in samples if sample.image}
-            folders = sorted({image.parent for image in images if image.is_file()})
-            paths = [path for folder in folders for path in sorted(folder.iterdir())]
-            lenient = Headers(replace(self.selection, strict=False))
-            lenient.scenes, lenient.errors = self.headers.scenes, self.headers.errors
-            found, _ = file_sets([read_name(path) for path in paths if is_image(path)], lenient)
-            beside = {path: files for files in found if files.tokens for path in files.paths}
+        beside = self._channel_files(samples) if self.selection.stain == "all" else {}
         sets = {}
         for sample in samples:
             second = sample.cytoskeleton if self.selection.stain == "dna" else None
             stacks = [[read_name(path)] for path in (sample.image, second) if path]
             sets[sample.line] = beside.get(stacks[0][0].path) or FileSet(stacks)
         return sets
+
+    def _channel_files(self, samples: list[Sample]) -> dict[Path, FileSet]:
+        """For each image that is one channel of its field, the files of all, from its folder."""
+        images = {sample.image for sample in samples if sample.image}
+        folders = sorted({image.parent for image in images if image.is_file()})
+        paths = [path for folder in folders for path in sorted(folder.iterdir())]
+        lenient = Headers(replace(self.selection, stain="all", strict=False))
+        lenient.scenes, lenient.errors = self.headers.scenes, self.headers.errors
+        found, _ = file_sets([read_name(path) for path in paths if is_image(path)], lenient)
+        return {path: files for files in found if files.tokens for path in files.paths}
+
+    def _add_markers(self, samples: list[Sample], sets: dict[int, FileSet], folder: Path) -> None:
+        """A channel to measure is the file in the column of its name, or one beside the image."""
+        markers = self.selection.markers
+        for sample, (name, wanted) in product(samples, markers.items()):
+            for column, cell in list(sample.design.items()):
+                path = folder / cell.replace("\\", "/")
+                if column.casefold() == wanted.casefold() and is_image(path):
+                    sets[sample.line].markers[name] = [read_name(absolute(path))]
+                    del sample.design[column]
+        unlisted = [sample for sample in samples if len(sets[sample.line].markers) < len(markers)]
+        beside = self._channel_files(unlisted)
+        chooser = Chooser(list(beside.values()), self.headers)
+        for sample, (name, wanted) in product(unlisted, markers.items()):
+            files = sets[sample.line]
+            if name in files.markers or not (family := beside.get(files.name.path)):
+                continue
+            paths = [[plane.path for plane in stack] for stack in family.stacks]
+            depth = next(z.index(files.name.path) for z in paths if files.name.path in z)
+            if plane := (chooser.marker_among(family, wanted) or [])[depth : depth + 1]:
+                files.markers[name] = plane
+            else:
+                files.fault = f"no file beside it fits --measure {wanted}"
 
     def _listed_sets(self, samples: list[Sample], label: str) -> dict[int, FileSet]:
         """Of a LoadData table. The rows of a field's Z planes go into its first."""
@@ -118,21 +147,30 @@ class Planner:
                 dna = choose(channels, first, "--dna") if first else choose_dna(channels, "")
                 chosen = [names[dna]]
                 chosen += [names[choose(channels, second, "--cytoskeleton")]] if second else []
+        with naming(label):
+            markers = {
+                name: names[choose(channels, wanted, "--measure")]
+                for name, wanted in self.selection.markers.items()
+            }
         sets, fields = {}, dict[tuple[str, str], FileSet]()
         for sample in samples:
-            missing = [name for name in chosen if name not in sample.channels]
+            missing = [name for name in (*chosen, *markers.values()) if name not in sample.channels]
             paths = (
                 sample.channels.values() if missing else map(sample.channels.__getitem__, chosen)
             )
             stacks = [[read_name(path)] for path in paths]
             files = FileSet(stacks, [Token(name) for name in chosen], channels=len(names))
             files.fault = f"line {sample.line} names no file of {missing[0]}" if missing else ""
+            if not missing:
+                files.markers = {n: [read_name(sample.channels[c])] for n, c in markers.items()}
             field = fields.setdefault((files.name.folder.place, files.name.key), files)
             if field is files or files.fault or field.fault:
                 sets[sample.line] = files
             else:
                 for stack, planes in zip(field.stacks, stacks, strict=True):
                     stack += planes
+                for name, planes in files.markers.items():
+                    field.markers[name] += planes
         return sets
 
     def _movies(self, sets: list[FileSet]) -> list[Source]:
@@ -228,6 +266,14 @@ class Planner:
             ]
             source = Source(name, planes, channels, dict(design), str(first.path), home)
             source.imaged_channels = files.channels or max(len(parts), len(scene.channels))
+            for marker, wanted in self.selection.markers.items():
+                planes_of = files.markers.get(marker, files.stacks[0])
+                part = scenes[planes_of[0].path][position]
+                channel = pick_marker(part, wanted, marker in files.markers)
+                source.markers[marker] = [
+                    Plane(z.path, scenes[z.path][position], position, time, channel)
+                    for z in planes_of
+                ]
             if scene.times > 1 and not movies:
                 source.name, source.design["time"] = f"{name}_t{time}", str(time)
             sources.append(completed(source, self.selection))
@@ -235,14 +281,11 @@ class Planner:
 
     def _check(self, frames: list[FileSet]) -> None:
         paths, usual = [path for files in frames for path in files.paths], ""
+        one_stack = len(frames[0].stacks) + len(frames[0].markers) == 1
         for path in paths:
             if not self.headers.first(path):
                 raise MitoflowError(self.headers.errors[path])
-            size = (
-                _size(self.headers.scenes[path], len(frames[0].stacks) == 1)
-                if len(paths) > 1
-                else ""
-            )
+            size = _size(self.headers.scenes[path], one_stack) if len(paths) > 1 else ""
             if size != (usual := usual or size):
                 raise MitoflowError(
                     f"{path}: its size differs from that of {paths[0].name}: {size}, not {usual}"

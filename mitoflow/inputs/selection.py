@@ -1,7 +1,9 @@
 """What an assay needs of the inputs, with what the user has said about them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +12,7 @@ from mitoflow.imaging.scene import Scene, UnnamedPlanes
 from mitoflow.inputs import sidecars
 from mitoflow.inputs.channel_tokens import channel_slots
 from mitoflow.inputs.file_names import read_name
+from mitoflow.inputs.measured import measured_channels
 
 TIMED = re.compile(r"(?<![a-z])t\d", re.IGNORECASE)  # one time point, so its planes are not
 
@@ -20,6 +23,7 @@ class Selection:
     movies: bool = False  # otherwise each time point is a source of its own
     dna: str | int | None = None
     cytoskeleton: str | int | None = None
+    measure: Sequence[str | int] = ()
     channel: str | int | None = None  # the transmitted light
     planes: Planes | None = None
     interval: float | None = None  # minutes
@@ -41,11 +45,17 @@ class Selection:
         unused = self.cytoskeleton is None or self.movies or self.stain != "dna"
         return None if unused else str(self.cytoskeleton)
 
+    @cached_property
+    def markers(self) -> dict[str, str]:
+        """The channels to measure, by their names in the tables."""
+        return measured_channels(self.measure)
+
     def open(self, path: Path) -> list[Scene]:
         """The planes of a stack that does not name them are the axis that is asked for, if any."""
         if self.planes:
             return open_scenes(path, self.planes)
-        numbers = [int(text) for text in (self.first, self.second) if text and text.isdecimal()]
+        named = self.first, self.second, *self.markers.values()
+        numbers = [int(text) for text in named if text and text.isdecimal()]
         if sidecars.is_z_series(path):
             return open_scenes(path, "z")
         try:

@@ -1,6 +1,6 @@
 """The unit of work: one field of view or one movie, with where its pixels are."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -60,6 +60,7 @@ class Source:
     interval: float | None = None  # minutes
     pixel_size: float | None = None  # µm
     imaged_channels: int = 1  # of which `channels` were selected
+    markers: dict[str, list[Plane]] = field(default_factory=dict)  # Z planes of stains to measure
 
     @property
     def first(self) -> Plane:
@@ -72,9 +73,13 @@ class Source:
     @property
     def paths(self) -> list[Path]:
         """The files of its pixels, and last that of its mask."""
-        planes = (plane for frame in self.planes for stack in frame for plane in stack)
-        files = [path for plane in planes for path in (plane.path, *plane.scene.files)]
-        return list(dict.fromkeys(path for path in (*files, self.mask) if isinstance(path, Path)))
+        files = [*self.image_paths, *_files(self.markers.values()), self.mask]
+        return list(dict.fromkeys(path for path in files if isinstance(path, Path)))
+
+    @property
+    def image_paths(self) -> list[Path]:
+        """Those that its objects are found in, whatever else is measured in them."""
+        return _files(stack for frame in self.planes for stack in frame)
 
     @property
     def channel_names(self) -> list[str]:
@@ -106,8 +111,17 @@ class Source:
         """(Y, X), max-projected, if the user has named such a stain."""
         return self._projected(1) if len(self.channels) > 1 else None
 
+    def read_marker(self, name: str) -> Array:
+        """(Y, X), max-projected."""
+        return project(plane.read() for plane in self.markers[name])
+
     def _projected(self, channel: int) -> Array:
         return project(plane.read() for plane in self.planes[0][channel])
+
+
+def _files(stacks: Iterable[Sequence[Plane]]) -> list[Path]:
+    planes = (plane for stack in stacks for plane in stack)
+    return [path for plane in planes for path in (plane.path, *plane.scene.files) if path]
 
 
 @contextmanager

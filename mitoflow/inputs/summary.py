@@ -35,6 +35,8 @@ def summarise(
             line += f"; {role} is {_listed({_described(source, 0) for source in sources})}"
             if second := {_described(source, 1) for source in sources if len(source.channels) > 1}:
                 line += f", and the cytoskeleton {_listed(second)}"
+            for name in selection.markers:
+                line += f"; {name} is measured in {_marker_described(sources[0], name)}"
     passed = [
         f"{_counted({len(paths)}, 'file')} {why} ({_examples(paths)})"
         for why, paths in passed_over.items()
@@ -55,6 +57,14 @@ def _counted(counts: Collection[int], noun: str) -> str:
 
 def _listed(texts: Collection[str]) -> str:
     return " or ".join([*sorted(texts)[:3], *(["another"] if len(texts) > 3 else [])])
+
+
+def _marker_described(source: Source, name: str) -> str:
+    plane = source.markers[name][0]
+    if plane.path and plane.path != source.first.path:
+        return f"files such as {plane.path.name}"
+    stated = "" if plane.channel == BRIGHTEST else plane.scene.channels[plane.channel].name
+    return f"channel {max(plane.channel, 0) + 1}" + (f" ({stated})" if stated else "")
 
 
 def _described(source: Source, place: int) -> str:

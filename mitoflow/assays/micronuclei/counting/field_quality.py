@@ -7,10 +7,10 @@ import numpy as np
 from mitoflow.assays.micronuclei.counting.classes import SCORED
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.imaging import Array
+from mitoflow.nuclei.intensity import full_scale
 from mitoflow.nuclei.maps import WORKING_DIAMETER
 from mitoflow.nuclei.measure import Columns
 
-FULL_SCALES = {2**bits - 1 for bits in range(8, 17)}
 SHARPEST = 0.1  # the quantile of the nuclei that shows the optics; thick ones look blurred anyway
 STRAY = 0.5  # diameters from any nucleus, where few true micronuclei lie
 
@@ -47,9 +47,7 @@ def describe_quality(
 
 def _saturated(dna: Array, nuclei: Columns) -> float:
     """Of the nuclei's pixels; or of the field's, if more, as when glare hides every nucleus."""
-    ceiling = dna.max()
-    # Without noise a drawn or thresholded nucleus is flat too, so the top must be a camera's.
-    if not (dna.dtype.kind == "u" and ceiling >= 255 and int(ceiling) | 15 in FULL_SCALES):
+    if (ceiling := full_scale(dna)) is None:
         return 0.0
     # Condensed cells are not scored, and an arrest must not cost a field for their brightness.
     areas = nuclei["area"] * (nuclei["class"] != "condensed")

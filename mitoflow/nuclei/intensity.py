@@ -1,0 +1,78 @@
+"""The brightness of another stain in each nucleus and micronucleus, above its local background."""
+
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+
+from mitoflow.imaging import Array
+from mitoflow.imaging.labels import STRIP_PIXELS, Runs
+from mitoflow.imaging.levels import MAD_TO_SIGMA
+from mitoflow.nuclei.measure import Columns
+
+FULL_SCALES = {2**bits - 1 for bits in range(8, 17)}
+HALO = 0.1  # diameters around every object, into which its light spreads
+REACHES = (0.35, 1.0, 3.0)  # diameters; the first that finds enough background is used
+FEWEST_BACKGROUND_PIXELS = 20
+COLUMNS = ("mean", "total", "background", "noise", "saturated")
+
+
+def full_scale(image: Array) -> int | None:
+    """The camera's top value, if the image reaches it. That of a float image is unknown."""
+    top = image.max()
+    # Without noise a drawn or thresholded nucleus is flat too, so the top must be a camera's.
+    at_top = image.dtype.kind == "u" and top >= 255 and int(top) | 15 in FULL_SCALES
+    return int(top) if at_top else None
+
+
+def open_ground(masks: Sequence[Runs], diameter: float, margin: Array | None = None) -> Array:
+    """(Y, X), True away from every object and from a `margin` that was not imaged."""
+    height, width = masks[0].shape
+    taken = np.zeros((height, width), bool) if margin is None else margin.copy()
+    rows = max(1, STRIP_PIXELS // width)
+    for mask in masks:
+        for top in range(0, height, rows):
+            taken[top : top + rows] |= mask.dense(top, top + rows) > 0
+    halo = max(2, round(HALO * diameter))
+    y, x = np.ogrid[-halo : halo + 1, -halo : halo + 1]
+    return cv2.dilate(taken.view(np.uint8), (x**2 + y**2 <= halo**2).view(np.uint8)) == 0
+
+
+def intensities(image: Array, mask: Runs, ground: Array, diameter: float) -> Columns:
+    """A row for each object of `mask` in a (Y, X) image, in the image's own units.
+
+    `background` is the median of the `ground` around the object, and `noise` its deviation.
+    `mean` and `total` are above that background, and NaN where no ground is near. `saturated`
+    is the part of the object that is at the camera's full scale.
+    """
+    top, rows = full_scale(image), []
+    for y, x in _pixels_by_object(mask):
+        inside = image[y, x]
+        background, noise = _surroundings(image, ground, y, x, diameter)
+        mean = inside.mean(dtype=float) - background
+        rows.append((mean, mean * inside.size, background, noise, np.mean(inside == top)))
+    return dict(zip(COLUMNS, np.reshape(rows, (-1, len(COLUMNS))).T, strict=True))
+
+
+def _pixels_by_object(mask: Runs) -> Iterator[tuple[Array, Array]]:
+    order = np.argsort(mask.ids, kind="stable")
+    for runs in np.split(order, np.flatnonzero(np.diff(mask.ids[order], prepend=0)))[1:]:
+        parts = mask.rows[runs], mask.starts[runs], mask.lengths[runs], mask.ids[runs]
+        yield np.divmod(Runs(mask.shape, *parts).pixels()[0], mask.shape[1])
+
+
+def _surroundings(
+    image: Array, ground: Array, y: Array, x: Array, diameter: float
+) -> tuple[float, float]:
+    for diameters in REACHES:
+        reach = max(5, round(diameters * diameter))
+        top, left = max(0, y.min() - reach), max(0, x.min() - reach)
+        window = np.s_[top : y.max() + reach + 1, left : x.max() + reach + 1]
+        outside = np.ones(ground[window].shape, np.uint8)
+        outside[y - top, x - left] = 0
+        near = cv2.distanceTransform(outside, cv2.DIST_L2, cv2.DIST_MASK_PRECISE) <= reach
+        around = image[window][near & ground[window]].astype(float)
+        if around.size >= FEWEST_BACKGROUND_PIXELS:
+            middle = float(np.median(around))
+            return middle, MAD_TO_SIGMA * float(np.median(np.abs(around - middle)))
+    return np.nan, np.nan
