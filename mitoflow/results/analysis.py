@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
 
+from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs
 from mitoflow.inference.models import Model
@@ -29,6 +30,10 @@ Plan = dict[str, Any]  # JSON: what the rest of the run decides for a source, su
 Run = dict[str, Any]  # as in `run.json`
 Entry = dict[str, Any]  # one of a run's `fields`
 Tables = Mapping[str, Iterable[Row]]
+Audited = Mapping[str, tuple[Sequence[str], Sequence[str]]]
+REJECTED = "rejected"  # the call of an object that a person threw out
+MISSED = "missed"  # the `original_class` of one that a person added
+USUAL_DOUBT = 0.1
 EVERY_ASSAY = {"control", "plate_map", "planes", "device", "workers"}
 
 
@@ -53,6 +58,7 @@ class Tabulator(ABC):
     objects: ClassVar[str]  # the table of a record whose rows a person can decide on
     noun: ClassVar[str]  # one of them, and the column that numbers them
     call: ClassVar[str] = "class"  # the column that a decision changes
+    addable: ClassVar[str] = ""  # what a person can point at, if the model has missed it
     classes: Mapping[str, str]  # the calls that there are, with their colours
     columns: Mapping[str, Sequence[str]]  # of each table that `add` gives rows for
     measures: Sequence[Measure]
@@ -70,6 +76,40 @@ class Tabulator(ABC):
     def evidence(self, entry: Entry, record: Record, objects: list[Row]) -> Evidence:
         """What the page shows of each object. Asked after `add`, and only if a page is made."""
         return Evidence()
+
+    def calls(self) -> Sequence[str]:
+        """Those that a person can give an object."""
+        return list(self.classes)
+
+    def decide(self, row: Row, call: str) -> None:
+        if call not in self.classes:
+            raise MitoflowError(f"there is no class {call}")
+        row[self.call] = call
+
+    def add_missed(self, record: Record, objects: list[Row], place: Mapping[str, Any]) -> None:
+        """Put an `addable` at the `x`, `y` and any `frame` of `place`, which names its `field`."""
+        raise MitoflowError(f"no {self.noun} can be added")
+
+    def take_masks(self, record: Record, masks: Mapping[str, Array]) -> None:
+        """Bring a record into line with its masks, of which a person has edited some."""
+        raise MitoflowError("give edited masks to a new run, with --masks")
+
+    def doubts(self, record: Record, objects: list[Row]) -> Sequence[float]:
+        """For each object, about how likely the model's call is to be wrong."""
+        known = (row.get("probability") for row in objects)
+        return [USUAL_DOUBT if probability is None else 1 - probability for probability in known]
+
+    def audit_answers(self) -> Sequence[str]:
+        """The calls among which an audit chooses. With fewer than two there is no audit."""
+        return list(self.classes)
+
+    def audited_calls(self, record: Record, objects: list[Row]) -> Sequence[str]:
+        """The model's, in those terms. An object with any other is never drawn."""
+        return [row["original_class"] for row in objects]
+
+    def audited(self) -> Audited:
+        """For each frequency that an audit corrects, the answers counted, and those among which."""
+        return {name: ([name], self.audit_answers()) for name in self.audit_answers()}
 
     def left_out(self, fields: pd.DataFrame) -> pd.Series:
         """For each field why it does not count, or the empty text. Rejections are added later."""

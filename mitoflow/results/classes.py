@@ -12,7 +12,7 @@ from mitoflow.imaging import Array
 from mitoflow.reports.palette import PALETTE
 from mitoflow.results.analysis import Entry, Run, Tables, Tabulator
 from mitoflow.results.records import Record, Row, column_of
-from mitoflow.results.review import is_on_object
+from mitoflow.results.decisions import is_on_object
 from mitoflow.statistics.measures import Measure
 
 CELL_COLUMNS = ("field", "cell", "x", "y", "class", "probability")
@@ -49,7 +49,7 @@ class CellTabulator(Tabulator):
         self.measures = [Measure(name, f"n_{name}", "cells", "cells") for name in self.classes]
         columns = [*CELL_COLUMNS, *(f"p_{name}" for name in self.classes)]
         columns += self.metadata.get("columns", [])
-        if any(is_on_object(decision, self.noun) for decision in run["review"]):
+        if any(is_on_object(decision) for decision in run["review"]):
             columns.append("original_class")
         self.columns = {"cells": columns, "labels": CELL_COLUMNS[:-1]}
 

@@ -14,13 +14,15 @@ from mitoflow.reports import screen
 from mitoflow.reports.embedding import Album
 from mitoflow.results.analysis import Analysed, Analyser, Entry, Hooks, Plan, Run
 from mitoflow.results.corrections import corrected_designs
+from mitoflow.results.decision_checks import store_decisions
+from mitoflow.results.decisions import Fields, read_decisions
 from mitoflow.results.earlier_work import EarlierWork
 from mitoflow.results.folder import LABELS, check_free, labels_edited, locked, read_run, with_files
 from mitoflow.results.job import Job, Request
 from mitoflow.results.migration import predates_records
 from mitoflow.results.outputs import ERROR_COLUMNS, Outcome, Outputs
 from mitoflow.results.records import RecordFiles, claimed_names, mask_name, picture_name
-from mitoflow.results.review import read_decisions
+from mitoflow.results.review_log import ReviewLog
 from mitoflow.results.transaction import replace_files
 from mitoflow.statistics.design import settle
 from mitoflow.storage import file_hash, fresh_folder, write_bytes, write_json
@@ -59,7 +61,7 @@ def run_into(folder: Path, request: Request, collect: bool = False) -> Outcome:
         run = job.new_run(settle({s.name: s.design for s in job.sources}, control))
         plans = (work and work.plans()) or job.analyser.plans(job.sources, run["control"])
         if work:
-            run["review"], run["set_aside"] = work.review(plans)
+            run["review"] = work.review(plans)
 
         kinds = job.analyser.mask_kinds
         claimed = [name for source in job.sources for name in claimed_names(source.stem, kinds)]
@@ -119,7 +121,8 @@ def revise(
         designs = {entry["name"]: entry["design"] for entry in run["fields"]}
         run["control"] = settle(designs, control or run["control"])
         if review:
-            run["review"], run["set_aside"] = read_decisions(review, analyser.tabulator.noun), []
+            decisions = read_decisions(review, analyser.tabulator.noun)
+            store_decisions(folder, analyser.tabulator(run), decisions)
         return _publish(folder, analyser, run, {}, filter(None, [review, sheet, plate_map]))
 
 
@@ -198,9 +201,12 @@ def _publish(
         for path in ((home / name).glob("[!.]*") if name.endswith("/") else [home / name])
         if path.is_file()
     }
+    log = ReviewLog(folder, run)
+    log.add()
+    run["review"] = Fields(run["fields"]).in_force(log.history())
     scratch = fresh_folder(folder / NEW_TABLES)
     try:
-        outcome = Outputs(analyser, run, collect).write(
+        outcome = Outputs(analyser, run, collect, folder).write(
             scratch,
             lambda entry: RecordFiles(homes[entry["stem"]], entry["stem"]).load(),
             Album(scratch, files),

@@ -99,7 +99,6 @@ class Job:
             "metadata": self.analyser.metadata(self.sources),
             "fields": [],
             "review": [],
-            "set_aside": [],  # decisions on images that are gone, until those come back
             "labels": None,
         }
 

@@ -1,6 +1,6 @@
 """From a run's records, through its decisions, to its tables, statistics and report."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -14,8 +14,9 @@ from mitoflow.reports.embedding import Album
 from mitoflow.reports.pictures import SHEET_COLUMNS
 from mitoflow.reports.wording import group_of
 from mitoflow.results.analysis import Analyser, Entry, Run, Tabulator
-from mitoflow.results.records import Record, Row, picture_name, rows_of
-from mitoflow.results.review import COLUMNS, Review
+from mitoflow.results.decisions import COLUMNS
+from mitoflow.results.records import Record, Row, picture_name
+from mitoflow.results.review import Review
 from mitoflow.statistics.design import DESIGN_COLUMNS
 from mitoflow.statistics.summary import Summary, with_fractions
 from mitoflow.tables import table_writer
@@ -35,25 +36,21 @@ class Outcome:
 class Outputs:
     """Records are read one at a time, so memory is flat unless the tables are `collected`."""
 
-    def __init__(self, analyser: type[Analyser[Any]], run: Run, collect: bool) -> None:
+    def __init__(
+        self, analyser: type[Analyser[Any]], run: Run, collect: bool, folder: Path | None = None
+    ) -> None:
+        """`folder` is where a person may have edited masks, or answered an audit."""
         self.package, self.run, self.collect = analyser.package, run, collect
         self.tabulator = analyser.tabulator(run)
-        self.review = Review(run["review"], run["fields"], self.tabulator)
+        self.review = Review(run["review"], self.tabulator, folder)
         self.tabulator.rejected = self.review.rejected
         self.rows: list[Row] = []
         self.collected: dict[str, list[Row]] = defaultdict(list)
-        self.moves = Counter[tuple[str, str]]()
         self.thumbnails: list[Sequence[Any]] = []
 
     def add(self, entry: Entry, record: Record) -> Mapping[str, Iterable[Row]]:
         tabulator, call = self.tabulator, self.tabulator.call
-        objects = list(rows_of(record[tabulator.objects], entry["name"]))
-        self.review.apply(entry["name"], objects)
-        self.moves.update(
-            (row["original_class"], row[call])
-            for row in objects
-            if row["original_class"] != row[call]
-        )
+        objects = self.review.objects(entry, record)
         order = {name: place for place, name in enumerate(tabulator.classes)}
         for place, number in enumerate(record.get("thumbnails", [])):
             row = objects[number - 1]
@@ -120,9 +117,9 @@ class Outputs:
         noun = self.tabulator.noun
         return {
             "noun": noun,
-            "columns": ["field", noun, *COLUMNS],
+            "columns": ["field", noun, *COLUMNS[2:]],
             "classes": list(self.tabulator.classes.items()),
-            "decisions": self.run["review"],
+            "decisions": [row | {noun: row["number"]} for row in self.run["review"]],
             "thumbnails": self.thumbnails,
             "sheetColumns": SHEET_COLUMNS,
             "fields": [
@@ -137,12 +134,7 @@ class Outputs:
         }
 
     def _changes(self) -> list[str]:
-        noun, plural = self.tabulator.noun, self.tabulator.objects
-        changes = [
-            f"{count} {noun if count == 1 else plural} from {before} to {after}"
-            for (before, after), count in sorted(self.moves.items())
-        ]
-        changes += [f"field {name}: {why}" for name, why in self.review.rejected.items()]
+        changes = self.review.changes()
         for entry in self.run["fields"]:
             before, after = entry.get("original_design", entry["design"]), entry["design"]
             changes += [

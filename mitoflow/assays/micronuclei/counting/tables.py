@@ -1,21 +1,21 @@
 """From the records of fields to the rows of the tables."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from mitoflow.assays.micronuclei.counting import comparability
+from mitoflow.assays.micronuclei.counting import calls, comparability, edits
 from mitoflow.assays.micronuclei.counting.classes import ABNORMAL, CLASSES, COLOURS, SCORED
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
+from mitoflow.imaging import Array
 from mitoflow.nuclei.phenotypes import CONDENSED
 from mitoflow.reports.embedding import Album
 from mitoflow.reports.wording import group_name
-from mitoflow.results.analysis import Entry, Run, Tables, Tabulator
+from mitoflow.results.analysis import REJECTED, Audited, Entry, Run, Tables, Tabulator
 from mitoflow.results.records import Record, Row, rows_of
-from mitoflow.results.review import REJECTED
 from mitoflow.statistics.measures import Measure
 from mitoflow.statistics.summary import GROUP, Summary, summarise
 
@@ -37,36 +37,29 @@ MICRONUCLEUS_COLUMNS = (
 FEWEST_FIELDS_TO_COMPARE = 3
 DESCRIBED = ("diameter", "pixels", "pixel_size", "sharpness", "saturated", "note")
 QUALITY = ("blur", "noise", "contact", "stray_specks", "open_ground", "near_ground")
-# The phenotypes that agree with a class that a person has chosen, the likeliest first.
-PHENOTYPES_OF = {
-    "normal": ("interphase",),
-    "irregular": ("polylobed",),
-    "micronucleated": ("interphase", "polylobed"),
-    "condensed": ("", *CONDENSED),
-}
 
 
 def _with_microns(rows: Iterable[Row], microns: float | None) -> list[Row]:
-    return [row | {"area_um2": row["area"] * microns**2 if microns else None} for row in rows]
+    return [
+        row | {"area_um2": row["area"] and microns and row["area"] * microns**2} for row in rows
+    ]
 
 
 def object_rows(name: str, record: Record, reviewed: list[Row]) -> tuple[list[Row], list[Row]]:
     """The nuclei and micronuclei of a field, after a person's calls on the nuclei."""
-    nuclei, calls = _with_microns(reviewed, record["pixel_size"]), {}
-    for row in nuclei:
-        if row["class"] != row["original_class"]:
-            row["micronuclei"] = int(row["class"] == "micronucleated")
-            calls[row["nucleus"]] = row["class"]
-            fitting = PHENOTYPES_OF.get(row["class"])
-            if fitting and "phenotype" in row and row["phenotype"] not in fitting:
-                row["phenotype"] = fitting[0]
-        if not record["shows_micronuclei"]:
-            row["micronuclei"] = None
+    nuclei = _with_microns(reviewed, record["pixel_size"])
     micronuclei = _with_microns(rows_of(record["micronuclei"], name), record["pixel_size"])
+    decided = {row["nucleus"]: row["class"] for row in nuclei if row.get("decided")}
     for number, row in enumerate(micronuclei, 1):
-        if row["scored"] and calls.get(row["nucleus"], "micronucleated") != "micronucleated":
+        if row["scored"] and decided.get(row["nucleus"], "micronucleated") != "micronucleated":
             row["scored"], row["not_scored"] = False, "review"
         row["micronucleus"], row["nucleus"] = number, row["nucleus"] or None
+    held = Counter(row["nucleus"] for row in micronuclei if row["scored"])
+    for row in nuclei:
+        if not record["shows_micronuclei"]:
+            row["micronuclei"] = None
+        elif row.get("decided"):
+            row["micronuclei"] = max(held[row["nucleus"]], int(row["class"] == "micronucleated"))
     return nuclei, micronuclei
 
 
@@ -89,6 +82,7 @@ def field_figures(record: Record, nuclei: Sequence[Row]) -> Row:
 
 class CountTabulator(Tabulator):
     objects, noun, classes = "nuclei", "nucleus", COLOURS
+    addable = "micronucleus"
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
@@ -102,6 +96,32 @@ class CountTabulator(Tabulator):
         nuclei, micronuclei = object_rows(entry["name"], record, objects)
         self.cytoskeleton |= record["cytoskeleton_used"]
         return field_figures(record, nuclei), {"nuclei": nuclei, "micronuclei": micronuclei}
+
+    def calls(self) -> Sequence[str]:
+        return [*self.classes, *(calls.CLASS_OF if self.phenotyped else ())]
+
+    def decide(self, row: Row, call: str) -> None:
+        calls.decide(row, call)
+
+    def add_missed(self, record: Record, objects: list[Row], place: Mapping[str, Any]) -> None:
+        edits.add_micronucleus(record, objects, place, self.settings)
+
+    def take_masks(self, record: Record, masks: Mapping[str, Array]) -> None:
+        edits.take_masks(record, masks, self.settings)
+
+    def doubts(self, record: Record, objects: list[Row]) -> Sequence[float]:
+        return calls.doubts(record, objects)
+
+    def audit_answers(self) -> Sequence[str]:
+        return ["normal", *ABNORMAL, *(CONDENSED if self.phenotyped else ["condensed"])]
+
+    def audited_calls(self, record: Record, objects: list[Row]) -> Sequence[str]:
+        return calls.audited_calls(record, objects)
+
+    def audited(self) -> Audited:
+        scored = {"micronucleated": (["micronucleated"], SCORED), "abnormal": (ABNORMAL, SCORED)}
+        condensed = CONDENSED if self.phenotyped else ()
+        return scored | {name: ([name], self.audit_answers()) for name in condensed}
 
     def left_out(self, fields: pd.DataFrame) -> pd.Series:
         sharpness, settings = fields["sharpness"].astype(float), self.settings
