@@ -7,10 +7,12 @@ from pathlib import Path
 
 from mitoflow.errors import MitoflowError
 from mitoflow.results.analysis import Entry, Plan, Run
+from mitoflow.results.audit import Audit
+from mitoflow.results.decisions import Decision, Fields, fields_under, is_on_object
 from mitoflow.results.folder import LABELS, labels_edited, with_files
 from mitoflow.results.job import Job
 from mitoflow.results.records import RecordFiles
-from mitoflow.results.review import Decision, fields_under, is_on_object
+from mitoflow.results.review_log import ReviewLog
 from mitoflow.statistics.design import Design, comparable
 
 
@@ -19,16 +21,20 @@ class EarlierWork:
         self.folder, self.earlier, self.job = folder, earlier, job
         self.entries = {entry["name"]: entry for entry in with_files(earlier)}
         self.sources = {source.name: source for source in job.sources}
-        self.noun = job.analyser.tabulator.noun
+        self.log, self.fields = ReviewLog(folder, earlier), Fields(list(self.entries.values()))
+        self.decisions = self.fields.in_force(self.log.history())
         self.edited = {
             name: f"{path} was edited"
             for name, entry in self.entries.items()
             if job.analyser.mask_kinds
             for path in RecordFiles(folder, entry["stem"]).edited_masks()
         }
-        reviewed = (row["field"] for row in earlier["review"] if is_on_object(row, self.noun))
+        reviewed = (row["field"] for row in self.decisions if is_on_object(row))
+        audit = Audit.latest(self.log)
+        audited = audit.sample["fields"].keys() if audit and audit.answers else set()
         # Why each of these fields must keep the very record that it has.
-        self.pinned = {name: f"{name} was reviewed" for name in reviewed} | self.edited
+        self.pinned = {name: f"{name} was audited" for name in self.entries if name in audited}
+        self.pinned |= {name: f"{name} was reviewed" for name in reviewed} | self.edited
 
     @cached_property
     def fingerprints(self) -> dict[str, str]:
@@ -82,35 +88,33 @@ class EarlierWork:
         gone = (entry for entry in self.entries.values() if entry["stem"].casefold() not in stems)
         return list(filter(failed, gone))
 
-    def review(self, plans: Mapping[str, Plan]) -> tuple[list[Decision], list[Decision]]:
-        """The decisions that hold, and those whose images are gone. Stops if any would be lost."""
+    def review(self, plans: Mapping[str, Plan]) -> list[Decision]:
+        """The decisions in force so far. Stops if this run would lose any.
+
+        Those on images that are gone stay in the log, and hold again if the images come back.
+        """
         self.check_labels()
         designs = {name: source.design for name, source in self.sources.items()}
-        before = {name: entry["design"] for name, entry in self.entries.items()}
-        holding, gone, dropped = list[Decision](), list[Decision](), set[str]()
-        for decision in self.earlier["review"]:
-            now, then = fields_under(decision, designs), fields_under(decision, before)
-            escaped = any(  # its image is still here, in another well or by another name
-                fingerprint in decision["fingerprint"] and (name in then or name not in before)
+        dropped = set[str]()
+        for decision in self.decisions:
+            now, then = fields_under(decision, designs), self.fields.under(decision)
+            escaped = decision["field"] and any(  # its image is still here, by another name
+                fingerprint in decision["fingerprint"] and name not in self.entries
                 for name, fingerprint in self.fingerprints.items()
                 if name not in now
             )
             if escaped or not (self.same_experiment and self._was_made_on(decision, now)):
                 _stop(f"{decision['field'] or 'well ' + decision['well']} was reviewed")
-            (holding if now else gone).append(decision)
-            if not is_on_object(decision, self.noun):
+            if not is_on_object(decision):
                 dropped |= set(then) - self.sources.keys()
-        for decision in self.earlier["set_aside"]:
-            now = fields_under(decision, designs)
-            is_back = now and decision["fingerprint"] and self._was_made_on(decision, now)
-            (holding if is_back else gone).append(decision)
         for name, work in self.pinned.items():
             source, stem = self.sources.get(name), self.entries[name]["stem"]
             if source and RecordFiles(self.folder, stem).holds(self.job.key(source, plans[name])):
                 continue
             if name not in dropped or name in self.edited:
                 _stop(work)
-        return holding, gone
+        self.log.add()
+        return self.decisions
 
     def _was_made_on(self, decision: Decision, names: list[str]) -> bool:
         seen = decision["fingerprint"].split()

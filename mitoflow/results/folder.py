@@ -13,7 +13,7 @@ from mitoflow.results.migration import upgraded
 from mitoflow.results.transaction import undo_unfinished
 from mitoflow.storage import check_format, file_hash, read_json
 
-RESULTS_FORMAT = 2
+RESULTS_FORMAT = 3
 LABELS = "labels.csv"  # calls in the form that `data import` reads, for a person to correct
 
 
@@ -21,7 +21,7 @@ def read_run(folder: Path, assay: str | None = None) -> Run:
     if not earlier_outputs(folder):
         raise MitoflowError(f"{folder} is not a results folder: it has no {RUN} from mitoflow")
     run = read_json(folder / RUN)
-    run = upgraded(run) if run.get("format") == 1 else run
+    run = upgraded(run)
     check_format(run, RESULTS_FORMAT, folder / RUN)
     if assay and run["assay"] != assay:
         raise MitoflowError(f"{folder} holds results of {run['assay']}, not of {assay}")

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from mitoflow.imaging import Array
+from mitoflow.imaging.formats import open_scenes
+from mitoflow.imaging.masks import ROI_SUFFIXES, read_mask
 from mitoflow.storage import file_hash, read_json, write_bytes
 
 Record = dict[str, Any]  # JSON; each table in it is a list of values for each column
@@ -26,6 +28,11 @@ def columns_of(rows: Iterable[Mapping[str, Any]], names: Iterable[str]) -> dict[
             value = row.get(name)
             values.append(value if value == value else None)
     return columns
+
+
+def append_row(columns: Mapping[str, list[Any]], row: Row) -> None:
+    for name, values in columns.items():
+        values.append(row.get(name))
 
 
 def column_of(values: Array) -> list[Any]:
@@ -92,6 +99,27 @@ class RecordFiles:
         write_bytes(self.path, json.dumps(vouched, allow_nan=False).encode())
 
     def edited_masks(self) -> list[Path]:
-        written = self.load()["masks"] if self.path.is_file() else {}
-        paths = {kind: self.root / mask_name(self.stem, kind) for kind in written}
-        return [p for kind, p in paths.items() if p.is_file() and file_hash(p) != written[kind]]
+        return list(self._edited(self.load()).values()) if self.path.is_file() else []
+
+    def read_edits(self, record: Record) -> dict[str, Array]:
+        """All of its masks by kind, if a person has edited any; else none."""
+        if not (edited := self._edited(record)):
+            return {}
+        paths = {kind: self.root / mask_name(self.stem, kind) for kind in record["masks"]}
+        if "view" in record:
+            shape = tuple(record["view"]["shape"])
+        else:  # the records of earlier releases do not have it
+            intact = min(paths.values(), key=lambda path: path in edited.values())
+            shape = open_scenes(intact)[0].shape
+        return {kind: read_mask(path, shape) for kind, path in (paths | edited).items()}
+
+    def _edited(self, record: Record) -> dict[str, Path]:
+        """By kind. An ImageJ ROI set that lies beside a mask replaces it."""
+        edited = {}
+        for kind, written in record.get("masks", {}).items():
+            path = self.root / mask_name(self.stem, kind)
+            if rois := list(filter(Path.is_file, map(path.with_suffix, sorted(ROI_SUFFIXES)))):
+                edited[kind] = rois[0]
+            elif path.is_file() and file_hash(path) != written:
+                edited[kind] = path
+        return edited
