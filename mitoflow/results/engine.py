@@ -17,9 +17,16 @@ from mitoflow.results.corrections import corrected_designs
 from mitoflow.results.decision_checks import store_decisions
 from mitoflow.results.decisions import Fields, read_decisions
 from mitoflow.results.earlier_work import EarlierWork
-from mitoflow.results.folder import LABELS, check_free, labels_edited, locked, read_run, with_files
+from mitoflow.results.folder import (
+    LABELS,
+    check_free,
+    labels_edited,
+    locked,
+    read_run,
+    require_records,
+    with_files,
+)
 from mitoflow.results.job import Job, Request
-from mitoflow.results.migration import predates_records
 from mitoflow.results.outputs import ERROR_COLUMNS, Outcome, Outputs
 from mitoflow.results.records import RecordFiles, claimed_names, mask_name, picture_name
 from mitoflow.results.review_log import ReviewLog
@@ -104,15 +111,7 @@ def revise(
     """Rebuild the tables and the report from the records; no image is read."""
     with locked(folder):
         run = read_run(folder)
-        if predates_records(run):
-            raise MitoflowError(
-                f"{folder}: `predict` of mitoflow {run['version']} kept no records to revise. Run "
-                "it again, into the same folder, and then this; until then nothing is changed"
-            )
-        if any("key" not in entry for entry in run["fields"]):
-            raise MitoflowError(
-                f"{folder}: this run did not finish; run it again, into the same folder"
-            )
+        require_records(folder, run)
         if sheet or plate_map:
             designs = corrected_designs(run["fields"], sheet, plate_map)
             for entry in run["fields"]:
