@@ -14,6 +14,11 @@ class Settings(BaseModel):
 
     # Parameters of an earlier release. What was stored may still hold them, to no effect.
     RETIRED: ClassVar[tuple[str, ...]] = ()
+    # Criteria that act on the tables alone. To change one, no image need be analysed again.
+    OF_TABLES: ClassVar[tuple[str, ...]] = ()
+
+    def of_records(self) -> dict[str, Any]:
+        return self.model_dump(exclude=set(self.OF_TABLES))
 
     @model_validator(mode="before")
     @classmethod

@@ -72,6 +72,7 @@ class Job:
         self.parameters = options.model_dump(mode="json") | scoring
         # All that shapes every record.
         shaping = {k: v for k, v in self.parameters.items() if k not in NOT_IN_RECORDS}
+        shaping["scoring"] = request.scoring.of_records()
         models = [request.model, *request.model.companions.values()]
         self.setup = value_hash(__version__, [model.hash for model in models], shaping)
 
