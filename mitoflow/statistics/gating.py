@@ -13,7 +13,7 @@ import numpy as np
 from mitoflow.imaging import Array
 from mitoflow.imaging.levels import MAD_TO_SIGMA
 
-Rule = Literal["valley", "tail", "loss", "given"]
+Rule = Literal["valley", "tail", "loss", "nuclei", "given"]
 FEWEST_VALUES = 8
 WINDOW, STEP = 0.25, 0.02  # half the width in which values are counted, and between windows
 SMALLEST_POPULATION = 0.05  # of the values; fewer dim ones are strays
