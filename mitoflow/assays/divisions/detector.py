@@ -1,10 +1,8 @@
 """A trained model of any method, ready to judge candidates."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -25,9 +23,7 @@ class Detector:
 
     @classmethod
     def load(cls, model: Model, hardware: Hardware, threshold: float | None = None) -> "Detector":
-        viewer, load_judge = _of_method(model.method)
-        described = model.description
-        judge = load_judge(model.folder, described["settings"], hardware)
+        (viewer, judge), described = _loaded(model, hardware), model.description
         return cls(viewer, judge, threshold or described["threshold"], described["minutes"])
 
     def scores(self, around: Surroundings, places: Array, step: int) -> Array:
@@ -42,13 +38,14 @@ class Detector:
         return self.judge(self.viewer.patches(window, places))
 
 
-def _of_method(name: str) -> tuple[Viewer, Callable[[Path, Mapping[str, Any], Hardware], Judge]]:
-    if name == "sequence":
-        from mitoflow.assays.divisions.sequence import detector as sequence
+def _loaded(model: Model, hardware: Hardware) -> tuple[Viewer, Judge]:
+    if model.method == "sequence":
+        from mitoflow.assays.divisions.sequence.detector import load_networks
 
-        return sequence.VIEWER, sequence.load_judge
+        return load_networks(model.folder, hardware)
     from mitoflow.assays.divisions.lenet import detector as lenet
     from mitoflow.assays.divisions.published.candidates import VIEWER
     from mitoflow.assays.divisions.svm import detector as svm
 
-    return VIEWER, lenet.load_judge if name == "lenet" else svm.load_judge
+    load_judge = lenet.load_judge if model.method == "lenet" else svm.load_judge
+    return VIEWER, load_judge(model.folder, model.description["settings"], hardware)

@@ -49,14 +49,14 @@ def clip_examples(clip: Clip, viewer: Viewer, number: int = 0) -> Iterator[tuple
         rows[:, [CLIP, FRAME]] = number, around.number
         rows[:, X : Y + 1] = np.vstack([to_movie(found[:, :2], extent.diameter), marked[:, 1:3]])
         rows[: len(found), BRIGHTNESS] = found[:, 2]
-        rows[: len(found), TARGET] = _targets(rows[: len(found), FRAME : Y + 1], clip)
+        rows[: len(found), TARGET] = targets_of(rows[: len(found), FRAME:], clip.divisions, extent)
         rows[len(found) :, TARGET], rows[len(found) :, LABELLED] = marked[:, 3], 1
         places = to_working(rows[:, X : Y + 1], extent.diameter)
         yield rows, viewer.patches(around.window(extent.step), places)
 
 
-def _targets(points: Array, clip: Clip) -> Array:
-    extent, divisions = clip.extent, clip.divisions
+def targets_of(points: Array, divisions: Array, extent: Extent) -> Array:
+    """For each of `points`, (N, 3 or more): 1 for a division, 0 for none, or `UNSURE`."""
     # Where labels are missing, at the border and the ends, nothing is known to be a negative.
     targets = np.where(extent.holds(points), 0, UNSURE)
     targets[extent.near(points, divisions, 2)[:, 0]] = UNSURE

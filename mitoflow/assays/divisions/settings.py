@@ -27,7 +27,9 @@ class SequenceSettings(LoopSettings):
     steps: int = Field(600, ge=1)
     batch: int = Field(32, ge=2)
     learning_rate: float = Field(0.005, gt=0, le=1)
-    width: int = Field(48, ge=8, le=512)
+    width: int = Field(24, ge=8, le=512)
+    simulated_movies: int = Field(0, ge=0, le=20000, description="of random optics, to train on")
+    simulated_fraction: float = Field(0.8, gt=0, lt=1, description="of the samples, if any")
 
 
 class PublishedSettings(FitSettings):

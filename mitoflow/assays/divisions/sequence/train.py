@@ -1,91 +1,121 @@
-"""The sequence network as a task: divisions against the movie's own brightest look-alikes."""
+"""The finder and the judge as one task, on labelled movies and, if asked, simulated ones."""
 
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 
-from mitoflow.assays.divisions.examples import BRIGHTNESS, LABELLED, read_examples
+from mitoflow.assays.divisions.contrast import GREY, UNIT, Frame
+from mitoflow.assays.divisions.examples import FRAME, LABELLED, TARGET, Examples, targets_of
 from mitoflow.assays.divisions.scores import described, validate
-from mitoflow.assays.divisions.sequence.detector import SIDE, as_input, judge, load_judge
-from mitoflow.assays.divisions.sequence.network import SequenceNet
+from mitoflow.assays.divisions.sequence.detector import (
+    FINDER,
+    as_input,
+    judge,
+    load_networks,
+    viewer_with,
+)
+from mitoflow.assays.divisions.sequence.footage import Footage, read_footage, simulated_footage
+from mitoflow.assays.divisions.sequence.network import Networks
+from mitoflow.assays.divisions.sequence.samples import Sampler
 from mitoflow.assays.divisions.settings import SequenceSettings
-from mitoflow.assays.divisions.windows import AFTER, BEFORE
+from mitoflow.assays.divisions.synthetic.movies import Mark
+from mitoflow.assays.divisions.windows import Seen, Viewer, windowed
+from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.imaging.warps import Warp
 from mitoflow.inference.models import GRAPH, WEIGHTS, Model
 from mitoflow.inference.runtime import Hardware
 from mitoflow.training.checkpoints import save_weights, with_weights
 from mitoflow.training.export import as_function, export_graph
 
-DIVISIONS = 0.5  # of the samples
-NO_DIVISION, SLOWED, CUT_SHORT = 0.22, 0.3, 0.15
-TIMES = np.arange(-BEFORE, AFTER + 1)
-DOUBT = 0.02  # labels miss a division now and then
+DOUBT = 0.01  # labels miss a division now and then
+MISSED_CELL = 4.0  # the finder's loss for one, against a false one: only the judge's verdict counts
+HELD_OUT = 40  # simulated movies to train on for each to validate on
+MOST_CANDIDATES = 4000  # judged in a validation, so that an untrained finder cannot fill the memory
+CALIBRATION = 64  # samples that set the ranges of the 8-bit graphs
 
 
 class SequenceTask:
     def __init__(self, patches: Path, settings: SequenceSettings, start: Model | None) -> None:
-        self.training, self.validation = (
-            read_examples(patches, s) for s in ("train", "validation")
-        )
-        self.start = start
+        if start and not (start.folder / FINDER).exists():
+            raise MitoflowError(
+                f"{start.folder} has the network of mitoflow 0.4.0 or earlier, which still "
+                "predicts but is no longer trained; set `start_from: shipped`"
+            )
+        self.start, self.fraction = start, settings.simulated_fraction
         self.width = start.description["width"] if start else settings.width
-        rows = self.training.rows
-        self.positives = self.training.where(1)
-        self.negatives = self.training.where(0)
-        brightness = rows[self.negatives, BRIGHTNESS]
-        brightness[rows[self.negatives, LABELLED] == 1] = np.percentile(brightness, 90)
-        self.weights = np.cumsum(brightness**3) / np.sum(brightness**3)
+        count = settings.simulated_movies
+        self.labelled = Sampler(read_footage(patches, "train"))
+        self.simulated = (
+            Sampler(simulated_footage(settings.seed, "train", count)) if count else None
+        )
+        self.validation = read_footage(patches, "validation")
+        self.validation += simulated_footage(0, "validation", count // HELD_OUT)
 
     def network(self) -> nn.Module:
-        return with_weights(SequenceNet(self.width), self.start)
+        return with_weights(Networks(self.width), self.start)
 
     def sample(self, random: np.random.Generator) -> tuple[Array, ...]:
-        divides = random.random() < DIVISIONS
-        hard = self.negatives[np.searchsorted(self.weights[:-1], random.random())]
-        frames = self.training.patches[random.choice(self.positives) if divides else hard]
-        times, invented = TIMES, divides and random.random() < NO_DIVISION
-        if invented:
-            divides, times = False, _without_dividing(random)
-        elif random.random() < SLOWED:
-            times = np.rint(TIMES * np.where(TIMES < 0, *random.uniform([0.2, 0.5], 1))).astype(int)
-        images = as_input(Warp.drawn(random, 2.5, 1.3)(frames[times + BEFORE], SIDE))
-        if random.random() < 0.3:
-            for image in images:
-                cv2.GaussianBlur(image, (3, 3), 0, image)
-        images *= 1.5 ** random.uniform(-1, 1)
-        # Noise also keeps repeated frames from giving themselves away.
-        images += random.uniform(0, 0.08) * random.standard_normal(images.shape, np.float32)
-        if random.random() < CUT_SHORT:
-            images[BEFORE + random.integers(4 if invented else 1, AFTER + 1) :] = 0
-        elif random.random() < CUT_SHORT:
-            images[: random.integers(1, BEFORE + 1)] = 0
-        return images, np.array(abs(divides - DOUBT), np.float32)
+        simulated = self.simulated if random.random() < self.fraction else None
+        field, targets, sequence, divides = (simulated or self.labelled).sample(random)
+        return field, sequence, targets, np.array(abs(divides - DOUBT), np.float32)
 
     def loss(self, network: nn.Module, *batch: Tensor) -> Tensor:
-        return binary_cross_entropy_with_logits(network(batch[0]).float(), batch[1])
+        fields, sequences = ((grey.float() - GREY) / (4 * UNIT) for grey in batch[:2])
+        maps, logits = (output.float() for output in network(fields, sequences))
+        targets, divides = batch[2:]
+        cells, known = targets[:, 0], targets[:, 4]
+        weights = known * (1 + (MISSED_CELL - 1) * cells)
+        found = binary_cross_entropy_with_logits(maps[:, 0], cells, weights, reduction="sum")
+        placed = smooth_l1_loss(maps[:, 1:], targets[:, 1:4], reduction="none", beta=0.1)
+        finder = (found + 2 * (placed.sum(1) * cells).sum()) / (10 * len(cells))
+        return finder + binary_cross_entropy_with_logits(logits, divides)
 
     def validate(self, network: nn.Module) -> dict[str, float]:
-        return validate(partial(judge, as_function(network)), self.validation)[1]
+        assert isinstance(network, Networks)
+        examples = as_examples(self.validation, viewer_with(as_function(network.finder)))
+        return validate(partial(judge, as_function(network.judge)), examples)[1]
 
     def export(self, network: nn.Module, folder: Path) -> dict[str, Any]:
+        assert isinstance(network, Networks)
         save_weights(network, folder / WEIGHTS)
-        example = self.sample(np.random.default_rng(0))[0][None]
-        export_graph(network, folder / GRAPH, [example], int8=False)
-        exported = load_judge(folder, {}, Hardware())
-        return described(exported, self.validation) | {"width": self.width}
+        samples = [self.sample(np.random.default_rng(seed)) for seed in range(CALIBRATION)]
+        for part, (name, graph) in enumerate(
+            {FINDER: network.finder, GRAPH: network.judge}.items()
+        ):
+            inputs = [as_input(sample[part])[None] for sample in samples]
+            export_graph(graph, folder / name, inputs, int8=True)
+        viewer, exported = load_networks(folder, Hardware())
+        return described(exported, as_examples(self.validation, viewer)) | {"width": self.width}
 
 
-def _without_dividing(random: np.random.Generator) -> Array:
-    """A division's early frames, retimed: the cell rounds up and stays so, or spreads again."""
-    if random.random() < 0.7:
-        return (TIMES - random.integers(-BEFORE, AFTER - 1)).clip(-BEFORE, 0)
-    return (random.integers(2) - np.abs(TIMES)).clip(-BEFORE, 0)
+def as_examples(footage: list[Footage], viewer: Viewer) -> Examples:
+    """The finder's likeliest candidates, and the labelled points."""
+    anywhere, rows, patches = np.ones((1, 1), bool), [], []
+    frames = [[Frame(np.asarray(grey), None, anywhere) for grey in m.frames] for m in footage]
+    found = [[viewer.candidates(frame) for frame in movie] for movie in frames]
+    likeliest = -np.sort(-np.concatenate([cells[:, 2] for movie in found for cells in movie]))
+    least = likeliest[MOST_CANDIDATES] if len(likeliest) > MOST_CANDIDATES else 0
+    for number, movie in enumerate(footage):
+        divisions = movie.marked(Mark.DIVISION)
+        labelled = divisions if movie.simulated else movie.marked(Mark.DIVISION, Mark.LOOK_ALIKE)
+        seen = map(Seen, frames[number], found[number], movie.offsets)
+        for around in windowed(seen, movie.extent.frames, movie.step):
+            cells = around.seen.candidates[around.seen.candidates[:, 2] > least]
+            marked = labelled[labelled[:, 0] == around.number]
+            places = np.vstack([cells[:, :2], marked[:, 1:3]])
+            rows.append(part := np.zeros((len(places), 7)))
+            part[:, : FRAME + 1], part[:, FRAME + 1 : FRAME + 3] = (number, around.number), places
+            part[:, TARGET] = targets_of(part[:, FRAME:], divisions, movie.extent)
+            part[len(cells) :, TARGET], part[len(cells) :, LABELLED] = marked[:, 3], 1
+            patches.append(viewer.patches(around.window(movie.step), places))
+    minutes = [movie.minutes for movie in footage if movie.minutes]
+    clips = [(movie.extent, movie.marked(Mark.DIVISION)) for movie in footage]
+    typical = float(np.median(minutes)) if minutes else None
+    return Examples(np.concatenate(rows), np.concatenate(patches), clips, typical)
 
 
 task = SequenceTask

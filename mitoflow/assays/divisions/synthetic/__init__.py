@@ -1,0 +1,1 @@
+"""Simulated cultures under many microscopes, which teach a network more than one movie can."""
