@@ -54,7 +54,7 @@ def count(
     *,
     method: str | None = None,
     model: Reference = None,
-    control: str | None = None,
+    control: str | list[str] | None = None,
     dna: str | int | None = None,
     cytoskeleton: str | int | None = None,
     planes: Planes | None = None,
@@ -75,7 +75,7 @@ def count(
         out: A results folder to write, or to resume. Without it nothing is written.
         method: `segment` or `clsa`.
         model: As for `load_model`, or what that returned.
-        control: The condition that the others are compared with.
+        control: The condition that the others are compared with, or a list of them.
         dna: The DNA channel: a name, a number from 1, a colour, or a file-name pattern.
         cytoskeleton: A channel, named likewise; nuclei outside this stain are not scored.
         planes: `channels`, `z` or `time`: what the planes are, in a TIFF that does not say.

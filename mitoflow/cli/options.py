@@ -22,7 +22,8 @@ Reference = Annotated[
     ),
 ]
 Control = Annotated[
-    str | None, Option(metavar="NAME", help="The condition that the others are compared with.")
+    list[str] | None,
+    Option(metavar="NAME", help="The condition that the others are compared with; repeatable."),
 ]
 PlateMap = Annotated[
     Path | None, Option(metavar="FILE", help="The condition of each well, as a grid or a list.")

@@ -9,6 +9,7 @@ from mitoflow.cli.console import MOST_LINES, print_table
 from mitoflow.reports.wording import group_name, measured, number, p_text
 from mitoflow.results.analysis import Run
 from mitoflow.results.outputs import Outcome
+from mitoflow.statistics.groups import GROUP
 
 
 def print_outcome(outcome: Outcome, folder: Path) -> None:
@@ -16,7 +17,7 @@ def print_outcome(outcome: Outcome, folder: Path) -> None:
     leading = conditions[conditions["measure"] == measure.name].head(2 * MOST_LINES)
     rows = [
         [
-            group_name((row["time"], row["condition"], row["dose"])),
+            group_name([row[column] for column in GROUP]),
             number(row[measure.counted]),
             measured(row[measure.quantity], measure),
             number(row["fold_change"], 2),
@@ -26,6 +27,8 @@ def print_outcome(outcome: Outcome, folder: Path) -> None:
         for row in leading.to_dict("records")
     ]
     names = [measure.counted, f"per {measure.per}"] if measure.per else ["scored", measure.name]
+    for note in outcome.summary.notes:
+        print(f"Note: {note}")
     print_table([["condition", *names, "fold", "p", ""], *rows])
     print("\n".join([*outcome.remarks, f"Report: {folder / 'report.html'}"]))
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from mitoflow.settings import Settings
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:  # it brings the readers, which most commands do without
 
 
 class PredictOptions(Settings):
-    control: str | None = None
+    control: str | list[str] | None = None
     plate_map: Path | None = None
     dna: str | int | None = None
     cytoskeleton: str | int | None = None
@@ -28,6 +28,13 @@ class PredictOptions(Settings):
     pixel_size: float | None = Field(None, gt=0, le=1000, description="µm")
     device: Literal["cpu", "cuda"] = "cpu"
     workers: int | None = Field(None, ge=1)
+
+    @field_validator("control")
+    @classmethod
+    def _one_name_is_text(cls, control: str | list[str] | None) -> str | list[str] | None:
+        if isinstance(control, list) and len(control) < 2:
+            return next(iter(control), None)
+        return control
 
     def applied_to(self, selection: "Selection") -> "Selection":
         said = {"dna", "cytoskeleton", "channel", "planes", "interval", "pixel_size"}

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from mitoflow.errors import MitoflowError
 from mitoflow.inputs.source import Source
+from mitoflow.statistics.design import Control, is_control
 
 Read = TypeVar("Read")
 
@@ -14,7 +15,7 @@ Read = TypeVar("Read")
 def diameters(
     sources: Sequence[Source],
     measure: Callable[[Sequence[Source]], float | None],
-    control: str | None,
+    control: Control,
     given: float | None,
     default: float,
 ) -> dict[str, float]:
@@ -28,9 +29,7 @@ def diameters(
         acquisitions[scene.shape, scene.dtype, f"{source.pixel_size or 0:.3g}"].append(source)
     found: dict[str, float] = {}
     for members in acquisitions.values():
-        controls = [
-            source for source in members if control and source.design["condition"] == control
-        ]
+        controls = [source for source in members if is_control(source.design, control)]
         diameter = given or (measure(controls) if controls else None) or measure(members) or default
         found |= {source.name: diameter for source in members}
     return found

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
@@ -19,6 +20,8 @@ from mitoflow.reports.embedding import Album
 from mitoflow.reports.evidence import Evidence
 from mitoflow.results.records import Record, Row
 from mitoflow.settings import Settings
+from mitoflow.statistics.design import Control
+from mitoflow.statistics.experiment import Experiment
 from mitoflow.statistics.measures import Measure
 from mitoflow.statistics.summary import Summary, summarise
 
@@ -68,6 +71,16 @@ class Tabulator(ABC):
 
     def __init__(self, run: Run) -> None:
         self.run, self.metadata, self.parameters = run, run["metadata"], run["parameters"]
+
+    @cached_property
+    def experiment(self) -> Experiment:
+        designs = {entry["name"]: entry["design"] for entry in self.run["fields"]}
+        return Experiment(designs, self.run["control"])
+
+    @property
+    def designs(self) -> Mapping[str, Row]:
+        """By field, with its arm, its control and its dose as a number."""
+        return self.experiment.rows
 
     @abstractmethod
     def add(self, entry: Entry, record: Record, objects: list[Row]) -> tuple[Row, Tables]:
@@ -173,7 +186,7 @@ class Analyser(ABC, Generic[Scoring]):
         """What the tabulator needs to know of the model and of the whole run, as JSON."""
         return {}
 
-    def plans(self, sources: Sequence[Source], control: str | None) -> Mapping[str, Plan]:
+    def plans(self, sources: Sequence[Source], control: Control) -> Mapping[str, Plan]:
         """By name. A source is analysed again when its plan changes."""
         return {source.name: {} for source in sources}
 

@@ -10,7 +10,7 @@ from mitoflow.errors import MitoflowError
 from mitoflow.imaging.labels import Runs
 from mitoflow.inputs.folders import RUN, earlier_outputs
 from mitoflow.inputs.source import Source
-from mitoflow.reports import screen
+from mitoflow.reports import exports
 from mitoflow.reports.embedding import Album
 from mitoflow.results.analysis import Analysed, Analyser, Entry, Hooks, Plan, Run
 from mitoflow.results.corrections import corrected_designs
@@ -31,7 +31,7 @@ from mitoflow.results.outputs import ERROR_COLUMNS, Outcome, Outputs
 from mitoflow.results.records import RecordFiles, claimed_names, mask_name, picture_name
 from mitoflow.results.review_log import ReviewLog
 from mitoflow.results.transaction import replace_files
-from mitoflow.statistics.design import settle
+from mitoflow.statistics.design import Control, settle
 from mitoflow.storage import file_hash, fresh_folder, write_bytes, write_json
 from mitoflow.tables import write_table
 
@@ -72,8 +72,8 @@ def run_into(folder: Path, request: Request, collect: bool = False) -> Outcome:
 
         kinds = job.analyser.mask_kinds
         claimed = [name for source in job.sources for name in claimed_names(source.stem, kinds)]
-        tables = [*request.analyser.tabulator(run).columns, "fields", "errors", *screen.TABLES]
-        named = [RUN, "report.html", *(f"{name}.csv" for name in tables)]
+        tables = [*request.analyser.tabulator(run).columns, "fields", "errors", *exports.TABLES]
+        named = [RUN, "report.html", exports.WORKBOOK, *(f"{name}.csv" for name in tables)]
         check_free(folder, [*named, *claimed], job.input_paths)
         # Finished results stay whole until the new ones are; without any, nothing is at stake.
         root = folder / NEW_RECORDS if earlier and earlier["complete"] else folder
@@ -106,7 +106,7 @@ def revise(
     review: Path | None = None,
     sheet: Path | None = None,
     plate_map: Path | None = None,
-    control: str | None = None,
+    control: Control = None,
 ) -> Outcome:
     """Rebuild the tables and the report from the records; no image is read."""
     with locked(folder):

@@ -22,6 +22,7 @@ from mitoflow.results.folder import RESULTS_FORMAT
 from mitoflow.results.provenance import array_hash, provenance
 from mitoflow.results.workers import Cluster, Result, in_parallel, usable_cores, worker_count
 from mitoflow.settings import Settings
+from mitoflow.statistics.design import Control
 from mitoflow.storage import file_hash, value_hash
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ class Job:
         paths = [Path(given) for given in named if isinstance(given, str | Path)]
         return paths + [path for source in self.sources for path in source.paths]
 
-    def new_run(self, control: str | None) -> Run:
+    def new_run(self, control: Control) -> Run:
         model = self.request.model
         return {
             "tool": "mitoflow",

@@ -3,25 +3,30 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from mitoflow.reports import screen
+from mitoflow.reports import exports, screen
 from mitoflow.reports.embedding import Album
 from mitoflow.reports.pictures import SHEET_COLUMNS
-from mitoflow.reports.wording import group_of
+from mitoflow.reports.wording import group_name
 from mitoflow.results.analysis import Analyser, Entry, Run, Tabulator
 from mitoflow.results.decisions import COLUMNS
 from mitoflow.results.records import Record, Row, picture_name
 from mitoflow.results.review import Review
 from mitoflow.statistics.design import DESIGN_COLUMNS
+from mitoflow.statistics.groups import GROUP
 from mitoflow.statistics.summary import Summary, with_fractions
 from mitoflow.tables import table_writer
 
 ERROR_COLUMNS = ("field", "file", "error")
+OF_OBJECTS = (
+    *("arm", "condition", "dose", "dose_value", "dose_unit", "role"),
+    *("time", "replicate", "plate", "well", "site"),
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,11 @@ class Outputs:
         self.review = Review(run["review"], self.tabulator, folder)
         self.tabulator.rejected = self.review.rejected
         self.rows: list[Row] = []
+        # A person edits `labels` by hand, and it goes to training, which knows no design.
+        self.design_columns = {
+            name: [column for column in OF_OBJECTS if column not in columns and name != "labels"]
+            for name, columns in self.tabulator.columns.items()
+        }
         self.collected: dict[str, list[Row]] = defaultdict(list)
         self.thumbnails: list[Sequence[Any]] = []
 
@@ -62,13 +72,16 @@ class Outputs:
         figures, tables = tabulator.add(entry, record, objects)
         self.rows.append(_field_row(entry, figures, tabulator))
         if self.collect:
+            design = tabulator.designs[entry["name"]]
             tables = {name: list(rows) for name, rows in tables.items()}
             for name, rows in tables.items():
-                self.collected[name] += rows
+                shared = {column: design[column] for column in self.design_columns[name]}
+                self.collected[name] += [row | shared for row in rows]
         return tables
 
     def table(self, name: str) -> pd.DataFrame:
-        table = pd.DataFrame(self.collected.pop(name, []), columns=self.tabulator.columns[name])
+        columns = [*self.tabulator.columns[name], *self.design_columns[name]]
+        table = pd.DataFrame(self.collected.pop(name, []), columns=columns)
         blank = [
             name for name, kind in table.dtypes.items() if kind == "O" and not table[name].count()
         ]
@@ -80,24 +93,32 @@ class Outputs:
         reasons = zip(fields["field"], tabulator.left_out(fields), strict=True)
         fields["left_out"] = [rejected.get(name, why) for name, why in reasons]
         summary = tabulator.summarise(fields)
+        summary = replace(summary, notes=[*tabulator.experiment.notes, *summary.notes])
         tables = {name: self.table(name) for name in tabulator.columns if self.collect}
-        tables |= {"fields": fields} | tabulator.more_tables(fields) | screen.tables(summary)
+        tables |= {"fields": fields} | tabulator.more_tables(fields) | exports.tables(summary)
+        # The groups of `self.fields` are the summary's, in which a vehicle has no dose.
+        doses = [entry["design"].get("dose", "") for entry in self.run["fields"]]
+        self.fields, tables["fields"] = fields, fields.assign(dose=doses)
         tables["errors"] = pd.DataFrame(self.run["errors"], columns=ERROR_COLUMNS)
         return Outcome(self.run, summary, tabulator.remarks(fields), self._changes(), tables)
 
     def write(self, out: Path, record_of: Callable[[Entry], Record], album: Album) -> Outcome:
         with ExitStack() as files:
             append = {
-                name: files.enter_context(table_writer(out / f"{name}.csv", columns))
+                name: files.enter_context(
+                    table_writer(out / f"{name}.csv", columns, self.design_columns[name])
+                )
                 for name, columns in self.tabulator.columns.items()
             }
             for entry in self.run["fields"]:
                 for name, rows in self.add(entry, record_of(entry)).items():
-                    append[name](rows)
+                    append[name](rows, self.tabulator.designs[entry["name"]])
         outcome = self.conclude()
-        for name in outcome.tables.keys() - append.keys():
-            screen.write_frame(out / f"{name}.csv", outcome.tables[name])
-        fields = outcome.tables["fields"]
+        summaries = {name: table for name, table in outcome.tables.items() if name not in append}
+        for name, table in summaries.items():
+            exports.write_frame(out / f"{name}.csv", table)
+        exports.write_workbook(out / exports.WORKBOOK, summaries, outcome.summary.notes)
+        fields = self.fields
         screen.write_page(
             out,
             outcome.summary,
@@ -124,7 +145,11 @@ class Outputs:
             "sheetColumns": SHEET_COLUMNS,
             "fields": [
                 {"name": entry["name"], "fingerprint": entry["fingerprint"], "left_out": why}
-                | {"group": group_of(entry["design"])}
+                | {
+                    "group": group_name(
+                        [self.tabulator.designs[entry["name"]][key] for key in GROUP]
+                    )
+                }
                 | {
                     kind: album.stored(picture_name(entry["stem"], kind), kind)
                     for kind in ("sheet", "overlay")
@@ -148,7 +173,7 @@ class Outputs:
 
 def _field_row(entry: Entry, figures: Row, tabulator: Tabulator) -> Row:
     design = entry["design"]
-    row = {"field": entry["name"]} | {name: design.get(name, "") for name in DESIGN_COLUMNS}
+    row = {"field": entry["name"]} | tabulator.designs[entry["name"]]
     row |= figures
     # A user's column never replaces a result of the same name.
     taken = {*row, "left_out", *(measure.column for measure in tabulator.measures)}

@@ -17,6 +17,7 @@ from mitoflow.nuclei.detection import Detector
 from mitoflow.nuclei.phenotypes import PhenotypeClassifier
 from mitoflow.nuclei.segmenter import Segmenter
 from mitoflow.results.analysis import EVERY_ASSAY, Analysed, Analyser, Hooks, Plan
+from mitoflow.statistics.design import Control
 
 
 def load_detector(model: Model, hardware: Hardware) -> Detector:
@@ -46,7 +47,7 @@ class Predictor(Analyser[CountSettings]):
             raise MitoflowError("--masks works with --method segment; CLSA draws its own regions")
         return EVERY_ASSAY | {"dna", "cytoskeleton", "masks", "diameter", "pixel_size"}
 
-    def plans(self, sources: Sequence[Source], control: str | None) -> Mapping[str, Plan]:
+    def plans(self, sources: Sequence[Source], control: Control) -> Mapping[str, Plan]:
         found = diameters(sources, self.finder, control, self.options.diameter)
         return {name: {"diameter": diameter} for name, diameter in found.items()}
 

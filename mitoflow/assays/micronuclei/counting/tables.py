@@ -144,10 +144,8 @@ class CountTabulator(Tabulator):
         ]
         control, causes = self.run["control"], None
         if self.phenotyped:
-            causes = comparability.withheld(fields, control, self.settings)
-            pooled["pixels"] = fields["pixels"].mask(
-                comparability.at_another_scale(fields, control)
-            )
+            causes = comparability.withheld(fields, self.settings)
+            pooled["pixels"] = fields["pixels"].mask(comparability.at_another_scale(fields))
         return summarise(pooled, measures, control, self.settings, (*COUNTS, "scored"), causes)
 
     def remarks(self, fields: pd.DataFrame) -> list[str]:
@@ -170,7 +168,7 @@ class CountTabulator(Tabulator):
 def _withheld_in_words(summary: Summary, most: int = 8) -> list[str]:
     table = summary.conditions
     table = table.assign(cause=table["flags"].str.extract("withheld: ([^;]*)")[0])
-    table = table[table["condition"] != summary.control]
+    table = table[~table["is_control"]]
     lines = [
         f"{group_name(key)}: no comparison of {', '.join(rows['measure'])} nuclei. Cause: {cause}."
         for (*key, cause), rows in table.groupby([*GROUP, "cause"], sort=False)
