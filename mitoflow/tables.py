@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mitoflow.errors import MitoflowError
 from mitoflow.storage import replacing
 
@@ -31,7 +33,10 @@ ENCODINGS = (
     "gb18030",
 )
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
-NAME_COLUMNS = ("field", "condition", "dose", "replicate", "plate", "well", "time", "class")
+NAME_COLUMNS = (
+    *("field", "condition", "dose", "replicate", "plate", "well", "time", "class"),
+    *("arm", "role", "control", "dose_unit"),
+)
 PLAIN_NUMBER = re.compile(r"-?\d+(\.\d*)?([eE][+-]?\d+)?", re.ASCII)
 
 Grid = list[list[str]]
@@ -173,23 +178,31 @@ def _cell(value: Any) -> Any:
         return f"'{value}" if FORMULA.match(value) else value
     if isinstance(value, float):
         return "" if value != value else f"{value:.7g}"
+    if isinstance(value, bool | np.bool_):  # R takes `True` for text; pandas reads either
+        return "TRUE" if value else "FALSE"
     return value
 
 
 @contextmanager
 def table_writer(
-    path: Path, columns: Sequence[str]
-) -> Iterator[Callable[[Iterable[Mapping[str, Any]]], None]]:
-    """Yield a function that appends rows. The file appears when the block ends."""
+    path: Path, columns: Sequence[str], shared_columns: Sequence[str] = ()
+) -> Iterator[Callable[..., None]]:
+    """Yield a function that appends rows, with the cells that they share, if there are any.
+
+    The file appears when the block ends.
+    """
     with (
         replacing(path) as scratch,
         scratch.open("w", newline="", encoding="utf-8", errors="replace") as stream,
     ):
         writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(map(_cell, columns))
-        yield lambda rows: writer.writerows(
-            [_cell(row.get(column)) for column in columns] for row in rows
-        )
+        writer.writerow(map(_cell, [*columns, *shared_columns]))
+
+        def append(rows: Iterable[Mapping[str, Any]], shared: Mapping[str, Any] = {}) -> None:
+            ending = [_cell(shared[column]) for column in shared_columns]
+            writer.writerows([_cell(row.get(name)) for name in columns] + ending for row in rows)
+
+        yield append
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:

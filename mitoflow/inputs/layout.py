@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mitoflow.inputs.source import Source
-from mitoflow.statistics.design import settle, well_name
+from mitoflow.statistics.design import Control, settle, well_name
 from mitoflow.statistics.plate_map import read_plate_map
 
 
-def lay_out(sources: Sequence[Source], plate_map: Path | None, control: str | None) -> str | None:
+def lay_out(sources: Sequence[Source], plate_map: Path | None, control: Control) -> Control:
     """Fill in the designs, and return the control as the conditions spell it."""
     conditions_given = plate_map or any("condition" in source.design for source in sources)
     wells = read_plate_map(plate_map) if plate_map else None

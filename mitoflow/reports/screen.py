@@ -4,27 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import pandas as pd
 
 from mitoflow.reports import wording
 from mitoflow.reports.embedding import data_uri
 from mitoflow.startup import importing
-from mitoflow.statistics.measures import Measure
 from mitoflow.statistics.summary import GROUP, Summary, dose_amount
 from mitoflow.storage import replacing
-from mitoflow.tables import write_table
 
-TABLES = ("wells", "replicates", "conditions", "trends")
 MOST_DOSE_CURVES = 100
-
-
-def write_frame(path: Path, table: pd.DataFrame) -> None:
-    write_table(path, list(table.columns), table.to_dict("records"))
-
-
-def tables(summary: Summary) -> dict[str, pd.DataFrame]:
-    prism = {f"prism_{measure.stem}": _for_prism(summary, measure) for measure in summary.measures}
-    return {name: getattr(summary, name) for name in TABLES} | prism
 
 
 def write_page(folder: Path, summary: Summary, template: jinja2.Template, **context: Any) -> None:
@@ -52,18 +39,6 @@ def load_template(package: str, name: str) -> jinja2.Template:
     environment.filters["p"] = wording.p_text
     environment.filters["group"] = lambda row: wording.group_name([getattr(row, k) for k in GROUP])
     return environment.get_template(name)
-
-
-def _for_prism(summary: Summary, measure: Measure) -> pd.DataFrame:
-    """A row for each replicate and a column for each group: a paired table. Shares in per cent."""
-    rows: dict[str, dict[str, Any]] = {}
-    for replicate in summary.replicates.to_dict("records"):
-        row = rows.setdefault(replicate["replicate"], {"": replicate["replicate"]})
-        row[wording.group_name([replicate[key] for key in GROUP])] = (
-            measure.scale * replicate[measure.column]
-        )
-    names = map(wording.group_name, summary.replicates[GROUP].itertuples(False, None))
-    return pd.DataFrame(rows.values(), columns=["", *dict.fromkeys(names)])
 
 
 def _figures(folder: Path, summary: Summary) -> dict[str, Any]:

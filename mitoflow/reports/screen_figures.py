@@ -113,7 +113,7 @@ def dose_curve(summary: Summary, time: str, condition: str, path: Path) -> None:
                 axes.plot(at, scale * replicate[each], **_marker(index))
             axes.set_xticks(along, [dose or summary.control for dose in rows["dose"]])
             axes.tick_params("x", rotation=45 * (len(along) > 5))
-            axes.set_xlabel(group_name((time, condition, "")))
+            axes.set_xlabel(group_name(("", time, condition, "")))
         shares.set(ylabel=measure.axis, ylim=(0, None))
         if summary.limits:
             losses[0].axhline(100 * summary.limits.most_loss, color="#999", linestyle=":")

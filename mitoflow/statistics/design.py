@@ -3,18 +3,34 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from natsort import natsorted
 
 from mitoflow.errors import MitoflowError
-from mitoflow.statistics.doses import Dose, parse_dose
+from mitoflow.statistics.columns import arm_columns, design_headers
+from mitoflow.statistics.doses import NO_DOSE, Dose, dose_amount, hours, parse_dose, split_dose
 from mitoflow.tables import Row
 
 Design = dict[str, str]
-DESIGN_COLUMNS = ("condition", "dose", "replicate", "plate", "well", "site", "time")
+Control = str | list[str] | None  # what the user named
+DESIGN_COLUMNS = (
+    *("condition", "dose", "replicate", "plate", "well", "site", "time"),
+    *("arm", "role", "control"),
+)
 UNNAMED_CONDITION = "all"
+YES = {"yes", "y", "true", "+", "with", "1", "x", "ja"}
+NO = {"no", "n", "false", "-", "–", "−", "without", "0", "nein"}
+ROLES = {
+    "vehicle": r"(vehicle|solvent|neg(ative)?)(control|ctrl|con)?|control|ctrl|[nv]c",
+    "positive": r"pos(itive)?(control|ctrl|con)?|pc",
+    "start": r"start(oftreatment|count)?|t0|time(0|zero)|day0|baseline|pretreatment|initial",
+    "": r"|test(item|article|substance|chemical|compound)?|treat(ed|ment)|trt|sample|compound|drug|"
+    r"dose|experimental|untreated(control)?|none|na",
+}
+BARE_NUMBER = re.compile(r"[\d.,\s]+(e[+-]?\d+)?", re.IGNORECASE)
 
 
 def well_name(text: str) -> str:
@@ -22,15 +38,41 @@ def well_name(text: str) -> str:
     if match := re.fullmatch(r"r(\d\d)c(\d\d)", text, re.IGNORECASE):
         row = int(match[1]) - 1
         return f"{'A' * (row // 26)}{chr(ord('A') + row % 26)}{match[2]}"
-    if match := re.fullmatch(r"(A?[A-Z])[ -]?(\d{1,2})", text.upper()):
+    if match := re.fullmatch(r"(A?[A-Z])[ _-]?0?(\d{1,2})", text.upper()):
         return f"{match[1]}{int(match[2]):02}"
     return text
 
 
+@lru_cache(maxsize=4096)
+def condition_key(name: str) -> str:
+    """As `comparable`, but `007` and `7` may be two compounds."""
+    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", plain.replace("−", "-").replace("–", "-"))
+
+
 def comparable(name: str) -> str:
     """What is left of a name without its case, spacing, final stop, or the `.0` of `1.0`."""
-    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
-    return re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", plain)
+    return re.sub(r"^0*(\d+)$", r"\1", condition_key(name))
+
+
+def _label_key(name: str) -> str:
+    """`day 1`, `Day_01` and `day1` are one replicate or plate; `1-11` and `11-1` are two."""
+    parts = re.findall(r"\d+|[^\W\d_]+|[^\w\s#.-]", comparable(name))
+    return " ".join(part.lstrip("0") or "0" for part in parts)
+
+
+def _arm_key(name: str) -> str:
+    """`RPE-1` and `RPE1` are one arm, and so are `yes` and `+`; `+S9` and `-S9` are two."""
+    plain = condition_key(name)
+    if plain in YES | NO:
+        return str(plain in YES)
+    plain = re.sub(r"^(without|w/o|no) ", "-", re.sub(r"^with ", "+", plain))
+    return re.sub(r"(?<=[^\W\d])[-_](?=\w)|\s", "", plain)
+
+
+def _treatment_key(name: str) -> str:
+    """`Drug A`, `drug_a` and `drugA` are one condition."""
+    return re.sub(r"(?<!\d)[ _]|[ _](?!\d)", "", condition_key(name))
 
 
 class Spellings(dict[str, str]):
@@ -42,66 +84,154 @@ class Spellings(dict[str, str]):
 
 def from_row(row: Row, path: Path) -> Design:
     """A table's row as a design, checked. Empty cells say nothing."""
-    design = {name: cell for name, cell in row.cells.items() if cell}
-    if "well" in design:
-        design["well"] = well_name(design["well"])
     try:
+        design = _under_design_columns(row.cells)
         if parse_dose(design.get("dose", "")) is None:
             design.pop("dose", None)
+        _read_role(design)
     except MitoflowError as error:
         raise MitoflowError(f"{path}, line {row.line}: {error}") from None
+    if "well" in design:
+        design["well"] = well_name(design["well"])
+    if design.get("time", "").lower() in NO_DOSE:
+        design.pop("time", None)
     return design
 
 
-def settle(designs: dict[str, Design], control: str | None) -> str | None:
-    """Check the designs of all fields together, filling them in; return the control's name."""
+def _under_design_columns(cells: Mapping[str, str]) -> Design:
+    """A unit in a header, or in a column of its own, goes to each bare number."""
+    headers = design_headers(tuple(cells))
+    taken = {header: column for column, (header, _) in headers.items()}
+    design = {taken.get(header, header): cell for header, cell in cells.items() if cell}
+    for column, units in (("dose", "unit"), ("time", "time unit")):
+        if column in headers:
+            unit = design.pop(units, "") or headers[column][1].unit
+            if unit.lower() not in NO_DOSE and BARE_NUMBER.fullmatch(design.get(column, "")):
+                design[column] += f" {unit}"
+    return design
+
+
+def _role(text: str) -> str | None:
+    word = re.sub(r"[\W_]", "", text.casefold())
+    return next((role for role, words in ROLES.items() if re.fullmatch(words, word)), None)
+
+
+def _read_role(design: Design) -> None:
+    """A column `control` may name each row's control, or mark the rows that are controls."""
+    typed = design.pop("role", "")
+    if (role := _role(typed)) is None:
+        raise MitoflowError(f"the role {typed!r} is not vehicle, positive, start or test")
+    mark = design.get("control", "").casefold()
+    if mark in YES | NO | NO_DOSE or re.fullmatch(r"(pos|neg)(itive|ative)?", mark):
+        design.pop("control", None)
+        role = role or ("vehicle" if mark in YES else _role(mark))
+    if role:
+        design["role"] = role
+
+
+def control_names(control: Control) -> list[str]:
+    return [control] if isinstance(control, str) else list(control or ())
+
+
+def is_named(design: Mapping[str, str], names: Sequence[str]) -> bool:
+    """By its condition, or by that with its dose."""
+    condition, dose = _treatment_key(design.get("condition", "")), design.get("dose", "")
+    for name in names:
+        if _treatment_key(name) in (condition, _treatment_key(f"{condition} {dose}")):
+            return True
+        both = split_dose(name)
+        if both and (_treatment_key(both[0]), parse_dose(both[1])) == (condition, parse_dose(dose)):
+            return True
+    return False
+
+
+def is_control(design: Design, control: Control) -> bool:
+    """Whether a field shows untreated cells. `Experiment` says what is compared with what."""
+    if design.get("role") == "vehicle" or dose_amount(design.get("dose", "")) == 0:
+        return design.get("role") != "start"
+    return design.get("role") != "start" and is_named(design, control_names(control))
+
+
+def names_conditions(designs: Iterable[Design], control: Control) -> bool:
+    """Whether every control that is named is among these designs."""
+    designs = list(designs)
+    return all(any(is_named(d, [name]) for d in designs) for name in control_names(control))
+
+
+def settle(designs: dict[str, Design], control: Control) -> Control:
+    """Check the designs of all fields together, filling them in; return the controls' names."""
+    treated = {name: d for name, d in designs.items() if d.get("role") != "start"}
+    _name_conditions(designs)
     for column in ("condition", "replicate"):
-        missing = [field for field, design in designs.items() if not design.get(column)]
-        if 0 < len(missing) < len(designs):
+        missing = [field for field, design in treated.items() if not design.get(column)]
+        if 0 < len(missing) < len(treated):
             raise MitoflowError(
                 f"some fields have a {column} and {len(missing)} have none, such as {missing[0]}"
             )
-    for design in designs.values():
-        design.setdefault("condition", UNNAMED_CONDITION)
-    for column in ("condition", "replicate", "plate", "time"):
-        _one_spelling(list(designs.values()), column)
-    _one_spelling_of_doses(list(designs.values()))
-    if control is None:
-        return None
-    conditions = natsorted({design["condition"] for design in designs.values()})
-    for condition in conditions:
-        if comparable(condition) == comparable(control):
-            _check_one_group(
-                [design for design in designs.values() if design["condition"] == condition]
-            )
-            return condition
-    raise MitoflowError(
-        f"the control {control!r} is none of the conditions: {', '.join(conditions)}"
+    if not treated:
+        raise MitoflowError("every field has the role `start`, so there is nothing to report")
+    rows = list(designs.values())
+    for design in rows:
+        design.setdefault("condition", design.get("role") or UNNAMED_CONDITION)
+    _one_spelling(rows, "condition", _treatment_key)
+    _one_spelling(rows, "replicate", _label_key)
+    _one_spelling(rows, "plate", _label_key)
+    _one_spelling(
+        rows, "time", lambda time: _label_key(time) if hours(time) is None else hours(time)
     )
+    for column in ("arm", *arm_columns({column for design in rows for column in design})):
+        _one_spelling(rows, column, _arm_key)
+    _one_spelling_of_doses(rows)
+
+    rows = list(treated.values())
+    for stated in dict.fromkeys(design["control"] for design in rows if "control" in design):
+        spelled = _as_the_design_spells(stated, rows)
+        for design in (design for design in rows if design.get("control") == stated):
+            design["control"] = spelled
+    names = list(dict.fromkeys(_as_the_design_spells(n, rows) for n in control_names(control)))
+    return names if len(names) > 1 else next(iter(names), None)
 
 
-def _check_one_group(controls: Sequence[Design]) -> None:
-    """The control's wells are pooled, which would mix a drug's dose 0 with its other doses."""
-    doses = [dose for design in controls if (dose := parse_dose(design.get("dose", "")))]
-    if len({dose.amount > 0 for dose in doses}) > 1:
+def _name_conditions(designs: Mapping[str, Design]) -> None:
+    """Where no column names the conditions, cell lines or the like may."""
+    rows = list(designs.values())
+    if any("condition" in design for design in rows):
+        return
+    columns = arm_columns(dict.fromkeys(column for design in rows for column in design))
+    varying = [column for column in columns if len({d.get(column) for d in rows}) > 1]
+    if len(varying) == 1 and not any("dose" in design for design in rows):
+        for design in (design for design in rows if varying[0] in design):
+            design["condition"] = design.pop(varying[0])
+    elif any("role" in design for design in rows):
+        for design in rows:
+            design["condition"] = design.get("role", "treated")
+
+
+def _as_the_design_spells(name: str, designs: Sequence[Design]) -> str:
+    found = [design for design in designs if is_named(design, [name])]
+    if not found:
+        conditions = natsorted({design["condition"] for design in designs})
         raise MitoflowError(
-            f"the control {controls[0]['condition']} has both dose 0 and higher doses; "
-            "give the untreated wells a condition of their own, and name that as the control"
+            f"the control {name!r} is none of the conditions: {', '.join(conditions)}"
         )
+    condition = found[0]["condition"]
+    whole = len(found) == sum(design["condition"] == condition for design in designs)
+    return condition if whole else f"{condition} {found[0]['dose']}"
 
 
-def _one_spelling(designs: Sequence[Design], column: str) -> None:
+def _one_spelling(designs: Sequence[Design], column: str, key: Callable[[str], Hashable]) -> None:
     """`DMSO` and `dmso` are one condition, spelled as it first appears."""
-    spelled = Spellings()
+    spellings: dict[Hashable, str] = {}
     for design in designs:
         if column in design:
-            design[column] = spelled(design[column])
+            design[column] = spellings.setdefault(key(design[column]), design[column])
 
 
 def _one_spelling_of_doses(designs: Sequence[Design]) -> None:
     spellings: dict[str, dict[Dose, str]] = defaultdict(dict)
     for design in designs:
         if dose := parse_dose(design.get("dose", "")):
+            dose = dose if dose.amount else Dose(0, "")
             design["dose"] = spellings[design["condition"]].setdefault(dose, design["dose"])
     for condition, doses in spellings.items():
         grouped = [

@@ -1,23 +1,22 @@
-"""Intervals and tests for counts, with the replicate as the unit.
+"""Intervals and tests for frequencies and rates, with the replicate as the unit.
 
-Three replicates can agree by luck more closely than counting allows. So every interval is the
-wider, and every p-value the larger, of the one from the replicates and the one from counting alone.
-
-SciPy and statsmodels are imported where they are first needed: they take longer than a field does.
+SciPy is imported where it is first needed: it takes longer than a field does.
 """
 
-import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
 
 from mitoflow.imaging import Array
-from mitoflow.startup import importing
+from mitoflow.statistics.cultures import Cultures, Means
+from mitoflow.statistics.variation import Variation, within_groups
 
-Z = NormalDist().inv_cdf(0.975)
-MOST_ITERATIONS = 100
-SWEEPS = 50  # of matching the margins
+ALPHA = 0.05
+Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+FARTHEST = 40.0  # on a log scale; a limit beyond it is as good as none
+HALVINGS = 26
 
 
 @dataclass(frozen=True)
@@ -35,112 +34,138 @@ def t_975(degrees: int) -> float:
 
 
 def fraction(events: Array, totals: Array) -> Estimate:
-    """The mean of the replicates' fractions, with its 95% interval."""
-    if not len(totals):
-        return Estimate()
-    mean = float(np.mean(events / totals))
-    size = len(totals) ** 2 / float(np.sum(1 / totals))  # a mean is as precise as this count
-    # Wilson's interval. Every run needs it, and importing statsmodels' adds half to a short one.
-    centre = (mean + Z**2 / (2 * size)) / (1 + Z**2 / size)
-    half = Z * np.sqrt(mean * (1 - mean) / size + (Z / (2 * size)) ** 2) / (1 + Z**2 / size)
-    low, high = float(np.clip(centre - half, 0, mean)), float(np.clip(centre + half, mean, 1))
-    if len(totals) > 1 and 0 < mean < 1:
-        # On the logit scale, one replicate with no events would stretch the interval tenfold.
-        angles = np.arcsin(np.sqrt(events / totals))
-        half = t_975(len(totals) - 1) * angles.std(ddof=1) / np.sqrt(len(totals))
-        ends = (
-            np.sin(np.clip(np.arcsin(np.sqrt(mean)) + np.array([-half, half]), 0, np.pi / 2)) ** 2
-        )
-        low, high = min(low, ends[0]), max(high, ends[1])
-    return Estimate(mean, low, high)
+    """The mean of the replicates' frequencies, with its 95% interval."""
+    return _of_one_group(events, totals, binomial=True)
 
 
 def rate(events: Array, exposures: Array) -> Estimate:
     """The mean of the replicates' rates, with its 95% interval."""
+    return _of_one_group(events, exposures, binomial=False)
+
+
+def _of_one_group(events: Array, totals: Array, binomial: bool) -> Estimate:
+    if not (count := len(totals)):
+        return Estimate()
+    cultures = Cultures(1.0 * events, 1.0 * totals, np.zeros(count), np.zeros((count, 0)), binomial)
+    rows, groups = np.arange(count), np.zeros(count, int)
+    means = cultures.means(rows, groups)
+    low, high = level_limits(means, within_groups(cultures, rows, groups))
+    return Estimate(means.value.item(), low.item(), high.item())
+
+
+def level_limits(means: Means, variation: Variation) -> tuple[Array, Array]:
+    """95% limits of each mean: those of counting, widened by the variation between cultures."""
+    value, top = means.value, 1 if means.binomial else None
+
+    def link(level: Array) -> Array:
+        level = level.clip(1e-15, top and 1 - 1e-15)
+        return np.log(level / (1 - level) if top else level)
+
+    def limit(counted: Array, side: int) -> Array:
+        end = (value + side * np.sqrt((counted - value) ** 2 + Z**2 * means.extra)).clip(0, top)
+        varies = variation.variances.any(1) & (means.variance_of_one(value) > 0)
+        if varies.any():
+            counting = ((link(end) - link(value)) / Z) ** 2
+            step = _reach(lambda far: variation.p_values(far, counting, means.leverage), len(value))
+            odds = np.exp(link(value) + side * step)
+            end = np.where(varies, odds / (1 + odds) if top else odds, end)
+        shared = Z**2 * np.sum(means.shifts**2, axis=1)
+        return (value + side * np.sqrt((end - value) ** 2 + shared)).clip(0, top).round(14)
+
+    low, high = _wilson(value, means.size) if means.binomial else _garwood(value, means.size)
+    return np.minimum(limit(low, -1), value), np.maximum(limit(high, 1), value)
+
+
+def _wilson(value: Array, size: Array) -> tuple[Array, Array]:
+    # Every run needs it, and importing statsmodels' adds half to a short one.
+    centre = (value + Z**2 / (2 * size)) / (1 + Z**2 / size)
+    half = Z * np.sqrt(value * (1 - value) / size + (Z / (2 * size)) ** 2) / (1 + Z**2 / size)
+    return centre - half, centre + half
+
+
+def _garwood(value: Array, size: Array) -> tuple[Array, Array]:
     from scipy.special import gammaincinv
 
-    if not len(exposures):
-        return Estimate()
-    mean = float(np.mean(events / exposures))
-    size = len(exposures) ** 2 / float(np.sum(1 / exposures))
-    low = gammaincinv(mean * size, 0.025) / size if mean else 0.0  # Garwood's interval
-    high = gammaincinv(mean * size + 1, 0.975) / size
-    if len(exposures) > 1:
-        roots = np.sqrt(events / exposures)
-        half = t_975(len(roots) - 1) * roots.std(ddof=1) / np.sqrt(len(roots))
-        low, high = min(low, max(0, mean**0.5 - half) ** 2), max(high, (mean**0.5 + half) ** 2)
-    return Estimate(mean, float(low), float(high))
+    low = np.nan_to_num(gammaincinv(value * size, ALPHA / 2))
+    return low / size, gammaincinv(value * size + 1, 1 - ALPHA / 2) / size
 
 
-@dataclass(frozen=True)
-class Contrasts:
-    """A quasi-Poisson fit of log rate = replicate + group. Group 0 is the control."""
+def fold_tests(treated: Means, control: Means, variation: Variation) -> tuple[Array, Array, Array]:
+    """For the ratio of each pair of means: its 95% limits, and the p-value of a ratio of 1.
 
-    effects: Array  # log fold change of groups 1, 2, …
-    covariance: Array  # from counting alone
-    dispersion: float
-    degrees: int
+    This is Koopman's score test, with the variation between cultures added on the link scale.
+    The limits are the ratios that it just rejects, so they agree with the p-value.
+    """
+    observed = treated.link(treated.value) - control.link(control.value)
+    relative = [
+        means.shifts / np.maximum(means.value, 0.5 / means.size)[:, None]
+        for means in (treated, control)
+    ]
+    shared = np.sum((relative[0] - relative[1]) ** 2, axis=1)
 
-    def fold_change(self, group: int) -> Estimate:
-        return self._test(self.effects[group - 1], self.covariance[group - 1, group - 1])
+    def p_values(fold: Array) -> Array:
+        base = _likeliest_control(treated, control, fold)
+        variance = treated.variance_of_one(fold * base) / treated.size + treated.extra
+        variance += fold**2 * (control.variance_of_one(base) / control.size + control.extra)
+        variance += shared * (fold * base) ** 2
+        score = np.maximum((treated.value - fold * control.value) ** 2, 1e-300)
+        score /= np.maximum(variance, 1e-150)
+        effect = np.abs(observed - treated.link(fold * base) + control.link(base)) + 1e-9
+        return variation.p_values(effect, effect**2 / score, treated.leverage + control.leverage)
 
-    def trend(self, groups: list[int]) -> Estimate:
-        """The fold change for each step up through the control and `groups`, in that order."""
-        rows = np.array(groups) - 1
-        steps = np.arange(1, len(groups) + 1)
-        weighted = np.linalg.solve(self.covariance[np.ix_(rows, rows)], steps)
-        precision = float(weighted @ steps)
-        return self._test(float(weighted @ self.effects[rows] / precision), 1 / precision)
-
-    def _test(self, effect: float, variance: float) -> Estimate:
-        from scipy.special import ndtr, stdtr
-
-        if self.degrees < 1:
-            return Estimate(np.exp(effect))
-        counting = np.sqrt(variance)
-        observed = counting * np.sqrt(max(self.dispersion, 1e-12))
-        half = max(Z * counting, t_975(self.degrees) * observed)
-        tail = max(ndtr(-abs(effect) / counting), stdtr(self.degrees, -abs(effect) / observed))
-        return Estimate(np.exp(effect), np.exp(effect - half), np.exp(effect + half), 2 * tail)
+    # With no event on one side, the search starts where that side's would be next to none.
+    start = np.maximum(treated.value, 1e-3 / treated.size)
+    start /= np.maximum(control.value, 1e-3 / control.size)
+    down = _reach(lambda step: p_values(start * np.exp(-step)), len(start))
+    up = _reach(lambda step: p_values(start * np.exp(step)), len(start))
+    low = np.where((treated.value > 0) & (down < 0.99 * FARTHEST), start * np.exp(-down), 0)
+    high = np.where((control.value > 0) & (up < 0.99 * FARTHEST), start * np.exp(up), np.nan)
+    return low, high, p_values(np.ones(len(start)))
 
 
-def fit_contrasts(events: Array, totals: Array, replicates: Array, groups: Array) -> Contrasts:
-    """One row for each group in each replicate. Every replicate must hold the control."""
-    with importing():
-        from statsmodels.discrete.discrete_model import Poisson
+def _likeliest_control(treated: Means, control: Means, fold: Array) -> Array:
+    """The control's level, if the treated group's is `fold` times as high."""
+    events = treated.value * treated.size + control.value * control.size
+    if not treated.binomial:
+        return events / (fold * treated.size + control.size)
+    linear = fold * (treated.size + control.value * control.size)
+    linear += control.size + treated.value * treated.size
+    root = np.sqrt(np.maximum(0, linear**2 - 4 * fold * (treated.size + control.size) * events))
+    return np.minimum(2 * events / (linear + root), np.minimum(1, 1 / fold))
 
-    block = np.unique(replicates, return_inverse=True)[1]
-    blocks = block[:, None] == np.arange(block.max() + 1)
-    members = groups[:, None] == np.arange(groups.max() + 1)
-    # With no event at all a log rate is infinite; half an event, shared out, keeps it finite.
-    counts = events.astype(float)
-    for rows in np.hstack([members, blocks]).T:
-        if not events[rows].any():
-            counts[rows] += 0.5 * totals[rows] / totals[rows].sum()
-    design = np.hstack([members[:, 1:], blocks]).astype(float)
-    degrees = len(counts) - design.shape[1]
 
-    # Newton's method needs a close start. `GLM` does not, but takes an SVD at every step.
-    levels = np.ones(members.shape[1])
-    for _ in range(SWEEPS):
-        scales = np.bincount(block, counts) / np.bincount(block, totals * levels[groups])
-        levels = np.bincount(groups, counts) / np.bincount(groups, totals * scales[block])
-    start = np.log(np.append(levels[1:] / levels[0], scales * levels[0]))
-    model = Poisson(counts, design, exposure=totals, hasconst=True, check_rank=False)
-    with warnings.catch_warnings(action="ignore"):  # of a perfect fit, or a ratio without bound
-        fit = model.fit(start, "newton", MOST_ITERATIONS, disp=False)
-    expected, compared = fit.predict(), slice(members.shape[1] - 1)
-    dispersion = np.sum((counts - expected) ** 2 / expected) / max(1, degrees)
-    return Contrasts(
-        fit.params[compared], fit.normalized_cov_params[compared, compared], dispersion, degrees
-    )
+def _reach(p_values: Callable[[Array], Array], count: int) -> Array:
+    """The step at which each p-value has fallen to 5%."""
+    near, far = np.zeros(count), np.full(count, FARTHEST)
+    for _ in range(HALVINGS):
+        middle = (near + far) / 2
+        rejected = p_values(middle) < ALPHA
+        near, far = np.where(rejected, near, middle), np.where(rejected, middle, far)
+    return far
+
+
+def trend(means: Means, rows: list[int], variation: Variation) -> Estimate:
+    """The fold change for each step up through `rows`, of which the first is the control.
+
+    `variation` has one row.
+    """
+    value, size, leverage = means.value[rows], means.size[rows], means.leverage[rows]
+    level = (value * size + 0.5) / (size + means.binomial)
+    slope = means.variance_of_one(level)
+    counting = 1 / (slope * size) + means.extra[rows] / slope**2
+    middle = np.searchsorted(np.cumsum(variation.probabilities[0]), 0.5)
+    weights = 1 / (counting + leverage * variation.variances[0, middle])
+    steps = np.arange(len(rows)) - np.average(np.arange(len(rows)), weights=weights)
+    contrast = weights * steps / np.sum(weights * steps**2)
+    effect = contrast @ np.log(level / (1 - level) if means.binomial else level)
+    parts = np.array([[effect], [contrast**2 @ counting], [contrast**2 @ leverage]])
+    return Estimate(np.exp(contrast @ np.log(level)), p_value=variation.p_values(*parts).item())
 
 
 def holm(p_values: Array) -> Array:
     """Corrected for the number of tests; missing values stay missing."""
     corrected = np.array(p_values, float)
-    if (tested := np.isfinite(corrected)).sum() > 1:
-        from statsmodels.stats.multitest import multipletests
-
-        corrected[tested] = multipletests(corrected[tested], method="holm")[1]
+    order = np.argsort(corrected)[: np.isfinite(corrected).sum()]
+    scaled = corrected[order] * np.arange(len(order), 0, -1)
+    corrected[order] = np.minimum(1, np.maximum.accumulate(scaled))
     return corrected

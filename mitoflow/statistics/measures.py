@@ -1,4 +1,4 @@
-"""What a screen compares between conditions: a share of objects, or a rate of events."""
+"""What a screen compares between conditions: a frequency among objects, or a rate of events."""
 
 from dataclasses import dataclass
 
@@ -10,8 +10,20 @@ class Measure:
     name: str
     events: str  # these two are columns of the fields' table
     total: str
-    counted: str = "nuclei"  # a share's objects, or a rate's events
+    counted: str = "nuclei"  # a frequency's objects, or a rate's events
     per: str = ""  # the unit of `total`, which makes this a rate
+    title: str = ""  # in place of the heading that is made from the name
+    # A column: the variance of a field's events beyond the binomial's or Poisson's.
+    extra_variance: str = ""
+    # Columns: how far a field's events move for one deviation of an error that all fields share.
+    shared_errors: tuple[str, ...] = ()
+
+    @property
+    def sums(self) -> list[str]:
+        """The columns that add up over fields."""
+        return list(
+            filter(None, [self.events, self.total, self.extra_variance, *self.shared_errors])
+        )
 
     @property
     def quantity(self) -> str:
@@ -32,8 +44,10 @@ class Measure:
     @property
     def heading(self) -> str:
         name = self.name[0].upper() + self.name[1:]
-        return f"{name} {'rate' if self.per else self.counted}"
+        return self.title or f"{name} {'rate' if self.per else self.counted}"
 
     @property
     def axis(self) -> str:
-        return f"{self.counted.capitalize()} per {self.per}" if self.per else f"{self.heading} (%)"
+        if self.per:
+            return self.title or f"{self.counted.capitalize()} per {self.per}"
+        return f"{self.heading} (%)"

@@ -1,33 +1,62 @@
 """How often the statistics are wrong, on simulated counts."""
 
+from dataclasses import dataclass
+
 import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
 
-from mitoflow.statistics import inference
-
-REPLICATES = 3
-NUCLEI = 2000
-BASELINE = 0.01
-DAY_TO_DAY = 0.4  # deviation of the log rate, shared by the conditions of a replicate
+from mitoflow.statistics.measures import Measure
+from mitoflow.statistics.summary import summarise
 
 
-def simulate(fold: float, screens: int, own_deviation: float = 0.0) -> dict[str, float]:
-    """`own_deviation` adds noise that a replicate's conditions do not share."""
-    random = np.random.default_rng(0)
-    replicates, groups = np.tile(np.arange(REPLICATES), 2), np.repeat([0, 1], REPLICATES)
-    totals = np.full(len(groups), float(NUCLEI))
-    outcomes = []
-    for _ in range(screens):
-        noise = random.normal(0, DAY_TO_DAY, REPLICATES)[replicates]
-        noise += random.normal(0, own_deviation, len(groups))
-        events = random.binomial(NUCLEI, BASELINE * fold**groups * np.exp(noise))
-        change = inference.fit_contrasts(events, totals, replicates, groups).fold_change(1)
-        share = inference.fraction(events[groups == 1], totals[groups == 1])
-        outcomes.append(
-            [
-                change.p_value < 0.05,
-                change.low <= fold <= change.high,
-                share.low <= BASELINE * fold <= share.high,
-            ]
-        )
-    names = "rejected", "fold_change_covered", "fraction_covered"
-    return dict(zip(names, np.mean(outcomes, 0).tolist(), strict=True))
+@dataclass(frozen=True)
+class Screen:
+    """One drug and its control. Deviations are on the logit scale."""
+
+    control: float = 0.01
+    treated: float = 0.01
+    cells: int = 2000
+    replicates: int = 3
+    day_to_day: float = 0.4  # shared by the conditions of a replicate
+    unshared: float = 0.0
+    paired: bool = True
+    arms: int = 1  # each further arm has three times the odds, and the same days
+
+
+def simulate(screen: Screen, screens: int, seed: int = 0) -> dict[str, float]:
+    """All screens go through `summarise` at once, as arms, so p-values are taken uncorrected."""
+    random = np.random.default_rng(seed)
+    shape = screens, screen.arms, 2, screen.replicates
+    number, arm, treated, day = np.indices(shape).reshape(4, -1)
+    days = random.normal(
+        0, screen.day_to_day, (screens, 1, 1, shape[3]) if screen.paired else shape
+    )
+    noise = days + random.normal(0, screen.unshared, shape)
+    typical = logit([screen.control, screen.treated]) + np.log(3) * np.arange(screen.arms)[:, None]
+    fields = pd.DataFrame(
+        {
+            "arm": (number * screen.arms + arm).astype(str),
+            "condition": np.where(treated, "drug", "control"),
+            "replicate": (day + (0 if screen.paired else 100 * treated)).astype(str),
+            "events": random.binomial(screen.cells, expit(typical[..., None] + noise)).ravel(),
+            "cells": screen.cells,
+            "left_out": "",
+        }
+    )
+    table = summarise(fields, [Measure("class", "events", "cells")], "control").conditions
+    table = table[~table["is_control"]]
+
+    # The true frequency is the mean over all the cultures that there could be.
+    nodes, weights = np.polynomial.hermite_e.hermegauss(31)
+    deviation = np.hypot(screen.day_to_day, screen.unshared)
+    means = expit(typical[..., None] + deviation * nodes) @ weights / weights.sum()
+    control, frequency = means[table["arm"].astype(int) % screen.arms].T
+    fold = frequency / control
+    outcomes = {
+        "rejected": table["p_unadjusted"] < 0.05,
+        "fold_change_covered": ~(table["fold_change_low"] > fold)
+        & ~(table["fold_change_high"] < fold),
+        "fraction_covered": (table["ci_low"] <= frequency) & (frequency <= table["ci_high"]),
+    }
+    return {name: float(outcome.mean()) for name, outcome in outcomes.items()}

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
-from mitoflow.statistics.summary import GROUP, REPLICATE, Withheld
+from mitoflow.statistics.groups import GROUP, REPLICATE, controls_of, facing_rows, keys_of
+from mitoflow.statistics.summary import Withheld
 
 OF_MICRONUCLEI = ("micronucleated", "abnormal")
 OF_PHENOTYPES = ("mitotic", "apoptotic")
@@ -36,19 +37,22 @@ SUMS = [
 ]
 
 
-def at_another_scale(fields: pd.DataFrame, control: str | None) -> pd.Series:
+def at_another_scale(fields: pd.DataFrame) -> pd.Series:
     """The fields of each group that has any whose area cannot be set against the control's."""
-    controls = fields[fields["condition"] == control]
-    usual = controls.groupby(["time", "replicate", "plate"])["diameter"].median().rename("usual")
-    ratio = fields["diameter"] / fields.join(usual, on=usual.index.names)["usual"]
+    controls = controls_of(fields)
+    usual = fields.groupby([*GROUP, "plate"])["diameter"].median().to_dict()
+    places = zip(keys_of(fields), fields["plate"], strict=True)
+    ratio = fields["diameter"] / [
+        usual.get((*controls.get(key, ()), plate), np.nan) for key, plate in places
+    ]
     off = (np.abs(np.log(ratio.astype(float))) > np.log(SAME_SCALE)) & (fields["nuclei"] > 0)
     off &= fields["pixel_size"].isna().any()
     return off.groupby([fields[key] for key in GROUP]).transform("any")
 
 
-def withheld(fields: pd.DataFrame, control: str | None, settings: CountSettings) -> Withheld:
+def withheld(fields: pd.DataFrame, settings: CountSettings) -> Withheld:
     """`fields` has the figures of `field_quality`, and the counts."""
-    kept = fields[fields["left_out"] == ""]
+    kept = fields[(fields["left_out"] == "") & (fields["role"] != "start")]
     area = kept["pixels"] / kept["diameter"] ** 2
     kept = kept.assign(
         area=area,
@@ -57,11 +61,14 @@ def withheld(fields: pd.DataFrame, control: str | None, settings: CountSettings)
         **{name: kept[name].astype(float).fillna(0) * kept["scored"] for name in MEANS},
     )
     cultures = kept.groupby(REPLICATE)[[*MEANS, *SUMS]].sum().reset_index()
-    controls = cultures[cultures["condition"] == control]
-    controls = controls.groupby(["time", "replicate"])[[*MEANS, *SUMS]].sum()
-    pairs = cultures[cultures["condition"] != control].merge(
-        controls, on=["time", "replicate"], suffixes=SIDES
-    )
+    rows, control_rows = facing_rows(cultures, controls_of(fields))
+    figures = cultures[[*MEANS, *SUMS]].to_numpy(float)
+    # An independent culture faces its part of all the control's cultures.
+    facing = [figures[members].mean(0) for members in control_rows]
+    pairs = cultures.iloc[rows].reset_index(drop=True)
+    pairs = pairs.join(pd.DataFrame(facing, columns=[*MEANS, *SUMS]), rsuffix=SIDES[1])
+    if pairs.empty:
+        return {}
     # Replicates are compared each with its own control, so they weigh the same on both sides.
     weights = 1 / (1 / pairs["scored"] + 1 / pairs["scored_control"])
     for side in SIDES:

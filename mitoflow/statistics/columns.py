@@ -1,0 +1,95 @@
+"""What the headers of a sample sheet or a plate map mean, as people type them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from mitoflow.errors import MitoflowError
+from mitoflow.statistics.doses import UNIT
+
+# Where a table has several words for one column, the earliest here is taken.
+WORDS = {
+    "condition": "condition treatment compound drug chemical substance testitem testarticle agent "
+    "perturbation cmpd cpd inhibitor group behandlung bedingung traitement tratamiento",
+    "dose": "dose concentration conc dosage doselevel finalconcentration finalconc dosis "
+    "konzentration",
+    "replicate": "biologicalreplicate biologicalrep bioreplicate biorep biolrep replicate rep repl "
+    "biologicalrepeat repeat replica replikat experiment exp expt culture flask donor",
+    "plate": "plate platebarcode barcode",
+    "well": "well wellposition wellpos welllocation wellcoordinate",
+    "site": "site fov",
+    "time": "time timepoint treatmenttime treatmentduration duration incubationtime incubation "
+    "harvesttime harvest samplingtime zeit",
+    "arm": "arm",
+    "role": "role",
+    "control": "control comparewith comparedwith comparedto",
+}
+RANKS = {
+    word: (column, rank) for column, text in WORDS.items() for rank, word in enumerate(text.split())
+}
+TIME_UNIT = r"(?i:h|hrs?|hours?|mins?|minutes?|days?|d|s|secs?)"
+# Columns that divide an experiment into arms.
+ARM_WORDS = re.compile(
+    r"cell(s|line|type)?|line|genotype|strain|clone|background|species|tissue|sex|s9(mix)?|"
+    r"metabolicactivation|activation|sirna|shrna|sgrna|knock(down|out)|zelllinie"
+)
+SOLVENT_WORDS = re.compile(r"vehicle|solvent|dissolvedin|diluent")
+DECORATION = re.compile(r"^(?:image)?metadata|(?:names?|ids?|no|nr|num|number|label)$")
+
+
+class Header(NamedTuple):
+    column: str  # of the design, `unit` for the doses' units, `time unit`, or empty
+    unit: str = ""
+    rank: int = 0
+
+
+def squeezed(header: str) -> str:
+    """`Cell line`, `cell_line` and `Metadata_CellLine` are all `cellline`."""
+    return DECORATION.sub("", re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).lower()))
+
+
+@lru_cache(maxsize=4096)
+def read_header(header: str) -> Header:
+    """`Dose (µM)`, `conc_uM` and `Concentration in µM` are the dose, in µM."""
+    name, unit = header.strip(), ""
+    if match := re.fullmatch(r"(.+?)\s*[(\[]\s*(?:in )?(.*?)\s*[)\]]\W*", name) or re.fullmatch(
+        rf"(.+?)(?:[\s_.,/-]+in)?[\s_.,/-]+({UNIT}|{TIME_UNIT})",
+        re.sub(r"g_(?=m?[lL]$)", "g/", name),
+    ):
+        name, unit = match.groups()
+    word = squeezed(name)
+    if re.fullmatch(r"(dose|conc|concentration)?units?", word):
+        return Header("unit")
+    if re.fullmatch(r"timeunits?", word):
+        return Header("time unit")
+    if word in ("hours", "minutes", "days"):
+        return Header("time", word, len(RANKS))
+    column, rank = RANKS.get(word) or RANKS.get(word.removesuffix("s"), ("", 0))
+    if not column and re.fullmatch(r"(compound|drug|treatment)(dose|conc|concentration)", word):
+        column, rank = "dose", len(RANKS)
+    if column == "replicate" and unit.lower().startswith("tech"):
+        return Header("")
+    if column == "time" and unit and not re.fullmatch(TIME_UNIT, unit):
+        unit = ""
+    return Header(column, unit if column in ("dose", "time") else "", rank)
+
+
+@lru_cache(maxsize=64)
+def design_headers(headers: tuple[str, ...]) -> dict[str, tuple[str, Header]]:
+    """For each column of the design, the header that gives it."""
+    found: dict[str, tuple[str, Header]] = {}
+    for header in sorted(headers, key=lambda header: read_header(header).rank):
+        if column := (meaning := read_header(header)).column:
+            earlier, known = found.setdefault(column, (header, meaning))
+            if earlier != header and known.rank == meaning.rank:
+                raise MitoflowError(
+                    f"the columns `{earlier}` and `{header}` both give the {column}"
+                )
+    return found
+
+
+def arm_columns(headers: Iterable[str]) -> list[str]:
+    plain = {header: re.sub(r"[(\[].*", "", header) for header in headers}
+    return [header for header, name in plain.items() if ARM_WORDS.fullmatch(squeezed(name))]

@@ -1,0 +1,253 @@
+"""An experiment as a whole: its arms, the control of each group, and what was pooled."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from natsort import natsorted
+
+from mitoflow.statistics.columns import SOLVENT_WORDS, arm_columns, squeezed
+from mitoflow.statistics.design import (
+    DESIGN_COLUMNS,
+    NO,
+    YES,
+    Control,
+    Design,
+    comparable,
+    control_names,
+    is_named,
+)
+from mitoflow.statistics.doses import dose_amount, parse_dose, typed_unit
+from mitoflow.statistics.groups import GROUP, ControlIndex, Key, group_name, treatment_name
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+RESOLVED_COLUMNS = (*DESIGN_COLUMNS, "is_control", "dose_value", "dose_unit")
+NOT_FACTORS = re.compile(
+    r"scene|(well|plate)?(row|col|column)|notes?|comments?|remarks?|description|"
+    r"(image)?(file|path|url|series|frame).*"
+)
+MOST_LISTED = 5
+
+
+def listed(names: Iterable[str]) -> str:
+    names = list(names)
+    if len(names) > MOST_LISTED:
+        names[MOST_LISTED - 1 :] = [f"{len(names) - MOST_LISTED + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+class Experiment:
+    """From settled designs by field, `rows` with all of RESOLVED_COLUMNS, and `notes` to a reader."""
+
+    def __init__(self, designs: Mapping[str, Design], control: Control) -> None:
+        self.notes: list[str] = []
+        self.rows: dict[str, dict[str, Any]] = {
+            name: {column: design.get(column, "") for column in DESIGN_COLUMNS}
+            | {"control": "", "is_control": False}
+            for name, design in designs.items()
+        }
+        self._designs, self._names = designs, control_names(control)
+        self._treated = [name for name, row in self.rows.items() if row["role"] != "start"]
+        self._others = list(
+            dict.fromkeys(key for d in designs.values() for key in d if key not in DESIGN_COLUMNS)
+        )
+        self._divide_into_arms()
+        self._find_controls()
+        self._assign_controls()
+        self._add_numeric_doses()
+        self._name_pooled_columns()
+
+    def _key(self, name: str) -> Key:
+        return tuple(self.rows[name][column] for column in GROUP)
+
+    def _values(self, column: str, by: Sequence[str]) -> dict[Key, set[str]]:
+        """The values that a column of the sheet takes within each combination of `by`."""
+        found = defaultdict(set)
+        for name in self._treated:
+            place = tuple(self.rows[name][key] for key in by)
+            found[place].add(self._designs[name].get(column, ""))
+        return found
+
+    def _divide_into_arms(self) -> None:
+        """A column that only repeats what the conditions say, as `genotype` may, divides nothing."""
+        designs, dividing = self._designs, []
+        for column in arm_columns(self._others):
+            within = self._values(column, ["arm", "condition"])
+            with_control = defaultdict(set)
+            for name in self._treated:
+                if designs[name].get("role") == "vehicle" or is_named(designs[name], self._names):
+                    with_control[self.rows[name]["arm"]].add(designs[name].get(column, ""))
+            if any(len(values) > 1 for values in (*within.values(), *with_control.values())):
+                dividing.append(column)
+        for name, row in self.rows.items():
+            parts = (_arm_part(column, designs[name].get(column, "")) for column in dividing)
+            row["arm"] = ", ".join(filter(None, [row["arm"], *parts]))
+
+    def _find_controls(self) -> None:
+        """In each arm: those that were named, or else its vehicles, or else each dose 0."""
+        arms = defaultdict(list)
+        for name in self._treated:
+            arms[self.rows[name]["arm"]].append(name)
+        stated = {comparable(design.get("control", "")) for design in self._designs.values()}
+        for members in arms.values():
+            rows = [self.rows[name] for name in members]
+            untreated = [row for row in rows if dose_amount(row["dose"]) == 0]
+            series = {row["condition"] for row in untreated}
+            series &= {row["condition"] for row in rows if dose_amount(row["dose"]) > 0}
+            named = [
+                row
+                for row in rows
+                if (is_named(row, self._names) or comparable(row["condition"]) in stated)
+                and (row["condition"] not in series or dose_amount(row["dose"]) <= 0)
+            ]
+            controls = named or [row for row in rows if row["role"] == "vehicle"]
+            if not controls and not self._names:
+                controls = untreated
+            for row in controls:
+                row["is_control"] = True
+            self._pool_doses(controls, {r["condition"] for r in rows if not r["is_control"]})
+
+    def _pool_doses(self, controls: list[dict[str, Any]], also_treated: set[str]) -> None:
+        """A vehicle's wells are one group, however much of it they hold."""
+        doses = defaultdict(set)
+        for row in controls:
+            if row["condition"] not in also_treated:
+                doses[row["condition"]].add(row["dose"])
+                row["dose"] = ""
+            elif not row["dose"]:
+                row["dose"] = "0"
+        for condition, found in doses.items():
+            if len(given := natsorted(found - {""})) > 1:
+                self._note(f"The control {condition} is one group, of {listed(given)} together.")
+
+    def _assign_controls(self) -> None:
+        groups = defaultdict(list)
+        for name in self._treated:
+            groups[self._key(name)].append(name)
+        controls = [key for key, names in groups.items() if self._any_control(names)]
+        order = [comparable(name) for name in self._names]
+        ranks = {name: place for place, name in enumerate(order)}
+        controls.sort(key=lambda key: ranks.get(comparable(key[2]), len(order)))
+        index, own_controls = ControlIndex(controls), set(controls)
+        series = {key[2] for key in groups if key not in own_controls}
+        by_default, elsewhere = defaultdict(list), set()
+        for key, names in groups.items():
+            serving = list(index.serving(key).values())
+            fitting = [key] if key in own_controls else self._fitting(key, serving, groups, series)
+            if len(fitting) > 1:
+                by_default[treatment_name(fitting[0])].append(key[2])
+            if fitting and fitting[0][:2] != key[:2]:
+                elsewhere.add(group_name(fitting[0]))
+            for name in names:
+                self.rows[name]["control"] = treatment_name(fitting[0]) if fitting else ""
+                self.rows[name]["is_control"] = key in own_controls
+        for control, conditions in by_default.items():
+            self._note(
+                f"Several controls could serve for {listed(dict.fromkeys(conditions))}; the first, "
+                f"{control}, was taken. A column `control` in the sheet can name each row's own."
+            )
+        if elsewhere:
+            self._note(
+                f"Groups with no control of their own arm and time are compared with "
+                f"{listed(natsorted(elsewhere))}."
+            )
+
+    def _any_control(self, names: list[str]) -> bool:
+        return any(self.rows[name]["is_control"] for name in names)
+
+    def _fitting(
+        self, key: Key, controls: list[Key], groups: Mapping[Key, list[str]], series: set[str]
+    ) -> list[Key]:
+        """The controls that the design points to, by its strongest sign."""
+        if not controls:
+            return []
+        solvents = [column for column in self._others if SOLVENT_WORDS.fullmatch(squeezed(column))]
+
+        def said(group: Key, columns: Sequence[str]) -> set[str]:
+            cells = (self._designs[name].get(c, "") for name in groups[group] for c in columns)
+            return {comparable(cell) for cell in cells if cell}
+
+        if stated := said(key, ["control"]):
+            return [control for control in controls if comparable(control[2]) in stated]
+        if len(controls) == 1:
+            return controls
+        solvent, words = said(key, solvents), _words(key[2])
+
+        def fit(control: Key) -> tuple[bool | int, ...]:
+            return (
+                control[2] == key[2],
+                bool(solvent & {comparable(control[2]), *said(control, solvents)}),
+                len(words & _words(control[2])),
+                bool(said(key, ["plate"]) & said(control, ["plate"])),
+                bool(said(key, ["replicate"]) & said(control, ["replicate"])),
+                control[2] not in series,
+            )
+
+        own = [control for control in controls if control[2] == key[2]]
+        fits = {control: fit(control) for control in own or controls}
+        best = max(fits.values())
+        return [control for control, found in fits.items() if found == best]
+
+    def _add_numeric_doses(self) -> None:
+        """All doses of one kind are given in the unit that most of them were typed in."""
+        typed: dict[str, Counter[str]] = defaultdict(Counter)
+        for text in dict.fromkeys(row["dose"] for row in self.rows.values()):
+            if (dose := parse_dose(text)) and dose.amount:
+                typed[dose.unit][typed_unit(text)] += 1
+        units = {kind: counts.most_common(1)[0][0] for kind, counts in typed.items()}
+        only = next(iter(units.values())) if len(units) == 1 else ""
+        for row in self.rows.values():
+            dose = parse_dose(row["dose"])
+            if row["is_control"] or (dose and not dose.amount):
+                value, unit = 0.0, units.get(dose.unit, only) if dose else only
+            elif dose:
+                unit = units[dose.unit]
+                value = float(f"{dose.amount / dose_amount(f'1 {unit}'):.9g}")
+            else:
+                value, unit = float("nan"), ""
+            row |= {"dose_value": value, "dose_unit": unit}
+
+    def _name_pooled_columns(self) -> None:
+        for column in self._others:
+            if NOT_FACTORS.fullmatch(squeezed(column)):
+                continue
+            values = set[str]().union(*self._values(column, []).values())
+            mixed = any(len(found) > 1 for found in self._values(column, GROUP).values())
+            if mixed and len(values) < len(self._treated):  # and no mere name for each field
+                shown = listed(natsorted(value or "empty" for value in values))
+                self._note(
+                    f"The column “{column}” ({shown}) cuts across the conditions, and its values "
+                    "were pooled. Call it `arm` to compare within each, or `replicate` if they "
+                    "are repeats."
+                )
+            elif not mixed and column in arm_columns([column]):
+                if any(len(found) > 1 for found in self._values(column, ["arm"]).values()):
+                    self._note(
+                        f"Conditions differ in “{column}” too, so a difference may be due to that."
+                    )
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", name.casefold()))
+
+
+def _arm_part(column: str, value: str) -> str:
+    """`yes` in the column `S9` is `with S9`."""
+    if value.casefold() in YES | NO:
+        return f"{'with' if value.casefold() in YES else 'without'} {column}"
+    return f"{column} {value}" if re.fullmatch(r"[\d.,% ]+", value) else value
+
+
+def with_controls(fields: "pd.DataFrame", control: Control) -> "pd.DataFrame":
+    """A table with some of the design's columns, given the rest."""
+    given = fields[[column for column in DESIGN_COLUMNS if column in fields]].to_dict("records")
+    designs = {str(row): design for row, design in enumerate(given)}
+    rows = Experiment(designs, control).rows.values()
+    return fields.assign(**{name: [row[name] for row in rows] for name in RESOLVED_COLUMNS})
