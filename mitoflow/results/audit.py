@@ -5,7 +5,7 @@ play no part in it, so no correction is counted twice.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.results.analysis import Entry, Tabulator
+from mitoflow.results.analysis import Entry, Run, Tabulator
 from mitoflow.results.decisions import PLACE, Decision, as_decision
 from mitoflow.results.records import Record
 from mitoflow.results.review import called_objects
@@ -46,7 +46,7 @@ class Frame:
                     objects.append((entry["name"], row[tabulator.noun], call, *place))
                     doubts.append(doubt)
                     groups.append(group)
-            fields[entry["name"]] = {"fingerprint": entry["fingerprint"], "calls": {}}
+            fields[entry["name"]] = {"key": entry["key"], "calls": {}}
         if not objects:
             raise MitoflowError(f"there are no scored {tabulator.objects} to audit")
         # Neyman's allocation: in proportion to the standard deviation of each call's error.
@@ -77,8 +77,17 @@ class Audit:
 
     @classmethod
     def latest(cls, log: ReviewLog) -> "Audit | None":
-        stored = log.audits()
-        return cls(*stored[-1], log.answers(stored[-1][0])) if stored else None
+        number = log.audits()
+        return cls(number, log.sample(number), log.answers(number)) if number else None
+
+    def fields_of(self, run: Run) -> set[str]:
+        """Those of its fields whose records are the very ones that were drawn from."""
+        keys = {name: field["key"] for name, field in self.sample["fields"].items()}
+        return {
+            entry["name"]
+            for entry in run["fields"]
+            if keys.get(entry["name"]) == entry.get("key", "")
+        }
 
     def draws_in(self, fields: Collection[str]) -> list[int]:
         return [place for place, draw in enumerate(self.sample["draws"]) if draw["field"] in fields]
@@ -92,16 +101,11 @@ class Audit:
         return draws, priorities[-1]
 
 
-def answers_as_decisions(log: ReviewLog) -> list[Decision]:
+def answers_as_decisions(log: ReviewLog, run: Run) -> Iterator[Decision]:
     """To learn from. Earlier audits' answers are as good as the latest's."""
-    return [
-        as_decision(
-            (draw := sample["draws"][place])
-            | {"fingerprint": sample["fields"][draw["field"]]["fingerprint"]}
-            | {"decision": answer.answer, "by": answer.by, "at": answer.at},
-            "number",
-            "the audit",
-        )
-        for number, sample in log.audits()
-        for place, answer in log.answers(number).items()
-    ]
+    for number in range(1, log.audits() + 1):
+        audit = Audit(number, log.sample(number), log.answers(number))
+        for place in audit.answers.keys() & audit.draws_in(audit.fields_of(run)):
+            answer = audit.answers[place]
+            given = {"decision": answer.answer, "by": answer.by, "at": answer.at}
+            yield as_decision(audit.sample["draws"][place] | given, "number", "the audit")

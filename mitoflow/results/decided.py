@@ -15,7 +15,7 @@ from mitoflow.results.review_log import ReviewLog
 def labelling_decisions(folder: Path, run: Run) -> list[Decision]:
     """Those in force and the audit's answers; of the two on one object, the later."""
     log, fields = ReviewLog(folder, run), Fields(run["fields"])
-    given = [*fields.in_force(log.history()), *answers_as_decisions(log)]
+    given = [*fields.in_force(log.history()), *answers_as_decisions(log, run)]
     return fields.in_force(sorted(given, key=lambda decision: decision["at"]))
 
 

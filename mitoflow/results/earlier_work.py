@@ -13,7 +13,7 @@ from mitoflow.results.folder import LABELS, labels_edited, with_files
 from mitoflow.results.job import Job
 from mitoflow.results.records import RecordFiles
 from mitoflow.results.review_log import ReviewLog
-from mitoflow.statistics.design import Design, comparable
+from mitoflow.statistics.design import Control, Design, comparable, control_names, names_conditions
 
 
 class EarlierWork:
@@ -31,7 +31,7 @@ class EarlierWork:
         }
         reviewed = (row["field"] for row in self.decisions if is_on_object(row))
         audit = Audit.latest(self.log)
-        audited = audit.sample["fields"].keys() if audit and audit.answers else set()
+        audited = audit.fields_of(earlier) if audit and audit.answers else set()
         # Why each of these fields must keep the very record that it has.
         self.pinned = {name: f"{name} was audited" for name in self.entries if name in audited}
         self.pinned |= {name: f"{name} was reviewed" for name in reviewed} | self.edited
@@ -49,7 +49,7 @@ class EarlierWork:
         before = {entry["fingerprint"] for entry in self.entries.values()}
         return "" in before or not before.isdisjoint(self.fingerprints.values())
 
-    def restore_corrections(self) -> str | None:
+    def restore_corrections(self) -> Control:
         """Correct the sources' designs again, and return the control.
 
         A correction holds until the inputs themselves say something new.
@@ -59,11 +59,12 @@ class EarlierWork:
                 source.design = _merged(entry["original_design"], entry["design"], source.design)
         asked = self.job.request.options.control
         given, original, corrected = (
-            comparable(name or "")
-            for name in (asked, self.earlier["original_control"], self.earlier["control"])
+            set(map(comparable, control_names(control)))
+            for control in (asked, self.earlier["original_control"], self.earlier["control"])
         )
-        conditions = {comparable(source.design["condition"]) for source in self.sources.values()}
-        if given == original != corrected and corrected in conditions and self.same_experiment:
+        designs = (source.design for source in self.sources.values())
+        is_there = corrected and names_conditions(designs, self.earlier["control"])
+        if given == original != corrected and is_there and self.same_experiment:
             return self.earlier["control"]
         return asked
 

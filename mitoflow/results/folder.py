@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 from mitoflow.errors import MitoflowError
 from mitoflow.inputs.folders import RUN, earlier_outputs
 from mitoflow.results.analysis import Entry, Run
-from mitoflow.results.migration import upgraded
+from mitoflow.results.migration import predates_records, upgraded
 from mitoflow.results.transaction import undo_unfinished
 from mitoflow.storage import check_format, file_hash, read_json
 
@@ -26,6 +26,18 @@ def read_run(folder: Path, assay: str | None = None) -> Run:
     if assay and run["assay"] != assay:
         raise MitoflowError(f"{folder} holds results of {run['assay']}, not of {assay}")
     return run
+
+
+def require_records(folder: Path, run: Run) -> None:
+    if predates_records(run):
+        raise MitoflowError(
+            f"{folder}: `predict` of mitoflow {run['version']} kept no records to revise. Run "
+            "it again, into the same folder, and then this; until then nothing is changed"
+        )
+    if any("key" not in entry for entry in run["fields"]):
+        raise MitoflowError(
+            f"{folder}: this run did not finish; run it again, into the same folder"
+        )
 
 
 def with_files(run: Run) -> list[Entry]:

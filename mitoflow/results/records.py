@@ -99,21 +99,25 @@ class RecordFiles:
         write_bytes(self.path, json.dumps(vouched, allow_nan=False).encode())
 
     def edited_masks(self) -> list[Path]:
-        return list(self._edited(self.load()).values()) if self.path.is_file() else []
+        return list(self.edited(self.load()).values()) if self.path.is_file() else []
 
     def read_edits(self, record: Record) -> dict[str, Array]:
         """All of its masks by kind, if a person has edited any; else none."""
-        if not (edited := self._edited(record)):
+        if not (edited := self.edited(record)):
             return {}
         paths = {kind: self.root / mask_name(self.stem, kind) for kind in record["masks"]}
-        if "view" in record:
-            shape = tuple(record["view"]["shape"])
-        else:  # the records of earlier releases do not have it
-            intact = min(paths.values(), key=lambda path: path in edited.values())
-            shape = open_scenes(intact)[0].shape
-        return {kind: read_mask(path, shape) for kind, path in (paths | edited).items()}
+        return {
+            kind: read_mask(path, self.shape(record)) for kind, path in (paths | edited).items()
+        }
 
-    def _edited(self, record: Record) -> dict[str, Path]:
+    def shape(self, record: Record) -> tuple[int, ...]:
+        if "view" in record:
+            return tuple(record["view"]["shape"])
+        # The records of earlier releases do not have it.
+        intact = min(record["masks"], key=self.edited(record).__contains__)
+        return open_scenes(self.root / mask_name(self.stem, intact))[0].shape
+
+    def edited(self, record: Record) -> dict[str, Path]:
         """By kind. An ImageJ ROI set that lies beside a mask replaces it."""
         edited = {}
         for kind, written in record.get("masks", {}).items():

@@ -20,11 +20,11 @@ from mitoflow.storage import check_format
 REVIEW_LOG, LOG_FORMAT = "review.sqlite", 1
 BUSY_SECONDS = 30
 _NAMES = ", ".join(f'"{name}"' for name in COLUMNS)
-_TABLES = (
-    f"CREATE TABLE decisions ({_NAMES}, UNIQUE ({_NAMES}))",
-    "CREATE TABLE audits (audit INTEGER PRIMARY KEY, sample)",
-    'CREATE TABLE answers (audit, draw, answer, "by", "at")',
-)
+_TABLES = {
+    "decisions": f"{_NAMES}, UNIQUE ({_NAMES})",
+    "audits": "audit INTEGER PRIMARY KEY, sample",
+    "answers": 'audit, draw, answer, "by", "at"',
+}
 
 
 @dataclass(frozen=True)
@@ -53,14 +53,19 @@ class ReviewLog:
                 _insert(database, decisions)
 
     def size(self) -> int:
-        """It grows with every decision and every answer."""
-        counts = " + ".join(f"(SELECT count(*) FROM {name})" for name in ("decisions", "answers"))
+        """It grows with every decision, audit and answer."""
+        counts = " + ".join(f"(SELECT count(*) FROM {name})" for name in _TABLES)
         rows = self._select(f"SELECT {counts}")
         return rows[0][0] if rows else len(self._earlier)
 
-    def audits(self) -> list[tuple[int, dict[str, Any]]]:
-        rows = self._select("SELECT audit, sample FROM audits ORDER BY audit") or ()
-        return [(audit, json.loads(sample)) for audit, sample in rows]
+    def audits(self) -> int:
+        """How many were drawn. They are numbered from 1."""
+        rows = self._select("SELECT count(*) FROM audits")
+        return rows[0][0] if rows else 0
+
+    def sample(self, audit: int) -> dict[str, Any]:
+        rows = self._select("SELECT sample FROM audits WHERE audit = ?", audit)
+        return json.loads(rows[0][0]) if rows else {}
 
     def add_audit(self, sample: dict[str, Any]) -> None:
         with self._writing() as database:
@@ -89,7 +94,8 @@ class ReviewLog:
         with self._opened() as database:
             database.execute("BEGIN IMMEDIATE")
             if not self._made(database):
-                for statement in (*_TABLES, f"PRAGMA user_version = {LOG_FORMAT}"):
+                creating = (f"CREATE TABLE {name} ({table})" for name, table in _TABLES.items())
+                for statement in (*creating, f"PRAGMA user_version = {LOG_FORMAT}"):
                     database.execute(statement)
                 _insert(database, self._earlier)
             yield database
