@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from threading import Thread
 from typing import Annotated, Any
 
 import typer
@@ -149,7 +150,8 @@ def _analyse(assay: str, given: dict[str, Any], title: str) -> None:
 def report(
     results: Results,
     review: Annotated[
-        Path | None, Option(metavar="FILE", help="Decisions saved from the report.")
+        Path | None,
+        Option(metavar="FILE", help="Decisions to add, saved from the report or typed."),
     ] = None,
     samples: Annotated[
         Path | None, Option(metavar="FILE", help="A corrected sample sheet.")
@@ -177,6 +179,31 @@ def report(
     if len(outcome.changes) > MOST_LINES:
         print(f"The report lists all {len(outcome.changes)} changes.")
     print_outcome(outcome, results)
+
+
+@app.command(epilog=examples("review results/", "review results/ --no-browser --port 8765"))
+def review(
+    results: Results,
+    port: Annotated[
+        int | None, Option(metavar="N", min=0, max=65535, help="On this machine; 0 is any.")
+    ] = None,
+    browser: Annotated[bool, Option(help="Open the page, or only print its link.")] = True,
+) -> None:
+    """Check calls by eye, or audit them blinded; each decision is saved at once."""
+    with importing():
+        import webbrowser
+
+        from mitoflow.review.results import Results as Opened
+        from mitoflow.review.server import Server
+
+    server = Server(Opened(results), port, partial(print, flush=True))
+    link = server.access.link()
+    print(f"Reviewing {results} at {link}")
+    print("The link works once. Press Ctrl+C when you have finished.", flush=True)
+    if browser:
+        Thread(target=webbrowser.open, args=[link], daemon=True).start()  # some browsers block
+    server.run()
+    print(f"Report: {results / 'report.html'}")
 
 
 @app.command(epilog=examples("explain results/ well_A01 17 --out nucleus.png"))

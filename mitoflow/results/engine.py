@@ -202,6 +202,7 @@ def _publish(
     }
     log = ReviewLog(folder, run)
     log.add()
+    run["logged"] = log.size()  # so that a review can tell whether the report is behind
     run["review"] = Fields(run["fields"]).in_force(log.history())
     scratch = fresh_folder(folder / NEW_TABLES)
     try:

@@ -14,9 +14,13 @@ from mitoflow.reports.embedding import Album
 from mitoflow.reports.pictures import SHEET_COLUMNS
 from mitoflow.reports.wording import group_name
 from mitoflow.results.analysis import Analyser, Entry, Run, Tabulator
+from mitoflow.results.audit import Audit
+from mitoflow.results.audit_results import AuditResult, audit_result
 from mitoflow.results.decisions import COLUMNS
 from mitoflow.results.records import Record, Row, picture_name
 from mitoflow.results.review import Review
+from mitoflow.results.review_log import ReviewLog
+from mitoflow.results.review_page import for_page, log_table
 from mitoflow.statistics.design import DESIGN_COLUMNS
 from mitoflow.statistics.groups import GROUP
 from mitoflow.statistics.summary import Summary, with_fractions
@@ -36,6 +40,7 @@ class Outcome:
     remarks: list[str]
     changes: list[str]  # what a person changed
     tables: dict[str, pd.DataFrame]  # those of objects only if they were asked for
+    audit: AuditResult | None
 
 
 class Outputs:
@@ -49,6 +54,8 @@ class Outputs:
         self.tabulator = analyser.tabulator(run)
         self.review = Review(run["review"], self.tabulator, folder)
         self.tabulator.rejected = self.review.rejected
+        self.log = folder and ReviewLog(folder, run)
+        self.history = self.log.history() if self.log else []
         self.rows: list[Row] = []
         # A person edits `labels` by hand, and it goes to training, which knows no design.
         self.design_columns = {
@@ -100,7 +107,12 @@ class Outputs:
         doses = [entry["design"].get("dose", "") for entry in self.run["fields"]]
         self.fields, tables["fields"] = fields, fields.assign(dose=doses)
         tables["errors"] = pd.DataFrame(self.run["errors"], columns=ERROR_COLUMNS)
-        return Outcome(self.run, summary, tabulator.remarks(fields), self._changes(), tables)
+        if self.history:
+            tables["review_log"] = log_table(self.history, self.run["review"], tabulator.noun)
+        drawn = self.log and Audit.latest(self.log)
+        audit = audit_result(drawn, tabulator, fields, summary) if drawn else None
+        tables |= audit.tables(tabulator.noun) if audit else {}
+        return Outcome(self.run, summary, tabulator.remarks(fields), self._changes(), tables, audit)
 
     def write(self, out: Path, record_of: Callable[[Entry], Record], album: Album) -> Outcome:
         with ExitStack() as files:
@@ -128,6 +140,8 @@ class Outputs:
             fields=fields,
             remarks=outcome.remarks,
             changes=outcome.changes,
+            reviewed=self.review,
+            audit=outcome.audit,
             **self.tabulator.page(fields, outcome.summary, album),
             review=self._for_review(fields, album),
         )
@@ -136,7 +150,7 @@ class Outputs:
     def _for_review(self, fields: pd.DataFrame, album: Album) -> dict[str, Any]:
         """What the page's script needs, to show objects and fields and to save decisions."""
         noun = self.tabulator.noun
-        return {
+        return for_page(self.review, self.history) | {
             "noun": noun,
             "columns": ["field", noun, *COLUMNS[2:]],
             "classes": list(self.tabulator.classes.items()),
