@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
@@ -89,6 +90,10 @@ class Tabulator(ABC):
     def evidence(self, entry: Entry, record: Record, objects: list[Row]) -> Evidence:
         """What the page shows of each object. Asked after `add`, and only if a page is made."""
         return Evidence()
+
+    def export(self, entry: Entry, record: Record, out: Path) -> None:
+        """Write a source's files for other programs below `out`. Asked after `add`."""
+        return
 
     def calls(self) -> Sequence[str]:
         """Those that a person can give an object."""

@@ -123,8 +123,9 @@ class Outputs:
                 for name, columns in self.tabulator.columns.items()
             }
             for entry in self.run["fields"]:
-                for name, rows in self.add(entry, record_of(entry)).items():
+                for name, rows in self.add(entry, record := record_of(entry)).items():
                     append[name](rows, self.tabulator.designs[entry["name"]])
+                self.tabulator.export(entry, record, out)
         outcome = self.conclude()
         summaries = {name: table for name, table in outcome.tables.items() if name not in append}
         for name, table in summaries.items():
