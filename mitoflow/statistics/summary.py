@@ -9,6 +9,7 @@ import pandas as pd
 from mitoflow.statistics import cytotoxicity
 from mitoflow.statistics.comparisons import Comparisons
 from mitoflow.statistics.design import Control
+from mitoflow.statistics.doses import dose_amount
 from mitoflow.statistics.experiment import listed, with_controls
 from mitoflow.statistics.groups import (
     ABOUT_GROUP,
@@ -24,10 +25,7 @@ from mitoflow.statistics.inference import holm
 from mitoflow.statistics.limits import Limits
 from mitoflow.statistics.measures import Measure
 
-__all__ = [
-    *("GROUP", "REPLICATE", "WELL", "Summary", "Withheld"),
-    *("dose_amount", "summarise", "with_fractions"),
-]
+__all__ = ["GROUP", "REPLICATE", "Summary", "Withheld", "dose_amount", "summarise", "with_fractions"]
 TREND_COLUMNS = [*GROUP[:3], "measure", "doses", "fold_change_per_step", "p_value", "p_unadjusted"]
 COMPARED = ["ci_low", "ci_high", "fold_change", "fold_change_low", "fold_change_high", "p_value"]
 FURTHER = ["observed", "control_level", "p_unadjusted", "comparison"]
