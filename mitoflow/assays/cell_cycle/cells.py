@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mitoflow.assays.cell_cycle.crops import Levels, crops_at, left_out
+from mitoflow.assays.cell_cycle.gain import Brightness
 from mitoflow.assays.cell_cycle.layouts import Item, items
 from mitoflow.assays.cell_cycle.settings import CutSettings
 from mitoflow.assays.nucleus_model import nucleus_segmenter, shipped_classifier
@@ -16,7 +17,7 @@ from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.inference.runtime import Hardware
 from mitoflow.nuclei.diameter import find_diameter
-from mitoflow.nuclei.locations import locate
+from mitoflow.nuclei.locations import Located, locate
 from mitoflow.results.workers import in_parallel, usable_cores
 from mitoflow.storage import StoredArrays
 
@@ -46,13 +47,30 @@ def input_channels(manifest: pd.DataFrame) -> list[str]:
     return [name for name in manifest["channels"].iloc[0] if name not in markers]
 
 
-def gather(manifest: pd.DataFrame, channels: list[str], settings: CutSettings) -> Cells:
-    parts = by_item(manifest, channels, settings)
+def marker_levels(marker: Array, found: Located) -> Array:
+    """The log of each nucleus's mean. Never standardised by field, which would undo an arrest."""
+    where, ids = found.mask.pixels()
+    above = marker.ravel()[where] - np.percentile(marker[::3, ::3], 25)
+    return np.log((np.bincount(ids, above, 1)[1:] / found.area).clip(1e-3))
+
+
+def gather(
+    manifest: pd.DataFrame,
+    channels: list[str],
+    settings: CutSettings,
+    brightness: Brightness | None = None,
+) -> Cells:
+    parts = by_item(manifest, channels, settings, brightness)
     return Cells(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
 
 
-def by_item(manifest: pd.DataFrame, channels: list[str], settings: CutSettings) -> list[Cells]:
-    """By dataset, and within one in the manifest's order."""
+def by_item(
+    manifest: pd.DataFrame,
+    channels: list[str],
+    settings: CutSettings,
+    brightness: Brightness | None = None,
+) -> list[Cells]:
+    """By dataset, and within one in the manifest's order. With `brightness`, as `predict` would."""
     segmenter = cache(lambda: nucleus_segmenter(Hardware()))
     classifier = cache(lambda: shipped_classifier(Hardware()))
 
@@ -84,14 +102,13 @@ def by_item(manifest: pd.DataFrame, channels: list[str], settings: CutSettings) 
             centres = found.centres[kept]
             labels = [row["label"]] * kept.sum()
             means = np.full(kept.sum(), np.nan)
-            if marker is not None:  # never standardised by field, which would undo an arrest
-                where, ids = found.mask.pixels()
-                above = marker.ravel()[where] - np.percentile(marker[::3, ::3], 25)
-                means = np.log((np.bincount(ids, above, 1)[1:] / found.area)[kept].clip(1e-3))
+            if marker is not None:
+                means = marker_levels(marker, found)[kept]
+        crops = crops_at(field, centres, settings.side)
+        if brightness:
+            levels = brightness.of_field(levels, crops, settings.standardise)
         each = np.broadcast_to([levels.offset, levels.scale], (len(centres), 2, len(field)))
-        return Cells(
-            levels(crops_at(field, centres, settings.side)), np.array(labels, str), means, each
-        )
+        return Cells(levels(crops), np.array(labels, str), means, each)
 
     def jobs() -> Iterator[tuple[dict[str, Any], Item, float | None]]:
         for (root, dataset), rows in manifest.groupby(["root", "dataset"]):

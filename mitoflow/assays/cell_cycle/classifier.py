@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import cv2
@@ -9,12 +10,15 @@ import numpy as np
 
 from mitoflow.assays.cell_cycle.crops import Levels
 from mitoflow.assays.cell_cycle.features import filled
+from mitoflow.assays.cell_cycle.gain import Brightness
 from mitoflow.imaging import Array
+from mitoflow.imaging.resample import resize
 from mitoflow.inference.models import GRAPH, Model
 from mitoflow.inference.runtime import Forward, Hardware, in_batches, load_graph
 from mitoflow.training.scores import softmax
 
 GRAD_CAM = "grad_cam.onnx"
+COARSE_SIDE = 10
 CLEAR_LEAD = 1.2  # a lead in logits beyond which more views hardly ever change the call
 
 
@@ -36,6 +40,12 @@ class Classifier:
     @classmethod
     def load(cls, model: Model, hardware: Hardware) -> "Classifier":
         return cls(load_graph(model.folder / GRAPH, hardware), model.description)
+
+    @cached_property
+    def brightness(self) -> Brightness | None:
+        """Models from before 0.5.0 have none."""
+        stored = self.description.get("brightness")
+        return Brightness.of(stored) if stored else None
 
     def probabilities(self, crops: Array) -> Array:
         if not len(crops):
@@ -68,9 +78,18 @@ class GradCam:
 
     def __call__(self, crops: Array) -> Array:
         """From (N, C, Y, X) to (N, classes, Y, X)."""
-        return enlarged(
-            in_batches(self.forward, as_input(crops, self.description), 16), crops.shape[2:]
-        )
+        return enlarged(self._maps(crops), crops.shape[2:])
+
+    def coarse(self, crops: Array) -> Array:
+        """As uint8 (N, classes, y, x), with each cell's strongest evidence at 255."""
+        maps = self._maps(crops)
+        if maps.shape[-1] > COARSE_SIDE:
+            shape = COARSE_SIDE, COARSE_SIDE
+            maps = np.array([[resize(heat, shape) for heat in by_class] for by_class in maps])
+        return (255 * maps / maps.max((1, 2, 3), keepdims=True).clip(1e-9)).astype(np.uint8)
+
+    def _maps(self, crops: Array) -> Array:
+        return in_batches(self.forward, as_input(crops, self.description), 16)
 
 
 def enlarged(maps: Array, shape: tuple[int, ...]) -> Array:

@@ -34,7 +34,9 @@ def outcomes(model: Model, manifest: pd.DataFrame, params: Params, labeller: Mod
         raise MitoflowError("the two models have different classes")
     for _, items in manifest.groupby("dataset"):
         for group, cells in zip(
-            items["group"], by_item(items, description["channels"], cutting), strict=True
+            items["group"],
+            by_item(items, description["channels"], cutting, classifier.brightness),
+            strict=True,
         ):
             if len(cells.crops) and cells.crops.shape[-1] != description["side"]:
                 raise MitoflowError(f"{model.origin} takes crops of {description['side']} px")
@@ -54,7 +56,7 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: Params, out: Path) ->
     cutting = CutSettings(side=description["side"], standardise=description["standardise"])
     metrics, counts, sections = dict[str, Any](), dict[str, tuple[int, int]](), []
     for dataset, items in manifest.groupby("dataset"):
-        cells = gather(items, description["channels"], cutting)
+        cells = gather(items, description["channels"], cutting, classifier.brightness)
         labels, probabilities = cells.numbered(description), classifier.probabilities(cells.crops)
         called, confidence = probabilities.argmax(1), probabilities.max(1)
         measured = features.measured(centred(cells.crops, description), description["thresholds"])

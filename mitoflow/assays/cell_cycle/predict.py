@@ -1,19 +1,18 @@
 """Fields, montages or single crops to the records of their cells."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from mitoflow.assays.cell_cycle import figures
-from mitoflow.assays.cell_cycle.channels import dna_channel, model_channels
 from mitoflow.assays.cell_cycle.classifier import Classifier, GradCam
-from mitoflow.assays.cell_cycle.crops import Levels, crops_at, left_out, tiles
+from mitoflow.assays.cell_cycle.crops import Levels
+from mitoflow.assays.cell_cycle.cutting import Cut, Cutter
+from mitoflow.assays.cell_cycle.gain import FEWEST_CELLS, MOST_CELLS
 from mitoflow.assays.cell_cycle.settings import CallSettings
 from mitoflow.assays.cell_cycle.tables import PhaseTabulator
 from mitoflow.assays.nucleus_model import nucleus_segmenter, shipped_classifier
-from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.scene import naming
 from mitoflow.inference.models import Model
@@ -22,18 +21,20 @@ from mitoflow.inputs.options import PredictOptions
 from mitoflow.inputs.selection import Selection
 from mitoflow.inputs.source import Source
 from mitoflow.nuclei.diameter import find_diameter
-from mitoflow.nuclei.locations import locate
 from mitoflow.nuclei.maps import WORKING_DIAMETER
+from mitoflow.reports.evidence import pack
+from mitoflow.reports.views import Plane, keep_view
 from mitoflow.reports.wording import group_of
 from mitoflow.results.acquisitions import diameters, readable
 from mitoflow.results.analysis import EVERY_ASSAY, Analysed, Analyser, Hooks, Plan
 from mitoflow.results.classes import SERVED_COLUMNS, cell_table
+from mitoflow.results.records import Record
+from mitoflow.statistics.design import Control, is_control
 
-SAME_SCALE = 0.03
 CELLS_AT_ONCE = 256
 REFERENCE_FIELDS = 9
-EXPLAINED_FIELDS, EXPLAINED_CROPS = 4, 48  # the first of a run, whose cells get Grad-CAM
-Cut = Callable[[Array], Array]  # from the indices of cells to their crops, (N, C, Y, X)
+PLATE = ("replicate", "plate")
+CULTURE = (*PLATE, "arm", "time", "condition", "dose")
 
 
 class Predictor(Analyser[CallSettings]):
@@ -44,6 +45,7 @@ class Predictor(Analyser[CallSettings]):
         self.description, self.in_fields = model.description, _in_fields(self.options)
         self.classifier = model.kept(Classifier.load, model, self.hardware)
         self.grad_cam = model.kept(GradCam.load, model)
+        self.cutter = Cutter(self.description, self.options)
         if self.in_fields:
             self.segmenter = model.kept(nucleus_segmenter, Hardware(self.hardware.device))
             self.phenotypes = model.kept(shipped_classifier, Hardware(self.hardware.device))
@@ -58,101 +60,132 @@ class Predictor(Analyser[CallSettings]):
         return PredictOptions(crops=max(image.shape[-2:]) <= model.description["side"])
 
     def metadata(self, sources: Sequence[Source]) -> dict[str, Any]:
-        shown = ("classes", "channels", "side", "marker", "baselines", "validation")
-        # Not in their plans, since another image in front of them is no reason to analyse anew.
-        first = sources[: EXPLAINED_CROPS if self.options.crops else EXPLAINED_FIELDS]
-        self.explained = {source.name for source in first}
-        return {name: self.description[name] for name in shown}
+        shown = ("classes", "channels", "side", "marker", "baselines", "validation", "calibration")
+        return {name: self.description.get(name) for name in shown}
 
-    def plans(self, sources: Sequence[Source], control: str | None) -> Mapping[str, Plan]:
+    def plans(self, sources: Sequence[Source], control: Control) -> Mapping[str, Plan]:
         def measure(members: Sequence[Source]) -> float | None:
             some = members[:: max(1, len(members) // 20)]
-            images = readable(some, lambda source: source.read([self._dna(source)])[0])
+            images = readable(some, lambda source: source.read([self.cutter.dna(source)])[0])
             return find_diameter(images, self.segmenter)
 
-        if not self.in_fields:
-            return super().plans(sources, control)
-        # Of all fields, as it was measured for the cells that the model was trained on.
-        found = diameters(sources, measure, None, self.options.diameter, WORKING_DIAMETER)
-        scales = self._shared_scales(sources, control)
-        return {name: {"diameter": size, "scale": scales.get(name)} for name, size in found.items()}
+        plans: dict[str, Plan] = {source.name: {} for source in sources}
+        if self.in_fields:
+            # Of all fields, as it was measured for the cells that the model was trained on.
+            sizes = diameters(sources, measure, None, self.options.diameter, WORKING_DIAMETER)
+            scales = self._shared_scales(sources, control)
+            plans = {name: {"diameter": sizes[name], "scale": scales.get(name)} for name in plans}
+        cultures = [members for members in _grouped(sources, CULTURE) if len(members) > 1]
+        if self.classifier.brightness and cultures and self._sparse(sources, plans):
+            for members in cultures:
+                pooled = self._pooled_levels(members, plans)
+                plans |= {source.name: plans[source.name] | pooled for source in members}
+        return plans
 
-    def _shared_scales(self, sources: Sequence[Source], control: str | None) -> dict[str, Any]:
-        """Where conditions are compared, each plate's stains are scaled by its controls.
+    def _shared_scales(self, sources: Sequence[Source], control: Control) -> dict[str, Any]:
+        """Where conditions are compared, each plate's stains start from its controls' scale.
 
         An arrest in G2 brightens a field, and the field's own scale would hide half of it.
         """
         groups = {group_of(source.design) for source in sources}
         if self.description["standardise"] != "foreground" or len(groups) < 2:
             return {}
-        plates, scales = defaultdict(list), dict[str, Any]()
-        for source in sources:
-            plates[source.scene.dtype, *map(source.design.get, ("replicate", "plate"))].append(
-                source
+        scales = dict[str, Any]()
+        for members in _grouped(sources, PLATE):
+            usual = [field for field in members if is_control(field.design, control)] or members
+            images = readable(
+                _some(usual, REFERENCE_FIELDS), lambda field: field.read(self.cutter.inputs(field))
             )
-        for members in plates.values():
-            usual = [field for field in members if field.design["condition"] == control] or members
-            some = usual[:: -(-len(usual) // REFERENCE_FIELDS)]
-            images = readable(some, lambda source: source.read(self._inputs(source)))
             if found := [Levels.of(pixels, "foreground").scale for pixels in images]:
                 scales |= dict.fromkeys(
                     (field.name for field in members), np.median(found, 0).tolist()
                 )
         return scales
 
+    def _sparse(self, sources: Sequence[Source], plans: Mapping[str, Plan]) -> bool:
+        """Whether a source has too few cells to show its gain by itself."""
+        if self.in_fields and self.description["standardise"] == "field":
+            return False
+        cuts = readable(_some(sources, 2), lambda source: self._cut(source, plans[source.name]))
+        return any(len(cut.scored) < 2 * FEWEST_CELLS for cut in cuts)
+
+    def _pooled_levels(self, members: Sequence[Source], plans: Mapping[str, Plan]) -> Plan:
+        """One gain for a culture, from the cells of several of its sources."""
+        some = _some(members, MOST_CELLS if self.options.crops else REFERENCE_FIELDS)
+        cuts = readable(some, lambda source: self._cut(source, plans[source.name]))
+        samples = [(self._start(cut, plans[members[0].name]), cut.sample()) for cut in cuts]
+        if not samples:
+            return {}
+        scale = np.median([levels.scale for levels, _ in samples], 0)
+        crops = np.concatenate([Levels(levels.offset, scale)(crops) for levels, crops in samples])
+        found = self._matched(Levels(0 * scale, np.ones(len(scale))), crops)
+        return {"pooled": [(found.offset * scale).tolist(), (found.scale * scale).tolist()]}
+
     def analyse(self, source: Source, plan: Plan, hooks: Hooks) -> Analysed:
+        cut, classes = self._cut(source, plan), self.description["classes"]
+        if pooled := plan.get("pooled"):
+            levels = Levels(cut.levels.offset + pooled[0], np.array(pooled[1]))
+        else:
+            levels = self._matched(self._start(cut, plan), cut.sample())
+        probabilities, maps = np.full((len(cut.centres), len(classes)), np.nan), []
+        for some in np.split(cut.scored, range(CELLS_AT_ONCE, len(cut.scored), CELLS_AT_ONCE)):
+            crops = levels(cut.crops(some))
+            probabilities[some] = self.classifier.probabilities(crops)
+            if hooks.keep_picture and len(some):
+                maps.append(self.grad_cam.coarse(crops))
+        record: Record = {"cells": cell_table(cut.centres, cut.reasons, probabilities, classes)}
+        channels, dna = self.description["channels"], self.description["dna"]
+        if self.classifier.brightness and dna in channels:
+            record["dna_scale"] = float(levels.scale[channels.index(dna)])
+        if hooks.keep_picture:
+            record |= self._for_the_page(source, cut, maps, hooks.keep_picture)
+        return Analysed(record | {"side": cut.side})
+
+    def _cut(self, source: Source, plan: Plan) -> Cut:
         with naming(source.label):
-            centres, reasons, cut = self._field(source, plan) if plan else self._crops(source)
-        classes, scored = self.description["classes"], np.flatnonzero(np.array(reasons, str) == "")
-        probabilities = np.full((len(centres), len(classes)), np.nan)
-        for first in range(0, len(scored), CELLS_AT_ONCE):
-            some = scored[first : first + CELLS_AT_ONCE]
-            probabilities[some] = self.classifier.probabilities(cut(some))
-        examples = {}
-        if hooks.keep_picture and source.name in self.explained:
-            for place, name in enumerate(classes):
-                called = scored[probabilities[scored].argmax(1) == place]
-                if len(some := called[: -(-figures.SHOWN // len(self.explained))]):
-                    hooks.keep_picture(str(place), figures.gallery(self.grad_cam, cut(some)))
-                    examples[name] = len(some)
-        cells = cell_table(centres, reasons, probabilities, classes)
-        return Analysed({"cells": cells, "examples": examples})
+            if not self.in_fields:
+                return self.cutter.tiles(source)
+            return self.cutter.field(source, plan["diameter"], self.segmenter, self.phenotypes)
 
-    def _inputs(self, source: Source) -> list[int]:
-        return model_channels(source, self.description, self.options)
+    @staticmethod
+    def _start(cut: Cut, plan: Plan) -> Levels:
+        shared = plan.get("scale")
+        return Levels(cut.levels.offset, np.array(shared)) if shared else cut.levels
 
-    def _dna(self, source: Source) -> int:
-        return dna_channel(source, self.description, self.options)
+    def _matched(self, levels: Levels, crops: Array) -> Levels:
+        if not (brightness := self.classifier.brightness):
+            return levels
+        if self.in_fields:
+            return brightness.of_field(levels, crops, self.description["standardise"])
+        return brightness.matched(levels, crops)
 
-    def _field(self, source: Source, plan: Plan) -> tuple[Array, list[str], Cut]:
-        inputs, place, description = self._inputs(source), self._dna(source), self.description
-        pixels = source.read(inputs)
-        dna = pixels[inputs.index(place)] if place in inputs else source.read([place])[0]
-        found = locate(dna, plan["diameter"], self.segmenter)
-        levels = Levels.of(pixels, description["standardise"])
-        levels = Levels(levels.offset, np.array(plan["scale"])) if plan["scale"] else levels
-        sizes = source.pixel_size, description["pixel_size"]
-        zoom = sizes[0] / sizes[1] if sizes[0] and sizes[1] else 1.0
-        zoom = 1.0 if abs(zoom - 1) < SAME_SCALE else zoom
-        return (
-            found.centres,
-            left_out(found, plan["diameter"], self.phenotypes),
-            lambda some: levels(crops_at(pixels, found.centres[some], description["side"], zoom)),
+    def _for_the_page(
+        self, source: Source, cut: Cut, maps: list[Array], keep: Callable[[str, bytes], None]
+    ) -> Record:
+        channels = zip(
+            cut.pixels, self.description["channels"], self.cutter.inputs(source), strict=True
         )
-
-    def _crops(self, source: Source) -> tuple[Array, list[str], Cut]:
-        """One crop, or a montage of them."""
-        side, pixels = self.description["side"], source.read(self._inputs(source))
-        if {self.options.tile or length for length in pixels.shape[1:]} != {side}:
-            raise MitoflowError(f"the model takes crops of {side} x {side} px, and no others")
-        crops, centres = tiles(pixels, side, source.label)
-        if not len(crops):
-            raise MitoflowError("the image is blank")
-        # A crop has no field to be standardised by, so it gets the levels of the training fields.
-        usual = self.description["levels"]
-        levels = Levels(*np.array(usual)) if usual else Levels.of(pixels, "none")
-        return centres, [""] * len(crops), lambda some: levels(crops[some])
+        planes = [
+            Plane.of(pixels, name, channel=place, linear=True) for pixels, name, place in channels
+        ]
+        view = keep_view(keep, planes, cut.side, source.pixel_size, outlines=cut.outlines)
+        if not maps:
+            return {"view": view}
+        heat = np.zeros((len(cut.centres), *maps[0].shape[1:]), np.uint8)
+        heat[cut.scored] = np.concatenate(maps)
+        return {"view": view, "heat": pack(heat)}
 
 
 def _in_fields(options: PredictOptions) -> bool:
     return not (options.crops or options.tile)
+
+
+def _grouped(sources: Iterable[Source], keys: Sequence[str]) -> list[list[Source]]:
+    groups = defaultdict(list)
+    for source in sources:
+        groups[source.scene.dtype, *map(source.design.get, keys)].append(source)
+    return list(groups.values())
+
+
+def _some(sources: Sequence[Source], most: int) -> Sequence[Source]:
+    return sources[:: -(-len(sources) // most)]

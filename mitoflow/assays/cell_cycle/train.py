@@ -12,6 +12,7 @@ from torch.nn import functional
 from mitoflow.assays.cell_cycle import baseline, features
 from mitoflow.assays.cell_cycle.cells import Cells
 from mitoflow.assays.cell_cycle.classifier import GRAD_CAM, Classifier, as_input, centred
+from mitoflow.assays.cell_cycle.gain import Brightness, background, spread_out
 from mitoflow.assays.cell_cycle.networks import CellNet, GradCam, Published, Slim
 from mitoflow.assays.cell_cycle.settings import CellSettings, CnnSettings, SlimSettings
 from mitoflow.errors import MitoflowError
@@ -19,6 +20,7 @@ from mitoflow.imaging import Array
 from mitoflow.imaging.warps import Warp
 from mitoflow.inference.models import GRAPH, WEIGHTS, Model
 from mitoflow.inference.runtime import Hardware, load_graph
+from mitoflow.statistics.mixture import Calibration
 from mitoflow.storage import read_json
 from mitoflow.training.checkpoints import save_weights, with_weights
 from mitoflow.training.export import as_function, export_graph
@@ -126,7 +128,7 @@ class CellTask:
         return float(-np.log(given.clip(1e-9)).mean())
 
     def export(self, network: nn.Module, folder: Path) -> dict[str, Any]:
-        """The temperature that calibrates the probabilities is fitted on validation data."""
+        """What calibrates the probabilities and the frequencies is fitted on validation data."""
         assert isinstance(network, CellNet)
         save_weights(network, folder / WEIGHTS)
         for name, graph in ((GRAPH, network), (GRAD_CAM, GradCam(network))):
@@ -148,14 +150,26 @@ class CellTask:
                 (self.validation, self.validation_labels),
             )
         )
+        calibration = Calibration.fitted(
+            softmax(logits / temperature), self.validation_labels, np.ones(len(self.by_class))
+        )
         return self.description | {
             "temperature": temperature,
+            "calibration": calibration.stored(),
+            "brightness": self._brightness().stored(),
             "parameters": sum(weights.numel() for weights in network.parameters()),
             "baselines": baseline.baselines(
                 training, validation, features.feature_names(self.description["channels"])
             ),
             "validation": self._scores(logits / temperature),
         }
+
+    def _brightness(self) -> Brightness:
+        channels, dna = self.description["channels"], self.description["dna"]
+        levelled = self.description["standardise"] == "foreground"
+        ground = np.zeros(len(channels)) if levelled else background(spread_out(self.crops))
+        outlined_by = channels.index(dna) if dna in channels else 0
+        return Brightness.fitted(self.crops, self.labels, ground, outlined_by)
 
 
 def task(patches: Path, settings: CellSettings, start: Model | None) -> CellTask:

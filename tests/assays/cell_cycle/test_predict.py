@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,10 @@ from mitoflow.assays.cell_cycle.simulation import draw_field, write_field
 from mitoflow.assays.contract import Method
 from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
+from mitoflow.inference.models import seal
 from mitoflow.mlops.pyfunc import ImageModel
+from mitoflow.reports.packing import unpack
+from mitoflow.results.records import RecordFiles
 from tests.revising import revise
 from tests.stages import trained, workspace_with
 
@@ -74,7 +78,9 @@ def test_a_field_and_its_corrections(slim, drawn):
     assert len(cells) == 49 and np.mean(cells["class"] == expected) > 0.8
     assert ((cells["class"] == "condensed") == (expected == "condensed")).all()
     assert tables["conditions"]["fraction"].sum() == pytest.approx(1)
-    assert Path("out/report.html").read_text().count('alt="Grad-CAM gallery"') == 2
+    heat = unpack(RecordFiles(Path("out"), "a").load()["heat"])
+    assert heat.shape[:2] == (49, 2)
+    assert (heat.any((1, 2, 3)) == (cells["class"] != "condensed")).all()
     assert (
         ImageModel(slim[0].folder).predict(drawn.stack.max(0)[:3])["class"].tolist()
         == cells["class"].tolist()
@@ -99,19 +105,39 @@ def test_a_missing_channel_or_another_size_is_named(slim, shape, message):
         mitoflow.predict("cell_cycle", np.ones(shape), model=slim[0].folder, crops=True)
 
 
-def test_an_arrest_is_not_scaled_away(slim):
-    random, true = np.random.default_rng(8), {}
-    for condition, share in (("control", 0.35), ("arrest", 0.85)):
-        fields = [draw_field(random, share, exposure=1.2) for _ in range(3)]
-        for number, field in enumerate(fields):
+def screen(model, conditions, across=7, fields=3):
+    """Each condition's true G2 frequency, and its row of the results."""
+    true = {}
+    for condition, (frequency, exposure) in conditions.items():
+        random = np.random.default_rng(8)
+        drawn = [draw_field(random, frequency, across, exposure) for _ in range(fields)]
+        for number, field in enumerate(drawn):
             write_field(Path(f"in/{condition}/{number}.tif"), field)
-        phases = np.concatenate([field.phases for field in fields])
+        phases = np.concatenate([field.phases for field in drawn])
         true[condition] = np.mean(phases[phases != "mitotic"] == "G2")
-    found = mitoflow.predict("cell_cycle", "in", model=slim[0].folder, control="control")[
-        "conditions"
-    ]
-    shares = found[found["measure"] == "G2"].set_index("condition")["fraction"]
-    assert shares.to_dict() == pytest.approx(true, abs=0.1)
+    found = mitoflow.predict("cell_cycle", "in", model=model, control="control")["conditions"]
+    return true, found[found["measure"] == "G2"].set_index("condition")
+
+
+@pytest.mark.parametrize(("across", "fields"), [(7, 2), (3, 6)])
+def test_a_gain_changes_nothing_and_hides_no_arrest(slim, across, fields):
+    conditions = {"control": (0.35, 1), "dim": (0.35, 0.8), "bright": (0.35, 1.25)}
+    conditions |= {"arrest": (0.95, 0.8), "overexposed": (0.35, 1.9)}
+    true, found = screen(slim[0].folder, conditions, across, fields)
+    assert np.ptp(found["fraction"][["control", "dim", "bright"]]) < 0.03
+    assert found["fraction"]["arrest"] == pytest.approx(true["arrest"], abs=0.07)
+    assert found.index[found["fold_change"].isna()].tolist() == ["overexposed"]
+    assert "the DNA stain is 1.9 times as bright" in found["flags"]["overexposed"]
+
+
+def test_a_model_without_a_calibration_reports_its_calls_and_says_so(slim, drawn):
+    shutil.copytree(slim[0].folder, "old", ignore=shutil.ignore_patterns("model.json"))
+    new = ("calibration", "brightness", "files")
+    seal(Path("old"), {key: value for key, value in slim[0].description.items() if key not in new})
+    tables = mitoflow.predict("cell_cycle", drawn.stack.max(0), "out", model="old")
+    field = tables["fields"].loc[0]
+    assert tables["conditions"]["fraction"][1] == pytest.approx(field["n_G2"] / field["cells"])
+    assert "Train it again" in Path("out/report.html").read_text()
 
 
 def test_a_reviewed_cell_changes_the_frequencies(slim, drawn):
@@ -122,6 +148,7 @@ def test_a_reviewed_cell_changes_the_frequencies(slim, drawn):
         1,
         -1,
     ]
+    assert after["estimated_G2"][0] < before["fields"]["estimated_G2"][0] - 0.5
 
 
 def test_crops_have_no_use_for_a_diameter(slim):
