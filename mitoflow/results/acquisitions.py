@@ -12,6 +12,15 @@ from mitoflow.statistics.design import Control, is_control
 Read = TypeVar("Read")
 
 
+def acquisitions(sources: Sequence[Source]) -> list[list[Source]]:
+    """Sources of one size, depth and pixel size are taken for one acquisition."""
+    alike: dict[object, list[Source]] = defaultdict(list)
+    for source in sources:
+        scene = source.scene
+        alike[scene.shape, scene.dtype, f"{source.pixel_size or 0:.3g}"].append(source)
+    return list(alike.values())
+
+
 def diameters(
     sources: Sequence[Source],
     measure: Callable[[Sequence[Source]], float | None],
@@ -19,16 +28,9 @@ def diameters(
     given: float | None,
     default: float,
 ) -> dict[str, float]:
-    """By name. Sources of one size, depth and pixel size are taken for one acquisition.
-
-    It is measured on its controls where they show any cell, since drugs change a cell's size.
-    """
-    acquisitions: dict[object, list[Source]] = defaultdict(list)
-    for source in sources:
-        scene = source.scene
-        acquisitions[scene.shape, scene.dtype, f"{source.pixel_size or 0:.3g}"].append(source)
+    """By name; measured on the controls if they show any cell, since drugs change its size."""
     found: dict[str, float] = {}
-    for members in acquisitions.values():
+    for members in acquisitions(sources):
         controls = [source for source in members if is_control(source.design, control)]
         diameter = given or (measure(controls) if controls else None) or measure(members) or default
         found |= {source.name: diameter for source in members}

@@ -4,9 +4,10 @@ import shutil
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
-from mitoflow.errors import MitoflowError
+from mitoflow.errors import MitoflowError, NeedsOption
 from mitoflow.imaging.labels import Runs
 from mitoflow.inputs.folders import RUN, earlier_outputs
 from mitoflow.inputs.source import Source
@@ -42,7 +43,7 @@ def run_in_memory(request: Request) -> tuple[Outputs, dict[str, Mapping[str, Run
     """The outputs with every record added, and the masks by field. Nothing is drawn."""
     job = Job(request)
     run = job.new_run(settle({s.name: s.design for s in job.sources}, request.options.control))
-    plans, analyse = job.analyser.plans(job.sources, run["control"]), job.analyser.analyse
+    plans, analyse = _plans(job, run), job.analyser.analyse
     remote = request.cluster and request.cluster.carry(analyse)
 
     def work(source: Source, on_frame: Callable[[], None]) -> Analysed:
@@ -66,7 +67,7 @@ def run_into(folder: Path, request: Request, collect: bool = False) -> Outcome:
         given = {source.name: source.design for source in job.sources}
         control = work.restore_corrections() if work else request.options.control
         run = job.new_run(settle({s.name: s.design for s in job.sources}, control))
-        plans = (work and work.plans()) or job.analyser.plans(job.sources, run["control"])
+        plans = (work and work.plans()) or _plans(job, run, folder)
         if work:
             run["review"] = work.review(plans)
 
@@ -123,6 +124,20 @@ def revise(
             decisions = read_decisions(review, analyser.tabulator.noun)
             store_decisions(folder, analyser.tabulator(run), decisions)
         return _publish(folder, analyser, run, {}, filter(None, [review, sheet, plate_map]))
+
+
+def _plans(job: Job, run: Run, folder: Path | None = None) -> Mapping[str, Plan]:
+    try:
+        return job.analyser.plans(job.sources, run["control"])
+    except NeedsOption as error:
+        given = [
+            Path(path).resolve() for path in job.request.inputs if isinstance(path, str | Path)
+        ]
+        # Among the inputs, the next run would take the picture for one of them.
+        if not folder or any(map(folder.resolve().is_relative_to, given)):
+            folder = Path(mkdtemp(prefix="mitoflow-"))
+        write_bytes(folder / error.name, error.picture)
+        raise MitoflowError(f"{error}. Read it from {folder / error.name}") from None
 
 
 def _entry(source: Source) -> Entry:
