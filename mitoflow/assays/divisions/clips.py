@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from mitoflow.assays.divisions.contrast import WORKING_DIAMETER
-from mitoflow.assays.divisions.diameter import rounded_diameter
 from mitoflow.assays.divisions.events import Extent
 from mitoflow.assays.divisions.labels import as_points, check_points, read_points, write_points
 from mitoflow.assays.divisions.windows import frame_step
@@ -42,14 +41,18 @@ class Clip:
     def divisions(self) -> Array:
         return self.points[self.points[:, 3] == 1]
 
+    @property
+    def possible(self) -> Array:
+        """The divisions, and the points that are `UNSURE`."""
+        return self.points[self.points[:, 3] != 0]
 
-def write_labelled(folder: Path, source: Source, points: Array, diameter: float | None) -> None:
+
+def write_labelled(folder: Path, source: Source, points: Array, diameter: float) -> None:
     movie = source.movie
     write_stack(
         folder / "movie.tif", movie.frames(), len(movie), source.interval, source.pixel_size
     )
     write_points(folder / "labels.csv", points)
-    diameter = diameter or rounded_diameter([movie.frames(movie.spread(12))])
     write_json(folder / "movie.json", {"format": MOVIE_FORMAT, "diameter": diameter})
 
 

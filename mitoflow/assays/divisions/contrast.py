@@ -1,4 +1,4 @@
-"""Phase-contrast frames on a common scale, whatever their exposure, depth and cell density.
+"""Transmitted-light frames on a common scale, whatever their exposure, depth and cell density.
 
 The background becomes `GREY`, and the texture of the cells themselves becomes `UNIT` levels.
 """
@@ -27,6 +27,7 @@ class Frame:
     grey: Array  # uint8 (Y, X)
     blueness: Array | None  # Cb less its median, on the scale of `grey`; None if there is no colour
     covered: Array  # bool (Y / BLOCK, X / BLOCK)
+    contrast: float = 0.0  # the cells' texture, in the camera's levels
 
 
 def luminance(pixels: Array) -> Array:
@@ -60,7 +61,7 @@ def levelled(pixels: Array, diameter: float, with_colour: bool = False) -> Frame
         blueness = gain * (blueness - np.median(blueness[::8, ::8]))
     covered = texture > max(FAINTEST_CELL * typical, noise * min(1, factor))
     covered = cv2.morphologyEx(covered.view(np.uint8), cv2.MORPH_OPEN, SPECK).view(bool)
-    return Frame(grey, blueness, covered)
+    return Frame(grey, blueness, covered, typical)
 
 
 def halved(image: Array) -> Array:

@@ -45,4 +45,5 @@ ASSAY = Assay[Params, settings.ClipChecks, settings.SimulationSettings](
     prediction=divisions.predict,
     importer=divisions.importer,
     simulator=divisions.simulation,
+    shipped_models=["divisions/sequence"],  # it finds the scale for every other model
 )

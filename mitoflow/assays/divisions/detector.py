@@ -1,16 +1,18 @@
 """A trained model of any method, ready to judge candidates."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 
 from mitoflow.assays.divisions.windows import Surroundings, Viewer, Window
 from mitoflow.imaging import Array
-from mitoflow.inference.models import Model
+from mitoflow.inference.models import Model, open_model
 from mitoflow.inference.runtime import Hardware, in_batches
 
+SHIPPED = Path(__file__).parent / "sequence/weights"
 Judge = Callable[[Array], Array]  # from patches to the probability that each is a division
 
 
@@ -20,11 +22,17 @@ class Detector:
     judge: Judge
     threshold: float
     minutes: float | None  # between the frames that it was trained on, if known
+    general: bool = False  # it is the shipped one, which has seen many optics and wrong scales
+    diameters: Mapping[tuple[int, ...], float] = field(default_factory=dict)  # by training shape
 
     @classmethod
     def load(cls, model: Model, hardware: Hardware, threshold: float | None = None) -> "Detector":
         (viewer, judge), described = _loaded(model, hardware), model.description
-        return cls(viewer, judge, threshold or described["threshold"], described["minutes"])
+        general = model.hash == _shipped_model().hash
+        trained_on = () if general else described.get("diameters", ())
+        diameters = {(height, width): diameter for height, width, diameter in trained_on}
+        threshold = threshold or described["threshold"]
+        return cls(viewer, judge, threshold, described["minutes"], general, diameters)
 
     def scores(self, around: Surroundings, places: Array, step: int) -> Array:
         """In a movie of close frames, the better of the views at their own pace and at `step`."""
@@ -36,6 +44,16 @@ class Detector:
 
     def _judged(self, window: Window, places: Array) -> Array:
         return self.judge(self.viewer.patches(window, places))
+
+
+@cache
+def _shipped_model() -> Model:
+    return open_model(SHIPPED)
+
+
+@cache
+def shipped_detector() -> Detector:
+    return Detector.load(_shipped_model(), Hardware())
 
 
 def _loaded(model: Model, hardware: Hardware) -> tuple[Viewer, Judge]:

@@ -1,61 +1,127 @@
-"""How wide a rounded cell is, from the brightest round things that come and go."""
+"""How wide a rounded cell is: the size at which cells are seen to round up and then part."""
 
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import zip_longest
 
-import cv2
 import numpy as np
 
-from mitoflow.assays.divisions.contrast import WORKING_DIAMETER, halved, luminance
+from mitoflow.assays.divisions.contrast import WORKING_DIAMETER, levelled, luminance
+from mitoflow.assays.divisions.detector import Detector
+from mitoflow.assays.divisions.events import Extent
+from mitoflow.assays.divisions.scans import SCORE, SIZE, scan
+from mitoflow.assays.divisions.windows import frame_step, to_working
+from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.imaging.resample import resize, scaled_shape
+from mitoflow.imaging.movie import Movie
+from mitoflow.inputs.source import Source
+from mitoflow.results.workers import in_parallel
 
-DIAMETERS = WORKING_DIAMETER * 2 ** (np.arange(-4, 10) / 4)
-BLOBS_A_FRAME = 3
-SIGMA, ACROSS = 1.5, 4.6  # of the filter and of the cell, in a copy shrunk for each diameter
-LARGER_WINS = 0.3  # the power of the diameter that keeps a cell's highlights from passing for it
-CLEAR = 3.0  # times the frame's usual response
-ALIKE = 1.25  # training varies the size about this much, so closer sizes need no resizing
-
-
-def rounded_diameter(movies: Iterable[Iterable[Array]]) -> float:
-    """From a few frames of each movie. The working diameter itself if no cell rounds up."""
-    sizes = [
-        size
-        for frames in movies
-        for before, now in pairwise(map(_responses, frames))
-        for size in _new_blobs(before, now)
-    ]
-    found = float(np.median(sizes)) if len(sizes) >= BLOBS_A_FRAME else WORKING_DIAMETER
-    return WORKING_DIAMETER if 1 / ALIKE < found / WORKING_DIAMETER < ALIKE else round(found, 1)
+TRIALS = WORKING_DIAMETER * 2.0 ** np.arange(-1, 4)  # the network bears half an octave either way
+USUAL_MICRONS = 12, 45  # across a rounded mammalian cell, with its halo
+IMPLAUSIBLE = 0.3  # the weight of a size outside them; a file's pixel size may be wrong
+CONFIDENT = 0.8  # a division's score, or a rounded cell's
+ONE_SIZE = 1.4  # cells within this factor of a size bear it out
+ENOUGH, FEWEST = 5, 2  # divisions: to stop looking, and to answer at all
+MAJORITY = 0.7
+FEWEST_ROUNDED = 8
+ALIKE = 1.15  # a size this close to the working one needs no resizing
+FIRST_STRETCH, LONGEST_STRETCH, OVERLAP = 6, 32, 3  # frames
+MOST_PIXELS, MOST_FRAMES = 1.5e6, 400  # of a frame at the working scale; to look through
+MOST_WORK = 150e6  # px of frames to look through
 
 
-def _responses(frame: Array) -> dict[float, Array]:
-    """For each diameter, the weaker of the two downward curvatures, which a halo's ridge lacks."""
-    octave, responses = halved(luminance(frame)).astype(np.float32), {}
-    for diameter in DIAMETERS[min(frame.shape[:2]) / 4 > DIAMETERS]:
-        shape = scaled_shape(frame.shape, ACROSS / diameter)
-        octave = halved(octave) if len(octave) >= 4 * shape[0] else octave
-        smooth = cv2.GaussianBlur(resize(octave, shape), (0, 0), SIGMA)
-        xx, yy, xy = (cv2.Sobel(smooth, -1, *order) for order in ((2, 0), (0, 2), (1, 1)))
-        responses[diameter] = np.maximum(-(xx + yy) / 2 - cv2.magnitude((xx - yy) / 2, xy), 0)
-    return responses
+@dataclass
+class Survey:
+    """Sizes in px of what was seen at any scale, each with its weight."""
+
+    pixel_size: float | None = None
+    divisions: list[tuple[float, float]] = field(default_factory=list)
+    rounded: list[tuple[float, float]] = field(default_factory=list)
+    cells_seen: bool = False
+
+    def weight(self, size: float) -> float:
+        low, high = USUAL_MICRONS
+        return 1 if not self.pixel_size or low <= size * self.pixel_size <= high else IMPLAUSIBLE
+
+    def of_divisions(self, fewest: float = FEWEST) -> float | None:
+        return _agreed(self.divisions, fewest)
+
+    def of_rounded_cells(self) -> float | None:
+        """Debris is round too, so this is the weaker evidence."""
+        size = _agreed(self.rounded, FEWEST_ROUNDED)
+        return size if size and self.weight(size) == 1 else None
 
 
-def _new_blobs(before: dict[float, Array], now: dict[float, Array]) -> list[float]:
-    blobs = []
-    for diameter, response in now.items():
-        floor = CLEAR * float(np.percentile(response[::3, ::3], 95))
-        # Dust and dead cells were there before.
-        new = response - cv2.dilate(before[diameter], np.ones((3, 3), np.uint8))
-        for _ in range(BLOBS_A_FRAME):
-            _, top, _, place = cv2.minMaxLoc(new)
-            if top > floor:
-                x, y = np.array(place) * diameter / ACROSS
-                blobs.append((top * diameter**LARGER_WINS, x, y, diameter))
-            cv2.circle(new, place, round(ACROSS), 0, -1)
-    kept: list[tuple[float, ...]] = []
-    for blob in sorted(blobs, reverse=True):
-        if all(np.hypot(blob[1] - x, blob[2] - y) > size for _, x, y, size in kept):
-            kept.append(blob)
-    return [blob[3] for blob in kept[:BLOBS_A_FRAME]]
+def surveyed(sources: Sequence[Source], detector: Detector, cores: int) -> Survey:
+    """Look through movies of one acquisition at every scale, until the divisions agree on one."""
+    survey, work, frames = Survey(sources[0].pixel_size), 0, 0
+    turns = zip_longest(*(_stretches(source, detector, cores) for source in sources))
+    for stretch in (stretch for turn in turns for stretch in turn if stretch is not None):
+        # A scale at which hardly a cell fits in the frame can show nothing.
+        trials = TRIALS[min(stretch.shape[1:]) > 2 * TRIALS].tolist()
+        for _ in in_parallel(partial(_look, survey, stretch, detector), trials, cores):
+            pass
+        work, frames = work + stretch.size, frames + len(stretch)
+        if survey.of_divisions(ENOUGH) or work > MOST_WORK or frames > MOST_FRAMES:
+            break
+    return survey
+
+
+def _stretches(source: Source, detector: Detector, cores: int) -> Iterator[Array]:
+    """(T, Y, X), each twice as long as the last, since a large field answers at once."""
+    movie, start, length = source.movie, 0, FIRST_STRETCH
+    numbers = range(0, len(movie), frame_step(source.interval, detector.minutes))
+    longest = int(np.clip(MOST_WORK / 3 / np.prod(movie.first.shape), length, LONGEST_STRETCH))
+    with suppress(MitoflowError):  # it is reported when its own turn comes
+        while start == 0 or start + OVERLAP < len(numbers):
+            loaders = movie.loaders(numbers[start : start + length])
+            yield np.stack(list(in_parallel(lambda load: luminance(load()), loaders, cores)))
+            start, length = start + length - OVERLAP, min(2 * length, longest)
+
+
+def _look(survey: Survey, stretch: Array, detector: Detector, trial: float) -> None:
+    """Where enlarging makes the frames too large, their middle stands for the whole."""
+    shape = np.array(stretch.shape[1:])
+    part = min(1, trial / WORKING_DIAMETER * (MOST_PIXELS / shape.prod()) ** 0.5)
+    top, left = (shape * (1 - part) / 2).astype(int)
+    middle = stretch[:, top : shape[0] - top, left : shape[1] - left]
+    found = scan(Movie.of(middle), Extent(range(len(middle)), middle.shape[1:], trial), detector, 1)
+    # The stretch's last frames are seen again in the next.
+    events = found.events[found.events[:, 0] <= len(stretch) - OVERLAP]
+    sizes = events[events[:, SCORE] >= CONFIDENT, SIZE].tolist()
+    survey.divisions += [(size, survey.weight(size)) for size in sizes]
+    sizes = found.cells[found.cells[:, 0] >= CONFIDENT, 1].tolist()
+    survey.rounded += [(size, survey.weight(size)) for size in sizes]
+    survey.cells_seen |= any(moment.covered for moment in found.moments)
+
+
+def _agreed(votes: list[tuple[float, float]], fewest: float) -> float | None:
+    """The size that at least `fewest` votes bear out, if they are most of all."""
+    if not votes:
+        return None
+    sizes, weights = np.array(sorted(votes)).T
+    totals = np.append(0, np.cumsum(weights))
+    first, last = (np.searchsorted(sizes, sizes * factor) for factor in (1 / ONE_SIZE, ONE_SIZE))
+    best = int((totals[last] - totals[first]).argmax())
+    if totals[last[best]] - totals[first[best]] < max(fewest, MAJORITY * totals[-1]):
+        return None
+    size = float(np.median(sizes[first[best] : last[best]]))
+    return WORKING_DIAMETER if 1 / ALIKE < size / WORKING_DIAMETER < ALIKE else round(size, 1)
+
+
+def labelled_diameter(movie: Movie, divisions: Array, detector: Detector) -> float | None:
+    """From the rounded cells that the finder sees, at any scale, where `divisions` are marked."""
+    votes = []
+    some = divisions[:: max(1, len(divisions) // 12)]
+    for point, frame in zip(some, movie.frames(some[:, 0].astype(int).tolist()), strict=True):
+        for trial in TRIALS[min(frame.shape[:2]) > 2 * TRIALS]:
+            left, top = np.maximum(point[1:3] - 5 * trial, 0).astype(int)
+            around = frame[top:, left:][: round(10 * trial), : round(10 * trial)]
+            cells = detector.viewer.candidates(levelled(around, trial))
+            apart = np.hypot(*(cells[:, :2] - to_working(point[1:3] - (left, top), trial)).T)
+            near = cells[apart < WORKING_DIAMETER / 2]
+            votes += [(size * trial / WORKING_DIAMETER, weight**2) for *_, weight, size in near]
+    return _agreed(votes, 0.5)

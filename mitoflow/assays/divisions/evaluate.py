@@ -32,7 +32,7 @@ def outcomes(model: Model, manifest: pd.DataFrame, params: Params, labeller: Mod
     for row in manifest.to_dict("records"):
         clip = read_clip(row)
         found = scan(clip.movie, clip.extent, detector, usable_cores()).events
-        for points, case in zip(matched(clip.divisions, found, clip.extent), cases, strict=True):
+        for points, case in zip(matched(clip.possible, found, clip.extent), cases, strict=True):
             blocks = points[:, 0].astype(int) // (ONE_DIVISION * clip.extent.step)
             rows += [(f"{row['item']}/{block}", *case) for block in blocks]
     return outcomes_of(rows)
@@ -46,7 +46,7 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: Params, out: Path) ->
         for row in items.to_dict("records"):
             clip = read_clip(row)
             found = scan(clip.movie, clip.extent, detector, usable_cores()).events
-            events += (tallied := tally(clip.divisions, found, clip.extent))
+            events += (tallied := tally(clip.possible, found, clip.extent))
             counts[row["item"]] = tallied.true, tallied.found
             judged.append(_judged(clip, detector))
             recalled += _recalled(clip, judged[-1])

@@ -12,6 +12,8 @@ from mitoflow.imaging import Array
 from mitoflow.imaging.matching import Tally, pairs_within
 
 SAME_PLACE, SAME_TIME = 20, 3
+UNSURE = -1  # the class of a point that is known to be neither a division nor none
+ON_THE_CELL = 10  # px
 ONE_DIVISION = 4  # frames
 BLIND_BORDER, BLIND_FRAMES = 25, 3
 
@@ -72,15 +74,17 @@ def matched(labels: Array, events: Array, extent: Extent) -> tuple[Array, Array,
     """The labels found, the labels missed, and the false events.
 
     They match one to one. Blind labels, their matches, and unmatched blind events are left out.
+    So are labels whose fourth column is `UNSURE`.
     """
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import maximum_bipartite_matching
 
     # Labels that count come first, so that a blind one never takes their event.
-    labels = labels[np.argsort(~extent.holds(labels), kind="stable")]
+    counted = extent.holds(labels) & (labels[:, 3:4] != UNSURE).all(1)
+    order = np.argsort(~counted, kind="stable")
+    labels, counted = labels[order], counted[order]
     pairs = extent.near(labels, events, SAME_TIME)
     graph = csr_array((np.ones(len(pairs)), pairs.T), (len(labels), len(events)))
     partner = maximum_bipartite_matching(graph, "column")
-    counted = extent.holds(labels)
     false = extent.holds(events) & ~np.isin(np.arange(len(events)), partner)
     return labels[counted & (partner >= 0)], labels[counted & (partner < 0)], events[false]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mitoflow.assays.divisions.clips import Clip, read_clip
-from mitoflow.assays.divisions.events import Extent
+from mitoflow.assays.divisions.events import ON_THE_CELL, UNSURE, Extent
 from mitoflow.assays.divisions.settings import PatchSettings
 from mitoflow.assays.divisions.windows import Viewer, surroundings, to_movie, to_working
 from mitoflow.errors import MitoflowError
@@ -18,8 +18,6 @@ from mitoflow.results.workers import usable_cores
 from mitoflow.storage import read_arrays, read_json, write_arrays, write_json
 
 CLIP, FRAME, X, Y, BRIGHTNESS, TARGET, LABELLED = range(7)  # the columns of `Examples.rows`
-UNSURE = -1  # too near a division to be a negative, too far to be it
-ON_THE_CELL = 10  # px
 
 
 @dataclass(frozen=True)
@@ -49,17 +47,18 @@ def clip_examples(clip: Clip, viewer: Viewer, number: int = 0) -> Iterator[tuple
         rows[:, [CLIP, FRAME]] = number, around.number
         rows[:, X : Y + 1] = np.vstack([to_movie(found[:, :2], extent.diameter), marked[:, 1:3]])
         rows[: len(found), BRIGHTNESS] = found[:, 2]
-        rows[: len(found), TARGET] = targets_of(rows[: len(found), FRAME:], clip.divisions, extent)
+        rows[: len(found), TARGET] = targets_of(rows[: len(found), FRAME:], clip.possible, extent)
         rows[len(found) :, TARGET], rows[len(found) :, LABELLED] = marked[:, 3], 1
         places = to_working(rows[:, X : Y + 1], extent.diameter)
         yield rows, viewer.patches(around.window(extent.step), places)
 
 
-def targets_of(points: Array, divisions: Array, extent: Extent) -> Array:
+def targets_of(points: Array, possible: Array, extent: Extent) -> Array:
     """For each of `points`, (N, 3 or more): 1 for a division, 0 for none, or `UNSURE`."""
     # Where labels are missing, at the border and the ends, nothing is known to be a negative.
     targets = np.where(extent.holds(points), 0, UNSURE)
-    targets[extent.near(points, divisions, 2)[:, 0]] = UNSURE
+    targets[extent.near(points, possible, 2)[:, 0]] = UNSURE
+    divisions = possible[possible[:, 3] == 1]
     pairs = extent.near(points, divisions, 1, ON_THE_CELL)
     targets[pairs[points[pairs[:, 0], 0] <= divisions[pairs[:, 1], 0], 0]] = 1
     return targets
@@ -98,7 +97,7 @@ def _described(clip: Clip) -> dict[str, Any]:
         "frames": [extent.frames.start, extent.frames.stop],
         "extent": [extent.shape, extent.diameter, extent.step],
         "minutes": clip.interval and clip.interval * extent.step,
-        "divisions": clip.divisions.tolist(),
+        "divisions": clip.possible.tolist(),
     }
 
 

@@ -9,12 +9,15 @@ import pandas as pd
 
 from mitoflow.assays.divisions.rates import Units
 from mitoflow.assays.divisions.scans import Scan
+from mitoflow.imaging import Array
 from mitoflow.imaging.resample import resize, scaled_shape
 from mitoflow.reports.embedding import data_uri
 from mitoflow.reports.figures import figure, group_lines
 from mitoflow.reports.pictures import jpeg
+from mitoflow.reports.views import Plane
 
-MAP_SIDE = 700
+MAP_SIDE, RULER_SIDE = 700, 1400
+RULER_SIZES = [8, 10, 12, 16, 20, 24, 32, 40, 50, 64, 80, 100, 128, 160, 200]
 
 
 def event_map(scan: Scan) -> bytes:
@@ -27,6 +30,30 @@ def event_map(scan: Scan) -> bytes:
     for frame, x, y, *_ in scan.events:
         colour = shades[int(255 * frame / len(scan.moments))].tolist()
         cv2.circle(picture, (round(x * factor), round(y * factor)), radius, colour, 2, cv2.LINE_AA)
+    return jpeg(picture)
+
+
+def ruler(frame: Array) -> bytes:
+    """A (Y, X) frame over rings of known diameters, to hold its rounded cells against."""
+    factor = RULER_SIDE / max(frame.shape)
+    grey = resize(
+        Plane.of(frame, linear=True).window(0, 0, *frame.shape[::-1]),
+        scaled_shape(frame.shape, factor),
+    )
+    sizes = [size for size in RULER_SIZES if 7 < size * factor < RULER_SIDE / 7] or RULER_SIZES[:1]
+    tallest = round(sizes[-1] * factor)
+    margins = (0, tallest + 70), (0, RULER_SIDE - grey.shape[1])
+    picture = cv2.cvtColor(np.pad(grey, margins, constant_values=30), cv2.COLOR_GRAY2BGR)
+    left, font, yellow = 10, cv2.FONT_HERSHEY_SIMPLEX, (0, 220, 255)
+    for size in sizes:
+        room = max(60, round(size * factor) + 14)
+        centre = left + room // 2, len(grey) + 12 + tallest // 2
+        cv2.circle(picture, centre, round(size * factor / 2), yellow, 1, cv2.LINE_AA)
+        label = centre[0] - 6 * len(str(size)), len(picture) - 34
+        cv2.putText(picture, str(size), label, font, 0.6, yellow, 1, cv2.LINE_AA)
+        left += room
+    advice = "--diameter is the number of the ring that fits a rounded cell with its halo"
+    cv2.putText(picture, advice, (10, len(picture) - 10), font, 0.6, yellow, 1, cv2.LINE_AA)
     return jpeg(picture)
 
 

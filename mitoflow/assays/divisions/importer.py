@@ -1,10 +1,19 @@
 """A lab's labelled movies, copied into the one layout that the pipeline reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from mitoflow.assays.divisions import labels
 from mitoflow.assays.divisions.clips import MOVIES, write_labelled
+from mitoflow.assays.divisions.contrast import WORKING_DIAMETER
+from mitoflow.assays.divisions.detector import shipped_detector
+from mitoflow.assays.divisions.diameter import labelled_diameter
+from mitoflow.assays.divisions.events import ON_THE_CELL, UNSURE
+from mitoflow.assays.divisions.predict import Predictor
+from mitoflow.assays.divisions.rates import extent_of
 from mitoflow.assays.params import ImportOptions
 from mitoflow.datasets.manifest import declared_split
 from mitoflow.errors import MitoflowError
@@ -12,15 +21,25 @@ from mitoflow.imaging import Array
 from mitoflow.imaging.formats import VIDEOS, is_image
 from mitoflow.inputs.folders import earlier_outputs, find_files
 from mitoflow.inputs.source import Source
-from mitoflow.results.folder import LABELS
+from mitoflow.results.acquisitions import acquisitions
+from mitoflow.results.decided import reviewed_sources
+from mitoflow.results.folder import LABELS, labels_edited
 from mitoflow.results.given import discover_all
 from mitoflow.results.labels import corrected_run
+from mitoflow.results.migration import predates_records
 from mitoflow.results.provenance import recalled_source
+from mitoflow.results.records import Row
 from mitoflow.statistics.design import comparable
 from mitoflow.tables import TABLE_SUFFIXES
 
 LINEAGES = ("man_track.txt", "res_track.txt")
-Labelled = tuple[Source, Array, Path]
+
+
+class Labelled(NamedTuple):
+    source: Source
+    points: Array
+    path: Path  # of the labels
+    diameter: float | None = None
 
 
 def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[str]:
@@ -33,22 +52,64 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
         raise MitoflowError(
             f"{source}: no movie has labels, such as X.csv, CellCounter_X.xml or X_GT/TRA beside it"
         )
-    for movie, points, path in found:
+    for movie, points, path, _ in found:
         labels.check_points(points, len(movie.movie), movie.movie.first.shape, path)
-        split = "" if from_results else declared_split(movie.paths[0], source)
-        write_labelled(folder / split / movie.stem, movie, points, options.diameter)
-    divisions = sum(int(points[:, 3].sum()) for _, points, _ in found)
-    return [f"Imported {len(found)} movie(s), with {divisions} division(s)."]
+    by_name = {labelled.source.name: labelled for labelled in found}
+    notes = []
+    for members in acquisitions([labelled.source for labelled in found]):
+        alike = [by_name[member.name] for member in members]
+        sizes = (movie.diameter or _diameter(movie.source, movie.points) for movie in alike)
+        diameter = options.diameter or next(filter(None, sizes), None)
+        if not diameter:
+            notes.append(
+                f"No rounded cell was seen at the labels of {members[0].name}, so they are taken "
+                f"to be {WORKING_DIAMETER:g} px across; if they are not, import with --diameter."
+            )
+        for movie, points, *_ in alike:
+            split = "" if from_results else declared_split(movie.paths[0], source)
+            write_labelled(folder / split / movie.stem, movie, points, diameter or WORKING_DIAMETER)
+    classes = np.concatenate([labelled.points[:, 3] for labelled in found])
+    if unsure := np.sum(classes == UNSURE):
+        notes.append(f"{unsure} undecided call(s) teach nothing; --all takes them as divisions.")
+    return [f"Imported {len(found)} movie(s), with {np.sum(classes == 1)} division(s).", *notes]
+
+
+def _diameter(source: Source, points: Array) -> float | None:
+    if not shipped_detector().viewer.sizes:  # INTERIM
+        return None
+    return labelled_diameter(source.movie, points[points[:, 3] == 1], shipped_detector())
 
 
 def _from_results(source: Path, options: ImportOptions) -> Iterator[Labelled]:
-    run = corrected_run(source, "divisions", options.everything)
-    points = labels.read_points(source / LABELS)
-    if unknown := set(points) - {comparable(entry["name"]) for entry in run["fields"]}:
+    """A call that nobody decided is a label only with --all, or if `labels.csv` was edited."""
+    edited = labels_edited(source, corrected_run(source, "divisions", options.everything))
+    run, reviewed = reviewed_sources(source, Predictor)
+    table = labels.read_points(source / LABELS)
+    if unknown := set(table) - {comparable(entry["name"]) for entry in run["fields"]}:
         raise MitoflowError(f"{source / LABELS}: no movie is called {min(unknown)!r}")
-    for entry in run["fields"]:
-        labelled = points.get(comparable(entry["name"]), labels.as_points([]))
-        yield recalled_source(entry, run, MOVIES), labelled, source / LABELS
+    if predates_records(run):
+        reviewed = [(entry, {}, []) for entry in run["fields"]]
+    for entry, record, objects in reviewed:
+        decided = _points(row for row in objects if row["decided"])
+        if edited or not record:
+            others = table.get(comparable(entry["name"]), labels.as_points([]))
+            if len(decided):
+                overruled = extent_of(record).near(others, decided, 1, ON_THE_CELL)[:, 0]
+                others = np.delete(others, overruled, axis=0)
+        elif options.everything or len(decided):
+            others = _points(row for row in objects if not row["decided"])
+            others[:, 3] = 1 if options.everything else UNSURE
+        else:
+            continue
+        points = labels.as_points([*others, *decided])
+        diameter = None if record.get("doubt") else record.get("diameter")
+        yield Labelled(recalled_source(entry, run, MOVIES), points, source / LABELS, diameter)
+
+
+def _points(events: Iterable[Row]) -> Array:
+    return labels.as_points(
+        [(row["frame"], row["x"], row["y"], row["class"] == labels.DIVISION) for row in events]
+    )
 
 
 def _from_folder(source: Path, options: ImportOptions) -> Iterator[Labelled]:
@@ -90,7 +151,7 @@ def _from_folder(source: Path, options: ImportOptions) -> Iterator[Labelled]:
                 f"{fitting[0][1]} and {fitting[1][1]} both label the movie {recording.name}"
             )
         if fitting:
-            yield recording, *fitting[0]
+            yield Labelled(recording, *fitting[0])
         elif by_name:
             raise MitoflowError(
                 f"{recording.movie.label}: no file of labels bears this movie's name"

@@ -1,6 +1,6 @@
 """Labelled points, from a table, Cell Counter or a Cell Tracking Challenge lineage.
 
-Points are (N, 4): frame from 0, x, y, and 1 for a division or 0 for a look-alike.
+Points are (N, 4): frame from 0, x, y, and 1 for a division, 0 for a look-alike or `UNSURE`.
 """
 
 import re
@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
+from mitoflow.assays.divisions.events import UNSURE
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.markers import read_markers
@@ -24,6 +25,8 @@ CLASSES = dict.fromkeys(
     ["", DIVISION, "divisions", "dividing", "mitosis", "mitotic", "1", "yes"], 1
 )
 CLASSES |= dict.fromkeys([OTHER, "dead", "debris", "rejected", "0", "no"], 0)
+CLASSES |= {"unsure": UNSURE}
+NAMES = {1: DIVISION, 0: OTHER, UNSURE: "unsure"}
 
 
 def as_points(rows: Sequence[Sequence[float]]) -> Array:
@@ -51,8 +54,8 @@ def read_points(path: Path) -> dict[str, Array]:
 
 def write_points(path: Path, points: Array) -> None:
     rows = (
-        {"frame": int(frame), "x": x, "y": y, "class": DIVISION if divides else OTHER}
-        for frame, x, y, divides in points.tolist()
+        {"frame": int(frame), "x": x, "y": y, "class": NAMES[kind]}
+        for frame, x, y, kind in points.tolist()
     )
     write_table(path, LABEL_COLUMNS[1:], rows)
 
@@ -91,7 +94,7 @@ def read_lineage(path: Path) -> Array:
     return as_points(rows)
 
 
-def check_points(points: Array, length: int, shape: tuple[int, ...], path: Path) -> None:
+def check_points(points: Array, length: int, shape: tuple[int, ...], path: Path | str) -> None:
     outside = ((points[:, :3] < [0, -0.5, -0.5]) | (points[:, :3] >= [length, *shape[::-1]])).any(1)
     if outside.any():
         frame, x, y, _ = points[outside][0]

@@ -1,28 +1,32 @@
 """Movies to the records of their divisions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
 from mitoflow.assays.divisions import figures
 from mitoflow.assays.divisions.clips import MOVIES
-from mitoflow.assays.divisions.contrast import WORKING_DIAMETER
+from mitoflow.assays.divisions.contrast import luminance
 from mitoflow.assays.divisions.detector import Detector
-from mitoflow.assays.divisions.diameter import rounded_diameter
 from mitoflow.assays.divisions.events import Extent
+from mitoflow.assays.divisions.plausibility import looks_fluorescent
 from mitoflow.assays.divisions.rates import as_record
+from mitoflow.assays.divisions.scale import FLUORESCENT, planned
 from mitoflow.assays.divisions.scans import scan
 from mitoflow.assays.divisions.settings import RateSettings
 from mitoflow.assays.divisions.tables import DivisionTabulator
 from mitoflow.assays.divisions.windows import frame_step
+from mitoflow.imaging import Array
 from mitoflow.inference.models import Model
 from mitoflow.inference.runtime import Hardware
 from mitoflow.inputs.options import PredictOptions
 from mitoflow.inputs.source import Source
-from mitoflow.results.acquisitions import diameters, readable
+from mitoflow.reports.views import Plane, View, keep_view
 from mitoflow.results.analysis import EVERY_ASSAY, Analysed, Analyser, Hooks, Plan
+from mitoflow.statistics.design import Control, is_control
 
-SIZING_FRAMES = 6
+VIEWED_FRAMES = 3
+CARD_DIAMETERS = 2.6
 
 
 class Predictor(Analyser[RateSettings]):
@@ -44,10 +48,11 @@ class Predictor(Analyser[RateSettings]):
         metric = any(source.pixel_size for source in sources)
         return {"metric": metric, "threshold": self.detector.threshold}
 
-    def plans(self, sources: Sequence[Source], control: str | None) -> Mapping[str, Plan]:
-        # Of all movies, since the controls alone may hold too few rounded cells.
-        found = diameters(sources, _diameter, None, self.options.diameter, WORKING_DIAMETER)
-        return {name: {"diameter": diameter} for name, diameter in found.items()}
+    def plans(self, sources: Sequence[Source], control: Control) -> Mapping[str, Plan]:
+        given, wound = self.options.diameter, self.options.wound
+        # The controls are looked through first, since they are the likeliest to divide.
+        ordered = sorted(sources, key=lambda source: not is_control(source.design, control))
+        return planned(ordered, self.detector, given, wound, self.hardware.threads)
 
     def analyse(self, source: Source, plan: Plan, hooks: Hooks) -> Analysed:
         movie, keep, numbers = source.movie, hooks.keep_picture, count(1)
@@ -61,13 +66,20 @@ class Predictor(Analyser[RateSettings]):
             (lambda strip: keep(str(next(numbers)), strip)) if keep else None,
             hooks.on_frame,
         )
+        viewed = movie.spread(VIEWED_FRAMES)
+        frames = dict(zip(viewed, map(luminance, movie.frames(viewed)), strict=True))
+        # A lab's own model may well have been trained on such images.
+        glowing = self.detector.general and all(map(looks_fluorescent, frames.values()))
+        record = as_record(found, source, FLUORESCENT if glowing else plan.get("doubt", ""))
         if keep:
             keep("map", figures.event_map(found))
-        return Analysed(as_record(found, source))
+            record["view"] = _view(keep, frames, source, plan["diameter"])
+        return Analysed(record)
 
 
-def _diameter(sources: Sequence[Source]) -> float:
-    """From about `SIZING_FRAMES` in all, and at least two of each of a spread of the movies."""
-    some = sources[:: max(1, len(sources) // (2 * SIZING_FRAMES))]
-    frames = max(2, SIZING_FRAMES // len(some))
-    return rounded_diameter(readable(some, lambda s: list(s.movie.frames(s.movie.spread(frames)))))
+def _view(
+    keep: Callable[[str, bytes], None], frames: dict[int, Array], source: Source, diameter: float
+) -> View:
+    planes = [Plane.of(pixels, frame=number, linear=True) for number, pixels in frames.items()]
+    side = CARD_DIAMETERS * diameter
+    return keep_view(keep, planes, side, source.pixel_size, len(source.movie), source.interval)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mitoflow.assays.divisions import plausibility
 from mitoflow.assays.divisions.events import Extent
 from mitoflow.assays.divisions.labels import DIVISION
-from mitoflow.assays.divisions.scans import BANDS, Scan, band_of
+from mitoflow.assays.divisions.scans import BANDS, SIZE, Scan, band_of
 from mitoflow.assays.divisions.wound import edge_speed
 from mitoflow.imaging import Array
 from mitoflow.inputs.source import Source
@@ -17,8 +18,9 @@ from mitoflow.results.records import Record, Row, columns_of
 EVENT_COLUMNS = ("frame", "x", "y", "score", "distance")
 
 
-def as_record(scan: Scan, source: Source) -> Record:
-    events = pd.DataFrame(scan.events, columns=EVENT_COLUMNS).astype({"frame": int})
+def as_record(scan: Scan, source: Source, doubt: str) -> Record:
+    """`doubt` says why no rate can rest on it."""
+    events = pd.DataFrame(scan.events[:, :SIZE], columns=EVENT_COLUMNS).astype({"frame": int})
     events = events.round({"x": 1, "y": 1, "score": 4})
     events = events.assign(judged=scan.extent.holds(scan.events), **{"class": DIVISION})
     moments = [asdict(m) | {"cover_by_band": m.cover_by_band.tolist()} for m in scan.moments]
@@ -31,7 +33,13 @@ def as_record(scan: Scan, source: Source) -> Record:
         "band": scan.band,
         "interval": source.interval,
         "pixel_size": source.pixel_size,
+        "doubt": doubt,
     }
+
+
+def extent_of(record: Record) -> Extent:
+    frames = range(len(record["frames"]["covered"]))
+    return Extent(frames, record["shape"], record["diameter"], record["step"])
 
 
 @dataclass(frozen=True)
@@ -55,17 +63,28 @@ class Rates:
         self.record, self.units, self.longest = record, units, longest
         self.by_frame = {name: np.array(values, float) for name, values in record["frames"].items()}
         self.length = len(self.by_frame["covered"])
-        self.extent = Extent(
-            range(self.length), record["shape"], record["diameter"], record["step"]
-        )
+        self.extent = extent_of(record)
+        # The records of 0.4.0 hold neither contrast nor match.
+        contrast = self.by_frame.get("contrast", np.ones(self.length))
+        self.poor = plausibility.poor_frames(self.by_frame["covered"], contrast)
+        self.judged = np.isin(np.arange(self.length), self.extent.judged_frames) & ~self.poor
+        # A division shows in the frame after the one that it is placed in.
+        self.judged[:-1] &= ~self.poor[1:]
         self.pixel = (record["pixel_size"] or np.nan) if units.metric else 1.0
         self.hours = (record["interval"] or np.nan) / 60  # between frames
         self.found = [event for event in events if event["class"] == DIVISION]
-        self.counted = [event for event in self.found if event["judged"]]
+        self.counted = [event for event in self.found if self._counts(event)]
+        self.why_no_rate = self._why_no_rate()
 
-    @property
-    def why_no_rate(self) -> str:
+    def _counts(self, event: Row) -> bool:
+        return bool(event["judged"] and event["class"] == DIVISION and self.judged[event["frame"]])
+
+    def _why_no_rate(self) -> str:
         interval, longest = self.record["interval"], self.longest
+        if plausibility.unrelated(self.by_frame.get("match", np.zeros(0))):
+            return "its frames do not follow from one another; are they one field, in order?"
+        if self.record.get("doubt"):
+            return str(self.record["doubt"])
         if not interval:
             return "the time between frames is unknown; give --interval"
         if interval > longest:
@@ -76,10 +95,15 @@ class Rates:
             return "its pixel size is unknown, unlike the others'; give --pixel-size"
         if not self.extent.judged_frames:
             return "the movie is too short to judge a division in"
-        return "" if self._judged("judged_cover").sum() else "no cells were found"
+        if self.judged.sum() < len(self.extent.judged_frames) / 2:
+            return "too many of its frames are dark or out of focus"
+        cover, diameter = self._judged("judged_cover"), self.extent.diameter
+        if not cover.any():
+            return "no cells were found"
+        return plausibility.contradiction(len(self.counted), cover, diameter, self.hours)
 
     def _judged(self, name: str) -> Array:
-        return self.by_frame[name][list(self.extent.judged_frames)]
+        return self.by_frame[name][self.judged]
 
     def _exposure(self, pixel_frames: Any) -> Any:
         return pixel_frames * (np.nan if self.why_no_rate else self.pixel**2 / 1e6 * self.hours)
@@ -87,12 +111,12 @@ class Rates:
     def event_row(self, event: Row) -> Row:
         return event | {
             "minutes": event["frame"] * self.hours * 60,
-            "counted": event["judged"] and event["class"] == DIVISION,
+            "counted": self._counts(event),
             "distance": np.nan if event["distance"] is None else event["distance"] * self.pixel,
         }
 
     def frames(self) -> pd.DataFrame:
-        numbers, wound = np.arange(self.length), self.by_frame["wound"]
+        numbers, wound = np.arange(self.length), np.where(self.poor, np.nan, self.by_frame["wound"])
         when = np.array([event["frame"] for event in self.found], int)
         return pd.DataFrame(
             {
@@ -100,6 +124,9 @@ class Rates:
                 "minutes": numbers * self.hours * 60,
                 "divisions": np.bincount(when, minlength=self.length),
                 "covered_fraction": self.by_frame["covered"] / np.prod(self.extent.shape),
+                "judged": self.judged,
+                "shift_x": self.by_frame.get("shift_x", np.nan),
+                "shift_y": self.by_frame.get("shift_y", np.nan),
                 "wound_area": wound * self.pixel**2,
                 "closure": 1 - wound / wound[0],
             }
@@ -111,6 +138,7 @@ class Rates:
             "left_out": self.why_no_rate,
             "frames": self.length,
             **{name: self.record[name] for name in ("interval", "pixel_size", "diameter")},
+            "poor_frames": int(self.poor.sum()),
             "found": len(self.found),
             "divisions": len(self.counted),
             "exposure": float(self._exposure(self._judged("judged_cover").sum())),
@@ -118,10 +146,9 @@ class Rates:
         }
 
     def wound_figures(self) -> Row:
-        areas, timed = self.by_frame["wound"], bool(self.record["interval"])
-        speed = (
-            np.nan if np.isnan(areas[0]) else edge_speed(areas, self.by_frame["edge"]) * self.pixel
-        )
+        clear, timed = np.flatnonzero(~self.poor), bool(self.record["interval"])
+        areas, edges = self.by_frame["wound"][clear], self.by_frame["edge"][clear]
+        speed = np.nan if np.isnan(areas[0]) else edge_speed(clear, areas, edges) * self.pixel
         return {
             "closure": 1 - areas[-1] / areas[0],
             "edge_speed": speed / self.hours if timed else speed,

@@ -31,16 +31,18 @@ class Stage:
         self.last: Array | None = None
         self.moved = np.zeros(2)
 
-    def offset(self, now: Array | None) -> Array:
-        """(x, y): how far the frame's content lies from where the first frame had it."""
+    def register(self, now: Array | None) -> tuple[Array, float]:
+        """How far, (x, y), the cells lie from where they first were; and how well they match."""
+        match = np.nan
         if now is not None:
             if self.last is not None:
-                self.moved = self.moved + _shift(self.last, now)
+                shift, match = _shift(self.last, now)
+                self.moved = self.moved + shift
             self.last = now
-        return self.moved
+        return self.moved, match
 
 
-def _shift(before: Array, now: Array) -> Array:
+def _shift(before: Array, now: Array) -> tuple[Array, float]:
     product = cv2.mulSpectrums(now, before, 0, conjB=True)
     match = np.fft.fftshift(cv2.idft(product, flags=cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT))
     _, best, _, (x, y) = cv2.minMaxLoc(match[1:-1, 1:-1])
@@ -49,4 +51,4 @@ def _shift(before: Array, now: Array) -> Array:
     shift = BLOCK * (np.array([x, y]) + 1 + between - np.array(match.shape[::-1]) // 2)
     # In a small frame of few cells, chance alone gives a fair match somewhere.
     clear = best > max(WEAKEST_MATCH, 5 * float(match.std()))
-    return shift if clear and np.hypot(*shift) > STEADY else np.zeros(2)
+    return shift if clear and np.hypot(*shift) > STEADY else np.zeros(2), best

@@ -1,22 +1,30 @@
 """From the records of movies to the tables and the page."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mitoflow.assays.divisions import figures
-from mitoflow.assays.divisions.labels import DIVISION, LABEL_COLUMNS
-from mitoflow.assays.divisions.rates import Rates, Units
+from mitoflow.assays.divisions.events import ON_THE_CELL, SAME_TIME, Extent
+from mitoflow.assays.divisions.labels import DIVISION, LABEL_COLUMNS, as_points, check_points
+from mitoflow.assays.divisions.rates import Rates, Units, extent_of
+from mitoflow.assays.divisions.windows import AFTER, BEFORE
+from mitoflow.errors import MitoflowError
 from mitoflow.reports.embedding import Album
+from mitoflow.reports.evidence import Evidence, Strip
 from mitoflow.reports.wording import group_of
-from mitoflow.results.analysis import Entry, Run, Tables, Tabulator
+from mitoflow.results.analysis import MISSED, Entry, Run, Tables, Tabulator
 from mitoflow.results.records import Record, Row, picture_name
 from mitoflow.statistics.measures import Measure
-from mitoflow.statistics.summary import Summary
+from mitoflow.statistics.summary import GROUP, Summary
 
 
 class DivisionTabulator(Tabulator):
     objects, noun, classes = "divisions", "division", {DIVISION: "#0072b2"}
+    addable = DIVISION
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
@@ -24,24 +32,61 @@ class DivisionTabulator(Tabulator):
         self.measures = [
             Measure("division", "divisions", "exposure", "divisions", self.units.exposure)
         ]
-        columns = ["frame", "x", "y", "score", "field", "minutes", "counted"]
+        columns = ["frame", "x", "y", "score", "field", "minutes", "counted", "division", "class"]
         self.columns = {
             "divisions": [*columns, "distance"] if self.wound else columns,
             "labels": LABEL_COLUMNS,
         }
-        self.events: dict[str, list[Row]] = {}
         self.frames: dict[str, pd.DataFrame] = {}
         self.bands: dict[str, pd.DataFrame] = {}
 
     def add(self, entry: Entry, record: Record, objects: list[Row]) -> tuple[Row, Tables]:
-        name, longest = entry["name"], self.parameters["scoring"]["longest_interval"]
-        rates = Rates(record, objects, self.units, longest)
-        self.events[name] = events = list(map(rates.event_row, objects))
+        name, rates = entry["name"], self._rates(record, objects)
+        events = list(map(rates.event_row, objects))
         self.frames[name], row = rates.frames(), rates.figures()
         if self.wound:
             self.bands[name] = rates.by_distance()
             row |= rates.wound_figures()
         return row, {"divisions": events, "labels": rates.found}
+
+    def add_missed(self, record: Record, objects: list[Row], place: Mapping[str, Any]) -> None:
+        if "frame" not in place:
+            raise MitoflowError(f"{place['field']}: a missed division needs its `frame`")
+        extent, point = extent_of(record), as_points([(place["frame"], place["x"], place["y"], 1)])
+        check_points(point, len(extent.frames), extent.shape, place["field"])
+        calls = [row for row in objects if row["class"] == DIVISION]
+        places = np.reshape([(row["frame"], row["x"], row["y"]) for row in calls], (-1, 3))
+        if len(same := extent.near(point, places, SAME_TIME, ON_THE_CELL)):
+            number = calls[same[0, 1]]["division"]
+            raise MitoflowError(f"{place['field']} has division {number} there already")
+        objects.append(
+            {name: place[name] for name in ("field", "frame", "x", "y")}
+            | {"division": len(objects) + 1, "class": DIVISION, "original_class": MISSED}
+            | {"score": None, "distance": None, "judged": bool(extent.holds(point)[0])}
+            | {"decided": True}
+        )
+
+    def doubts(self, record: Record, objects: list[Row]) -> list[float]:
+        return [0 if row["score"] is None else 1 - row["score"] for row in objects]
+
+    def evidence(self, entry: Entry, record: Record, objects: list[Row]) -> Evidence:
+        rates = self._rates(record, objects)
+        counted = ["yes" if rates.event_row(row)["counted"] else "no" for row in objects]
+        strips = [_strip(row, rates.extent, "view" in record) for row in objects]
+        return Evidence(details={"Counts in the rate": counted}, strips=strips)
+
+    def summarise(self, fields: pd.DataFrame) -> Summary:
+        """A condition without a rate still has its count."""
+        summary = super().summarise(fields)
+        kept = fields[~fields["field"].isin(self.rejected)]
+        counts = kept.groupby(GROUP)["divisions"].sum()
+        conditions = summary.conditions
+        found = counts.reindex(pd.MultiIndex.from_frame(conditions[GROUP]), fill_value=0).to_numpy()
+        divisions = np.where(conditions["rate"].isna(), found, conditions["divisions"])
+        return replace(summary, conditions=conditions.assign(divisions=divisions))
+
+    def _rates(self, record: Record, objects: list[Row]) -> Rates:
+        return Rates(record, objects, self.units, self.parameters["scoring"]["longest_interval"])
 
     def more_tables(self, fields: pd.DataFrame) -> dict[str, pd.DataFrame]:
         frames = _joined(self.frames)
@@ -54,6 +99,8 @@ class DivisionTabulator(Tabulator):
         remarks = [f"{found:,} division(s) found in {frames:,} frames."]
         if self.wound and (missing := fields["closure"].isna().sum()):
             remarks.append(f"{missing} movie(s) show no wound in their first frame.")
+        if poor := fields["poor_frames"].sum():
+            remarks.append(f"{poor:,} frame(s) are dark or out of focus, and were left out.")
         reasons = fields["left_out"][fields["left_out"] != ""].value_counts()
         return remarks + [
             f"{count} movie(s) have no rate: {why}." for why, count in reasons.items()
@@ -61,7 +108,7 @@ class DivisionTabulator(Tabulator):
 
     def page(self, fields: pd.DataFrame, summary: Summary, album: Album) -> dict[str, Any]:
         groups = {entry["name"]: group_of(entry["design"]) for entry in self.run["fields"]}
-        folder, shown = album.folder / "figures", []
+        folder = album.folder / "figures"
         drawn = [figures.over_time(folder / "time.svg", _joined(self.frames), groups, self.wound)]
         if self.wound:
             bands = _joined(self.bands)
@@ -70,18 +117,20 @@ class DivisionTabulator(Tabulator):
                 drawn.append(
                     figures.by_distance(folder / "distance.svg", bands, groups, self.units)
                 )
-        for entry in self.run["fields"]:
-            stem, events = entry["stem"], self.events[entry["name"]]
-            strips = [album.stored(picture_name(stem, str(e["division"]))) for e in events]
-            shown.append(
-                (
-                    entry["name"],
-                    album.stored(picture_name(stem, "map")),
-                    zip(events, strips, strict=True),
-                    len(events),
-                )
-            )
-        return {"drawn": drawn, "shown": shown}
+        maps = {
+            entry["name"]: album.stored(picture_name(entry["stem"], "map"))
+            for entry in self.run["fields"]
+        }
+        return {"drawn": drawn, "maps": maps}
+
+
+def _strip(event: Row, extent: Extent, numbered: bool) -> Strip | None:
+    """The strips of 0.4.0 have blanks for frames past the movie's ends, so are not `numbered`."""
+    if event["original_class"] == MISSED:
+        return None
+    window = (event["frame"] + extent.step * time for time in range(-BEFORE, AFTER + 1))
+    frames = [frame for frame in window if frame in extent.frames] if numbered else []
+    return Strip(str(event["division"]), frames, [event["frame"]])
 
 
 def _joined(by_movie: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -21,6 +21,7 @@ class Seen:
     frame: Frame
     candidates: Array  # (N, 3 or more): x, y at the working scale, and how much each stands out
     offset: Array = field(default_factory=lambda: np.zeros(2))  # how far the stage has moved it
+    match: float = np.nan  # its correlation with the frame before
 
 
 Window = list[Seen | None]  # the frame meant is at `BEFORE`; None is beyond the movie's ends
@@ -76,7 +77,9 @@ def surroundings(
     frames = in_parallel(partial(_seen, viewer, diameter), movie.loaders(numbers), cores)
     stage = Stage()
     return windowed(
-        (Seen(frame, found, stage.offset(waves)) for frame, found, waves in frames), numbers, step
+        (Seen(frame, found, *stage.register(waves)) for frame, found, waves in frames),
+        numbers,
+        step,
     )
 
 

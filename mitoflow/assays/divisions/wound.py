@@ -72,11 +72,11 @@ def measure_wound(covered: Array, scratch: Array) -> Wound:
     return Wound(int(ground.sum()), edge, cv2.distanceTransform(1 - ground, cv2.DIST_L2, 5))
 
 
-def edge_speed(areas: Array, edges: Array) -> float:
+def edge_speed(frames: Array, areas: Array, edges: Array) -> float:
     """Blocks a frame: the slope of the area gained for each length of edge."""
     open_for = int(np.argmax(np.append(areas < (1 - NEARLY_CLOSED) * areas[0], True)))
     areas, edges = areas[:open_for], edges[:open_for]
     if open_for < 2 or not edges.all():
         return float("nan")
     advance = np.cumsum(np.append(0, -np.diff(areas) / ((edges[1:] + edges[:-1]) / 2)))
-    return float(np.polyfit(np.arange(open_for), advance, 1)[0])
+    return float(np.polyfit(frames[:open_for], advance, 1)[0])

@@ -57,5 +57,6 @@ def _written(clip: Clip, path: Path, most_spots: int) -> dict[str, Any]:
         "marks": np.insert(np.vstack([labelled, spots]), 4, WORKING_DIAMETER, axis=1).tolist(),
         "offsets": offsets,
         "step": extent.step,
+        "scale": [*extent.shape, extent.diameter],
         "minutes": clip.interval and clip.interval * extent.step,
     }

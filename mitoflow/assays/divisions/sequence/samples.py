@@ -57,6 +57,7 @@ class Sampler:
 def _places(movie: Footage, random: np.random.Generator) -> dict[str, Array]:
     """By kind, (N, 3): frame, x, y. All but the divisions are certain to be none."""
     extent, divisions = movie.extent, movie.marked(Mark.DIVISION)[:, :3]
+    possible = movie.marked(Mark.DIVISION, Mark.UNSURE)
     beside = np.repeat(divisions, 8, axis=0)
     beside += np.rint(random.normal(0, [2 * movie.step, 14, 14], beside.shape))
     ends = np.array([len(movie.frames), *extent.shape[::-1]])
@@ -74,7 +75,7 @@ def _places(movie: Footage, random: np.random.Generator) -> dict[str, Array]:
     for kind, points in others.items():
         certain = ((points[:, :3] >= 0) & (points[:, :3] < ends)).all(1)
         certain &= points[:, 0] < len(movie.frames) - 2 if movie.simulated else extent.holds(points)
-        certain[extent.near(points, divisions, *doubt)[:, 0]] = False
+        certain[extent.near(points, possible, *doubt)[:, 0]] = False
         places[kind] = points[certain, :3].astype(float)
     return places
 
@@ -170,7 +171,9 @@ def _field(
     marks = movie.marks
     after = (marks[:, 0] - frame) / movie.step
     # People mark a rounded cell in one frame only, so around it nothing is known.
-    lasting = (marks[:, 3] == Mark.DIVISION) & (after >= -2) & (after <= 4) & (not movie.simulated)
+    lasting = (
+        (marks[:, 3] != Mark.LOOK_ALIKE) & (after >= -2) & (after <= 4) & (not movie.simulated)
+    )
     marks = marks[((after == 0) | lasting) & (marks[:, 3] < Mark.SPREAD)]
     places = (marks[:, 1:3] - centre) @ back + (FIELD - 1) / 2
     inside = (np.abs(places - FIELD / 2) < FIELD / 2 + NEAR_THE_CELL).all(1)
@@ -180,7 +183,7 @@ def _field(
         offsets = at[:, None, None] - GRID
         apart = np.hypot(*offsets)
         targets[4, apart < NEAR_THE_CELL] = 0
-        if number == frame and kind != Mark.LOOK_ALIKE:
+        if number == frame and kind in (Mark.DIVISION, Mark.ROUNDED):
             hit = apart < ON_THE_CELL
             targets[0, hit], targets[1:3, hit] = 1, offsets[:, hit] / STRIDE
             targets[3, hit] = np.log2(diameter / WORKING_DIAMETER / abs(area) ** 0.5)

@@ -89,7 +89,9 @@ class SequenceTask:
             inputs = [as_input(sample[part])[None] for sample in samples]
             export_graph(graph, folder / name, inputs, int8=True)
         viewer, exported = load_networks(folder, Hardware())
-        return described(exported, as_examples(self.validation, viewer)) | {"width": self.width}
+        scales = sorted({movie.scale for movie in self.labelled.footage})
+        description = described(exported, as_examples(self.validation, viewer))
+        return description | {"width": self.width, "diameters": scales}
 
 
 def as_examples(footage: list[Footage], viewer: Viewer) -> Examples:
@@ -99,6 +101,7 @@ def as_examples(footage: list[Footage], viewer: Viewer) -> Examples:
     found = [[viewer.candidates(frame) for frame in movie] for movie in frames]
     likeliest = -np.sort(-np.concatenate([cells[:, 2] for movie in found for cells in movie]))
     least = likeliest[MOST_CANDIDATES] if len(likeliest) > MOST_CANDIDATES else 0
+    clips = [(movie.extent, movie.marked(Mark.DIVISION, Mark.UNSURE)) for movie in footage]
     for number, movie in enumerate(footage):
         divisions = movie.marked(Mark.DIVISION)
         labelled = divisions if movie.simulated else movie.marked(Mark.DIVISION, Mark.LOOK_ALIKE)
@@ -109,11 +112,10 @@ def as_examples(footage: list[Footage], viewer: Viewer) -> Examples:
             places = np.vstack([cells[:, :2], marked[:, 1:3]])
             rows.append(part := np.zeros((len(places), 7)))
             part[:, : FRAME + 1], part[:, FRAME + 1 : FRAME + 3] = (number, around.number), places
-            part[:, TARGET] = targets_of(part[:, FRAME:], divisions, movie.extent)
+            part[:, TARGET] = targets_of(part[:, FRAME:], clips[number][1], movie.extent)
             part[len(cells) :, TARGET], part[len(cells) :, LABELLED] = marked[:, 3], 1
             patches.append(viewer.patches(around.window(movie.step), places))
     minutes = [movie.minutes for movie in footage if movie.minutes]
-    clips = [(movie.extent, movie.marked(Mark.DIVISION)) for movie in footage]
     typical = float(np.median(minutes)) if minutes else None
     return Examples(np.concatenate(rows), np.concatenate(patches), clips, typical)
 

@@ -22,6 +22,7 @@ UNSEEN_FRAMES = 6  # before the first, so that mitoses are under way in it
 
 
 class Mark(IntEnum):
+    UNSURE = -1
     LOOK_ALIKE = 0
     DIVISION = 1  # a mother, in her last frame
     ROUNDED = 2  # in mitosis, but not about to part
