@@ -119,18 +119,20 @@ def read_table(
     needs_one_of: Collection[str],
     known: Collection[str] = (),
     spelled_as: str = "",
+    meaning: Callable[[str], str] = str.lower,
 ) -> list[Row]:
     """The rows under the header that has one of the needed columns.
 
     Needed and `known` columns are found in any letter case and returned in lower case. With
-    `spelled_as`, an example for the error, they keep the table's own spelling.
+    `spelled_as`, an example for the error, they keep the table's own spelling. `meaning` gives
+    the column that a header in other words stands for; such a header is returned as it is.
     """
     names = {*needs_one_of, *known}
     headers = [
-        (sum(cell.lower() in names for cell in row), name, line, grid)
+        (sum(meaning(cell) in names for cell in row), name, line, grid)
         for name, grid in read_grids(path).items()
         for line, row in enumerate(grid[:100])
-        if any(cell.lower() in needs_one_of for cell in row)
+        if any(meaning(cell) in needs_one_of for cell in row)
     ]
     if not headers:
         wanted = " or ".join(f"`{name}`" for name in ([spelled_as] if spelled_as else needs_one_of))

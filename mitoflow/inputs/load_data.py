@@ -6,17 +6,10 @@ from urllib.parse import urlsplit
 
 from mitoflow.errors import MitoflowError
 from mitoflow.inputs.folders import UNSPELLABLE, absolute, is_spellable
-from mitoflow.statistics.design import DESIGN_COLUMNS
 from mitoflow.tables import Row
 
 FILE_COLUMN = re.compile(r"(?:Image_)?(FileName|URL)_(?!Illum)(.+)", re.IGNORECASE)
 OTHER_COLUMN = re.compile(r"(?:Image_)?(?:Objects)?(FileName|PathName|URL|Series|Frame)_(.+)", re.I)
-SYNONYMS = {
-    "treatment": "condition",
-    "compound": "condition",
-    "concentration": "dose",
-    "timepoint": "time",
-}
 
 
 def channel_files(row: Row, sheet: Path) -> dict[str, Path]:
@@ -55,11 +48,9 @@ def _located(written: str, sheet: Path) -> Path:
 
 
 def design_cells(row: Row) -> Row:
-    """`Metadata_Well` is `well`, and so on. Other metadata keep their names."""
+    """Without the columns of files. Here `Metadata_Field` is the site."""
     cells = {name: cell for name, cell in row.cells.items() if not OTHER_COLUMN.fullmatch(name)}
     words = {re.sub("^(image_)?metadata_", "", name.lower()): name for name in cells}
-    for word in (*DESIGN_COLUMNS, "field", *SYNONYMS):
-        column = "site" if word == "field" else SYNONYMS.get(word, word)
-        if word in words and (column not in cells or words[word] == column):
-            cells[column] = cells.pop(words[word])
+    if "field" in words and "site" not in words:
+        cells["site"] = cells.pop(words["field"])
     return Row(row.line, cells)

@@ -17,6 +17,7 @@ from mitoflow.inputs.folders import UNSPELLABLE, absolute, find_files, is_spella
 from mitoflow.inputs.frame_files import FrameFiles, frame_files
 from mitoflow.inputs.grouping import file_sets
 from mitoflow.inputs.headers import Headers
+from mitoflow.inputs.layout import ignore_stray_times
 from mitoflow.inputs.sample_sheet import IMAGE_COLUMNS, Sample, read_sample_sheet
 from mitoflow.inputs.selection import Selection
 from mitoflow.inputs.source import Plane, Source
@@ -76,6 +77,7 @@ class Planner:
         sets = self._listed_sets(samples, label) if samples[0].channels else self._siblings(samples)
         if self.selection.markers and not samples[0].channels:
             self._add_markers(samples, sets, sheet.parent if isinstance(sheet, Path) else Path())
+        timed = any("time" in sample.design for sample in samples)
         for sample in samples:
             assert sample.image
             if self.selection.movies or (sample.image.is_dir() and not is_image(sample.image)):
@@ -88,10 +90,14 @@ class Planner:
                 continue
             for source in found:
                 frame = source.design.get("time") if source.scene.times > 1 else None
+                if timed and not frame:  # the sheet's empty cell wins over a file's name
+                    source.design.pop("time", None)
                 source.design |= sample.design
                 if frame and "time" in sample.design:  # a movie's frames stay apart
                     source.design["time"] += f" + {frame}"
             sources += found
+        if not timed and any("condition" in sample.design for sample in samples):
+            ignore_stray_times(sources)
         return sources
 
     def _siblings(self, samples: list[Sample]) -> dict[int, FileSet]:

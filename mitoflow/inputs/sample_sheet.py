@@ -10,6 +10,7 @@ from mitoflow.errors import MitoflowError
 from mitoflow.inputs import load_data
 from mitoflow.inputs.folders import UNSPELLABLE, absolute, is_spellable
 from mitoflow.inputs.stains import is_dna
+from mitoflow.statistics.columns import meaning, squeezed
 from mitoflow.statistics.design import DESIGN_COLUMNS, Design, from_row
 from mitoflow.tables import SEPARATORS, Row, read_grids, read_table
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 IMAGE_COLUMNS = ("image", "dna")
+IMAGE_WORDS = re.compile(r"(image|dna)(file|path|filepath)?|file(path)?|path")
 TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -40,6 +42,7 @@ def read_sample_sheet(
     known = {*keys, *IMAGE_COLUMNS, "field", "cytoskeleton", *DESIGN_COLUMNS}
     path = sheet if isinstance(sheet, Path) else Path("the data frame")
     rows = _table(path, keys, known) if isinstance(sheet, Path) else _rows(sheet, known)
+    rows = _with_image_column(rows, keys)
     while rows and _is_total(rows[-1], path):
         rows.pop()
     samples = [_sample(row, path, keys) for row in rows]
@@ -53,6 +56,23 @@ def read_sample_sheet(
                 f"{path}, line {sample.line}: {image.name} is already on line {line}"
             )
     return samples
+
+
+def _meaning(header: str) -> str:
+    other_word = header.lower() not in IMAGE_COLUMNS and IMAGE_WORDS.fullmatch(squeezed(header))
+    return "image" if other_word else meaning(header)
+
+
+def _with_image_column(rows: list[Row], keys: Collection[str]) -> list[Row]:
+    """`File name` or the like names the images, where no column has one of the usual names."""
+    headers = list(rows[0].cells) if rows else []
+    if any(h in {*keys} - {"field"} or load_data.FILE_COLUMN.fullmatch(h) for h in headers):
+        return rows
+    found = next((header for header in headers if _meaning(header) == "image"), None)
+    return [
+        Row(row.line, {"image" if name == found else name: row.cells[name] for name in headers})
+        for row in rows
+    ]
 
 
 def _is_total(row: Row, path: Path) -> bool:
@@ -87,7 +107,7 @@ def _sample(row: Row, path: Path, keys: Collection[str]) -> Sample:
 
 def _table(path: Path, keys: Collection[str], known: Collection[str]) -> list[Row]:
     try:
-        return read_table(path, keys, known)
+        return read_table(path, keys, known, meaning=_meaning)
     except MitoflowError:
         cells = (cell for grid in read_grids(path).values() for row in grid[:100] for cell in row)
         columns = {

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from mitoflow.errors import MitoflowError
 from mitoflow.statistics.doses import UNIT
 
 # Where a table has several words for one column, the earliest here is taken.
@@ -16,7 +15,7 @@ WORDS = {
     "dose": "dose concentration conc dosage doselevel finalconcentration finalconc dosis "
     "konzentration",
     "replicate": "biologicalreplicate biologicalrep bioreplicate biorep biolrep replicate rep repl "
-    "biologicalrepeat repeat replica replikat experiment exp expt culture flask donor",
+    "biologicalrepeat repeat replica replikat",
     "plate": "plate platebarcode barcode",
     "well": "well wellposition wellpos welllocation wellcoordinate",
     "site": "site fov",
@@ -35,7 +34,10 @@ ARM_WORDS = re.compile(
     r"cell(s|line|type)?|line|genotype|strain|clone|background|species|tissue|sex|s9(mix)?|"
     r"metabolicactivation|activation|sirna|shrna|sgrna|knock(down|out)|zelllinie"
 )
-SOLVENT_WORDS = re.compile(r"vehicle|solvent|dissolvedin|diluent")
+# These give the replicates where no column is called that; the earliest here that varies.
+REPEATS = ("experiment", "exp", "expt", "donor", "animal", "culture", "flask")
+SOLVENTS = {"vehicle", "solvent", "dissolvedin", "diluent"}
+LONGEST_HEADER = 100
 DECORATION = re.compile(r"^(?:image)?metadata|(?:names?|ids?|no|nr|num|number|label)$")
 
 
@@ -43,6 +45,7 @@ class Header(NamedTuple):
     column: str  # of the design, `unit` for the doses' units, `time unit`, or empty
     unit: str = ""
     rank: int = 0
+    name: str = ""  # without the unit
 
 
 def squeezed(header: str) -> str:
@@ -53,7 +56,7 @@ def squeezed(header: str) -> str:
 @lru_cache(maxsize=4096)
 def read_header(header: str) -> Header:
     """`Dose (µM)`, `conc_uM` and `Concentration in µM` are the dose, in µM."""
-    name, unit = header.strip(), ""
+    name, unit = header.strip()[:LONGEST_HEADER], ""
     if match := re.fullmatch(r"(.+?)\s*[(\[]\s*(?:in )?(.*?)\s*[)\]]\W*", name) or re.fullmatch(
         rf"(.+?)(?:[\s_.,/-]+in)?[\s_.,/-]+({UNIT}|{TIME_UNIT})",
         re.sub(r"g_(?=m?[lL]$)", "g/", name),
@@ -73,21 +76,31 @@ def read_header(header: str) -> Header:
         return Header("")
     if column == "time" and unit and not re.fullmatch(TIME_UNIT, unit):
         unit = ""
-    return Header(column, unit if column in ("dose", "time") else "", rank)
+    return Header(column, unit if column in ("dose", "time") else "", rank, name.lower())
 
 
 @lru_cache(maxsize=64)
-def design_headers(headers: tuple[str, ...]) -> dict[str, tuple[str, Header]]:
-    """For each column of the design, the header that gives it."""
-    found: dict[str, tuple[str, Header]] = {}
-    for header in sorted(headers, key=lambda header: read_header(header).rank):
-        if column := (meaning := read_header(header)).column:
-            earlier, known = found.setdefault(column, (header, meaning))
-            if earlier != header and known.rank == meaning.rank:
-                raise MitoflowError(
-                    f"the columns `{earlier}` and `{header}` both give the {column}"
-                )
+def design_headers(headers: tuple[str, ...]) -> dict[str, list[str]]:
+    """For each column of the design, the headers that give it.
+
+    There are several only where they differ in their unit alone.
+    """
+
+    def rank(header: str) -> tuple[int, bool, int]:
+        read = read_header(header)
+        return read.rank, read.name.endswith(("id", "no", "number")), len(read.name)
+
+    found: dict[str, list[str]] = {}
+    for header in sorted(headers, key=rank):
+        if column := read_header(header).column:
+            earlier = found.setdefault(column, [])
+            if not earlier or read_header(earlier[0]).name == read_header(header).name:
+                earlier.append(header)
     return found
+
+
+def meaning(header: str) -> str:
+    return read_header(header).column or header.lower()
 
 
 def arm_columns(headers: Iterable[str]) -> list[str]:

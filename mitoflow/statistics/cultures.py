@@ -54,7 +54,7 @@ class Cultures:
     binomial: bool
 
     def means(self, rows: Array, groups: Array, sizes: Array | None = None) -> Means:
-        """Of `rows`, by `groups`, which count from 0. `sizes` set the weights, if not the totals."""
+        """Of `rows`, by `groups`, which count from 0. `sizes` set the weights, if given."""
         totals = self.totals[rows]
         sizes = totals if sizes is None else sizes
         largest = np.zeros(groups.max(initial=-1) + 1)

@@ -10,8 +10,16 @@ from pathlib import Path
 from natsort import natsorted
 
 from mitoflow.errors import MitoflowError
-from mitoflow.statistics.columns import arm_columns, design_headers
-from mitoflow.statistics.doses import NO_DOSE, Dose, dose_amount, hours, parse_dose, split_dose
+from mitoflow.statistics.columns import arm_columns, design_headers, meaning, read_header
+from mitoflow.statistics.doses import (
+    NO_DOSE,
+    NUMBER_OR_THOUSANDS,
+    Dose,
+    dose_amount,
+    hours,
+    parse_dose,
+    split_dose,
+)
 from mitoflow.tables import Row
 
 Design = dict[str, str]
@@ -55,13 +63,13 @@ def comparable(name: str) -> str:
     return re.sub(r"^0*(\d+)$", r"\1", condition_key(name))
 
 
-def _label_key(name: str) -> str:
+def label_key(name: str) -> str:
     """`day 1`, `Day_01` and `day1` are one replicate or plate; `1-11` and `11-1` are two."""
     parts = re.findall(r"\d+|[^\W\d_]+|[^\w\s#.-]", comparable(name))
     return " ".join(part.lstrip("0") or "0" for part in parts)
 
 
-def _arm_key(name: str) -> str:
+def arm_key(name: str) -> str:
     """`RPE-1` and `RPE1` are one arm, and so are `yes` and `+`; `+S9` and `-S9` are two."""
     plain = condition_key(name)
     if plain in YES | NO:
@@ -70,6 +78,7 @@ def _arm_key(name: str) -> str:
     return re.sub(r"(?<=[^\W\d])[-_](?=\w)|\s", "", plain)
 
 
+@lru_cache(maxsize=4096)
 def _treatment_key(name: str) -> str:
     """`Drug A`, `drug_a` and `drugA` are one condition."""
     return re.sub(r"(?<!\d)[ _]|[ _](?!\d)", "", condition_key(name))
@@ -88,6 +97,7 @@ def from_row(row: Row, path: Path) -> Design:
         design = _under_design_columns(row.cells)
         if parse_dose(design.get("dose", "")) is None:
             design.pop("dose", None)
+        _take_dose_from_name(design)
         _read_role(design)
     except MitoflowError as error:
         raise MitoflowError(f"{path}, line {row.line}: {error}") from None
@@ -100,15 +110,38 @@ def from_row(row: Row, path: Path) -> Design:
 
 def _under_design_columns(cells: Mapping[str, str]) -> Design:
     """A unit in a header, or in a column of its own, goes to each bare number."""
-    headers = design_headers(tuple(cells))
-    taken = {header: column for column, (header, _) in headers.items()}
-    design = {taken.get(header, header): cell for header, cell in cells.items() if cell}
-    for column, units in (("dose", "unit"), ("time", "time unit")):
-        if column in headers:
-            unit = design.pop(units, "") or headers[column][1].unit
-            if unit.lower() not in NO_DOSE and BARE_NUMBER.fullmatch(design.get(column, "")):
-                design[column] += f" {unit}"
+    design, units = {header: cell for header, cell in cells.items() if cell}, {}
+    for column, headers in design_headers(tuple(cells)).items():
+        if header := next((header for header in headers if header in design), None):
+            design[column], units[column] = design.pop(header), read_header(header).unit
+    for column, of_units in (("dose", "unit"), ("time", "time unit")):
+        unit = design.pop(of_units, "") or units.get(column, "")
+        if unit.lower() not in NO_DOSE and BARE_NUMBER.fullmatch(design.get(column, "")):
+            design[column] += f" {unit}"
     return design
+
+
+def _take_dose_from_name(design: Design) -> None:
+    name = design.get("condition", "")
+    if both := split_dose(name):
+        dose = parse_dose(both[1])
+        if "dose" in design and parse_dose(design["dose"]) != dose:
+            return
+        doubtful = NUMBER_OR_THOUSANDS.fullmatch(name)
+        if "dose" in design or not doubtful or doubtful[3] != both[1]:
+            design["condition"], design["dose"] = both
+
+
+def _split_doubtful_names(designs: Sequence[Design]) -> None:
+    """`noc 2 500 nM` is 2500 nM beside other doses of noc, and otherwise 500 nM of noc 2."""
+    dosed = {_treatment_key(design["condition"]) for design in designs if "dose" in design}
+    for design in designs:
+        if "dose" not in design and (parts := NUMBER_OR_THOUSANDS.fullmatch(design["condition"])):
+            name, number, rest = parts.groups()
+            if _treatment_key(name) in dosed and _treatment_key(f"{name} {number}") not in dosed:
+                design["condition"], design["dose"] = name, f"{number} {rest}"
+            else:
+                design["condition"], design["dose"] = f"{name} {number}", rest
 
 
 def _role(text: str) -> str | None:
@@ -137,7 +170,10 @@ def is_named(design: Mapping[str, str], names: Sequence[str]) -> bool:
     """By its condition, or by that with its dose."""
     condition, dose = _treatment_key(design.get("condition", "")), design.get("dose", "")
     for name in names:
-        if _treatment_key(name) in (condition, _treatment_key(f"{condition} {dose}")):
+        if _treatment_key(name) in (
+            condition,
+            _treatment_key(f"{design.get('condition', '')} {dose}"),
+        ):
             return True
         both = split_dose(name)
         if both and (_treatment_key(both[0]), parse_dose(both[1])) == (condition, parse_dose(dose)):
@@ -162,6 +198,7 @@ def settle(designs: dict[str, Design], control: Control) -> Control:
     """Check the designs of all fields together, filling them in; return the controls' names."""
     treated = {name: d for name, d in designs.items() if d.get("role") != "start"}
     _name_conditions(designs)
+    _join_conditions(list(treated.values()), control)
     for column in ("condition", "replicate"):
         missing = [field for field, design in treated.items() if not design.get(column)]
         if 0 < len(missing) < len(treated):
@@ -173,23 +210,35 @@ def settle(designs: dict[str, Design], control: Control) -> Control:
     rows = list(designs.values())
     for design in rows:
         design.setdefault("condition", design.get("role") or UNNAMED_CONDITION)
+    _split_doubtful_names(rows)
     _one_spelling(rows, "condition", _treatment_key)
-    _one_spelling(rows, "replicate", _label_key)
-    _one_spelling(rows, "plate", _label_key)
+    _one_spelling(rows, "replicate", label_key)
+    _one_spelling(rows, "plate", label_key)
     _one_spelling(
-        rows, "time", lambda time: _label_key(time) if hours(time) is None else hours(time)
+        rows, "time", lambda time: label_key(time) if hours(time) is None else hours(time)
     )
     for column in ("arm", *arm_columns({column for design in rows for column in design})):
-        _one_spelling(rows, column, _arm_key)
+        _one_spelling(rows, column, arm_key)
     _one_spelling_of_doses(rows)
 
     rows = list(treated.values())
-    for stated in dict.fromkeys(design["control"] for design in rows if "control" in design):
-        spelled = _as_the_design_spells(stated, rows)
-        for design in (design for design in rows if design.get("control") == stated):
-            design["control"] = spelled
+    _settle_stated_controls(rows)
     names = list(dict.fromkeys(_as_the_design_spells(n, rows) for n in control_names(control)))
     return names if len(names) > 1 else next(iter(names), None)
+
+
+def _settle_stated_controls(designs: Sequence[Design]) -> None:
+    """A column `control` that names no condition at all is a column like any other."""
+    stated = dict.fromkeys(design["control"] for design in designs if "control" in design)
+    if any(names_conditions(designs, name) for name in stated):
+        spelled = {name: _as_the_design_spells(name, designs) for name in stated}
+        for design in (design for design in designs if "control" in design):
+            design["control"] = spelled[design["control"]]
+        return
+    for design in (design for design in designs if "control" in design):
+        design["sheet_control"] = design.pop("control")
+        if role := _role(design["sheet_control"]):
+            design.setdefault("role", role)
 
 
 def _name_conditions(designs: Mapping[str, Design]) -> None:
@@ -205,6 +254,33 @@ def _name_conditions(designs: Mapping[str, Design]) -> None:
     elif any("role" in design for design in rows):
         for design in rows:
             design["condition"] = design.get("role", "treated")
+
+
+def _join_conditions(designs: Sequence[Design], control: Control) -> None:
+    """Of two columns such as `Treatment` and `Compound`, the one with the control leads.
+
+    The other completes the names, unless the control has several of its values: then it has arms.
+    """
+    columns = dict.fromkeys(column for design in designs for column in design)
+    for column in (name for name in columns if name != "condition" == meaning(name)):
+        others = [design | {"condition": design.get(column, "")} for design in designs]
+        if not names_conditions(designs, control) and names_conditions(others, control):
+            for design in (design for design in designs if column in design):
+                design["group"], design["condition"] = (
+                    design.get("condition", ""),
+                    design.pop(column),
+                )
+            column = "group"
+        values, of_controls = defaultdict(set), set()
+        for design in designs:
+            values[design.get("condition")].add(condition_key(design.get(column, "")))
+            if is_control(design, control):
+                of_controls.add(condition_key(design.get(column, "")))
+        for design in designs if len(of_controls) == 1 else ():
+            if len(values[design.get("condition")]) > 1 and not is_control(design, control):
+                design["condition"] = (
+                    f"{design.get('condition', '')} {design.get(column, '')}".strip()
+                )
 
 
 def _as_the_design_spells(name: str, designs: Sequence[Design]) -> str:

@@ -11,18 +11,24 @@ PREFIXES = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "u": 1e-6, "m": 1e-3, "c": 1e-2, 
 NO_DOSE = {"", "-", "–", "—", "na", "n/a", "n.a.", "#n/a", "none", "nan", "null"}
 NOT_DOSED = {"untreated", "control", "ctrl", "vehicle", "solvent", "mock", "blank"}
 # Thousands marks beyond doubt: spaces, or any before a decimal mark of another kind.
-GROUPED = re.compile(r"^(\d{1,3}(?:(?:([\s'’])\d{3})+|([.,])\d{3}(?:\3\d{3})*(?=(?!\3)[.,]\d)))")
+GROUPED = re.compile(
+    r"^(\d{1,3}(?:(?:([\s'\u2019])\d{3})+|([.,])\d{3}(?:\3\d{3})*(?=(?!\3)[.,]\d)))"
+)
 TYPED = re.compile(r"((?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*([^\d\s.,].*)?")
 PREFIXED = re.compile(r"([fpnumck]?)(m|mol|g|gy|u|j)(?:/([numd]?)l|(/m2))?")
 UNIT = (
     r"(?:[fpnuµμm]M|M|(?i:[fpnuµμ]m|(?:[pnuµμm]|mc)?(?:g|mol|i?u) ?/ ?[uµμmd]?l|[cmk]?gy|"
     r"[mk]?j/c?m[2²]|pp[mb]|%(?: ?\(?[vw]/v\)?)?))"
 )
-AMOUNT = rf"(?:\d{{1,3}}(?:\s\d{{3}})+|[.,]?\d[\d.,]*?)(?:[eE]-?\d+)?\s*{UNIT}"
+THOUSANDS = r"\d{1,3}(?:[\xa0\u2009\u202f]\d{3}| 0\d\d)+"
+AMOUNT = rf"(?:{THOUSANDS}|[.,]?\d[\d.,]*?)(?:[eE]-?\d+)?\s*{UNIT}"
+# `noc 2 500 nM` may be 2500 nM of noc, or 500 nM of noc 2.
+NUMBER_OR_THOUSANDS = re.compile(rf"(.+) (\d{{1,3}}) (\d{{3}}\s*{UNIT})")
 DOSE_IN_NAME = re.compile(rf"(?<![^\s,;:@(\[_])({AMOUNT})(?![^\s,;:)\]_])")
+LONGEST_NAME = 200
 HOURS_IN = {
     r"s|secs?|seconds?": 1 / 3600,
-    r"mins?|minutes?|['′]": 1 / 60,
+    r"mins?|minutes?|['\u2032]": 1 / 60,
     r"h|hrs?|hours?|std": 1.0,
     r"d|days?": 24.0,
     r"wks?|weeks?": 168.0,
@@ -81,8 +87,13 @@ def _in_base_units(unit: str) -> tuple[float, str]:
     return factor, (base + (area or "") if volume is None else f"{base}/l").replace("mol/l", "m")
 
 
+@lru_cache(maxsize=4096)
 def split_dose(name: str) -> tuple[str, str] | None:
     """`noc 10 µM` and `10 µM noc` are `noc` at `10 µM`. A mixture has no one dose."""
+    if len(name) > LONGEST_NAME:
+        return None
+    if leading := re.fullmatch(rf"(\d{{1,3}}(?: \d{{3}})+\s*{UNIT}) (\D*)", name):
+        return leading[2], leading[1]
     found = list(DOSE_IN_NAME.finditer(name))
     if len(found) != 1:
         return None

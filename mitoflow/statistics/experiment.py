@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from natsort import natsorted
 
-from mitoflow.statistics.columns import SOLVENT_WORDS, arm_columns, squeezed
+from mitoflow.statistics.columns import REPEATS, SOLVENTS, arm_columns, meaning, squeezed
 from mitoflow.statistics.design import (
     DESIGN_COLUMNS,
     NO,
@@ -17,6 +17,7 @@ from mitoflow.statistics.design import (
     comparable,
     control_names,
     is_named,
+    label_key,
 )
 from mitoflow.statistics.doses import dose_amount, parse_dose, typed_unit
 from mitoflow.statistics.groups import GROUP, ControlIndex, Key, group_name, treatment_name
@@ -40,7 +41,7 @@ def listed(names: Iterable[str]) -> str:
 
 
 class Experiment:
-    """From settled designs by field, `rows` with all of RESOLVED_COLUMNS, and `notes` to a reader."""
+    """From settled designs by field, `rows` with RESOLVED_COLUMNS, and `notes` to a reader."""
 
     def __init__(self, designs: Mapping[str, Design], control: Control) -> None:
         self.notes: list[str] = []
@@ -54,6 +55,7 @@ class Experiment:
         self._others = list(
             dict.fromkeys(key for d in designs.values() for key in d if key not in DESIGN_COLUMNS)
         )
+        self._find_replicates()
         self._divide_into_arms()
         self._find_controls()
         self._assign_controls()
@@ -71,19 +73,39 @@ class Experiment:
             found[place].add(self._designs[name].get(column, ""))
         return found
 
+    def _varies(self, column: str, within: Sequence[str]) -> bool:
+        return any(len(found) > 1 for found in self._values(column, within).values())
+
+    def _find_replicates(self) -> None:
+        """Where no column is called `replicate`, one such as `experiment` or `donor` serves."""
+        if any(self.rows[name]["replicate"] for name in self._treated):
+            return
+        for column in (c for word in REPEATS for c in self._others if squeezed(c) == word):
+            values = [self._designs[name].get(column) for name in self._treated]
+            if all(values) and self._varies(column, GROUP):
+                spellings: dict[str, str] = {}
+                for name, row in self.rows.items():
+                    value = self._designs[name].get(column, "")
+                    row["replicate"] = spellings.setdefault(label_key(value), value)
+                self._others.remove(column)
+                return self._note(f"The column “{column}” was taken for the replicates.")
+
     def _divide_into_arms(self) -> None:
-        """A column that only repeats what the conditions say, as `genotype` may, divides nothing."""
+        """A column that only repeats the conditions, as `genotype` may, divides nothing."""
         designs, dividing = self._designs, []
-        for column in arm_columns(self._others):
-            within = self._values(column, ["arm", "condition"])
+        second = [column for column in self._others if meaning(column) in ("condition", "time")]
+        for column in [*arm_columns(self._others), *second]:
             with_control = defaultdict(set)
             for name in self._treated:
                 if designs[name].get("role") == "vehicle" or is_named(designs[name], self._names):
-                    with_control[self.rows[name]["arm"]].add(designs[name].get(column, ""))
-            if any(len(values) > 1 for values in (*within.values(), *with_control.values())):
+                    with_control[self.rows[name]["arm"], self.rows[name]["time"]].add(
+                        designs[name].get(column, "")
+                    )
+            has_controls = any(len(values) > 1 for values in with_control.values())
+            if has_controls or self._varies(column, ["arm", "condition", "time"]):
                 dividing.append(column)
         for name, row in self.rows.items():
-            parts = (_arm_part(column, designs[name].get(column, "")) for column in dividing)
+            parts = (arm_part(column, designs[name].get(column, "")) for column in dividing)
             row["arm"] = ", ".join(filter(None, [row["arm"], *parts]))
 
     def _find_controls(self) -> None:
@@ -91,7 +113,7 @@ class Experiment:
         arms = defaultdict(list)
         for name in self._treated:
             arms[self.rows[name]["arm"]].append(name)
-        stated = {comparable(design.get("control", "")) for design in self._designs.values()}
+        stated = list({design.get("control", "") for design in self._designs.values()} - {""})
         for members in arms.values():
             rows = [self.rows[name] for name in members]
             untreated = [row for row in rows if dose_amount(row["dose"]) == 0]
@@ -100,7 +122,7 @@ class Experiment:
             named = [
                 row
                 for row in rows
-                if (is_named(row, self._names) or comparable(row["condition"]) in stated)
+                if is_named(row, [*self._names, *stated])
                 and (row["condition"] not in series or dose_amount(row["dose"]) <= 0)
             ]
             controls = named or [row for row in rows if row["role"] == "vehicle"]
@@ -164,14 +186,18 @@ class Experiment:
         """The controls that the design points to, by its strongest sign."""
         if not controls:
             return []
-        solvents = [column for column in self._others if SOLVENT_WORDS.fullmatch(squeezed(column))]
+        solvents = [column for column in self._others if squeezed(column) in SOLVENTS]
 
         def said(group: Key, columns: Sequence[str]) -> set[str]:
             cells = (self._designs[name].get(c, "") for name in groups[group] for c in columns)
             return {comparable(cell) for cell in cells if cell}
 
         if stated := said(key, ["control"]):
-            return [control for control in controls if comparable(control[2]) in stated]
+            return [
+                control
+                for control in controls
+                if is_named(self._designs[groups[control][0]], list(stated))
+            ]
         if len(controls) == 1:
             return controls
         solvent, words = said(key, solvents), _words(key[2])
@@ -215,7 +241,7 @@ class Experiment:
             if NOT_FACTORS.fullmatch(squeezed(column)):
                 continue
             values = set[str]().union(*self._values(column, []).values())
-            mixed = any(len(found) > 1 for found in self._values(column, GROUP).values())
+            mixed = self._varies(column, GROUP)
             if mixed and len(values) < len(self._treated):  # and no mere name for each field
                 shown = listed(natsorted(value or "empty" for value in values))
                 self._note(
@@ -223,11 +249,8 @@ class Experiment:
                     "were pooled. Call it `arm` to compare within each, or `replicate` if they "
                     "are repeats."
                 )
-            elif not mixed and column in arm_columns([column]):
-                if any(len(found) > 1 for found in self._values(column, ["arm"]).values()):
-                    self._note(
-                        f"Conditions differ in “{column}” too, so a difference may be due to that."
-                    )
+            elif arm_columns([column]) and self._varies(column, ["arm"]):
+                self._note(f"Conditions differ in “{column}” too, which may cause a difference.")
 
     def _note(self, note: str) -> None:
         if note not in self.notes:
@@ -238,7 +261,7 @@ def _words(name: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", name.casefold()))
 
 
-def _arm_part(column: str, value: str) -> str:
+def arm_part(column: str, value: str) -> str:
     """`yes` in the column `S9` is `with S9`."""
     if value.casefold() in YES | NO:
         return f"{'with' if value.casefold() in YES else 'without'} {column}"

@@ -91,7 +91,7 @@ def in_order(table: "pd.DataFrame", columns: list[str]) -> "pd.DataFrame":
 def facing_rows(
     cultures: "pd.DataFrame", controls: Mapping[Key, Key]
 ) -> tuple[list[int], list[list[int]]]:
-    """The places of the treated cultures that are compared, and of the control's that each faces."""
+    """The rows of the treated cultures that are compared, and the control's that each faces."""
     groups: dict[Key, dict[str, int]] = {}
     for row, (key, name) in enumerate(zip(keys_of(cultures), cultures["replicate"], strict=True)):
         groups.setdefault(key, {})[name] = row

@@ -25,7 +25,15 @@ from mitoflow.statistics.inference import holm
 from mitoflow.statistics.limits import Limits
 from mitoflow.statistics.measures import Measure
 
-__all__ = ["GROUP", "REPLICATE", "Summary", "Withheld", "dose_amount", "summarise", "with_fractions"]
+__all__ = [
+    "GROUP",
+    "REPLICATE",
+    "Summary",
+    "Withheld",
+    "dose_amount",
+    "summarise",
+    "with_fractions",
+]
 TREND_COLUMNS = [*GROUP[:3], "measure", "doses", "fold_change_per_step", "p_value", "p_unadjusted"]
 COMPARED = ["ci_low", "ci_high", "fold_change", "fold_change_low", "fold_change_high", "p_value"]
 FURTHER = ["observed", "control_level", "p_unadjusted", "comparison"]

@@ -17,6 +17,7 @@ FLAT_PRIOR = np.gradient(LOG_DISPERSIONS)
 # The prior's mass on counting error alone, over the degrees of freedom: the most that keeps false
 # positives under 6% however much cultures really differ.
 COUNTING_ALONE = 4.2
+LEVEL = 1
 WIDE_DEVIATION = 1.0  # one group's cultures seldom differ by more than this
 
 
@@ -57,7 +58,7 @@ def within_groups(cultures: Cultures, rows: Array, groups: Array) -> Variation:
     residuals = linked[:, None] - (summed(weights * linked[:, None]) / totals)[groups]
     deviance = summed(weights * residuals**2 - np.log(weights)) + np.log(totals)
     prior = FLAT_PRIOR / (1 + variances / WIDE_DEVIATION**2) ** 2
-    prior[:, 0] += 1
+    prior[:, 0] += LEVEL
     return Variation(variances * (counts > 1)[:, None], _posterior(deviance, prior))
 
 
