@@ -148,6 +148,22 @@ CATALOGUE = {
             "everypidigit/ScratchAnalySEG/b488486c049a7360baefa7a855ea52bbaf7da101",
         ),
         Entry(
+            "hacat",
+            "divisions",
+            "112 frames of a colony in phase contrast and H2B, and 28 of geminin",
+            "Han, Wu, Li and Zi, iScience 13:1, 2019",
+            "MIT",
+            "Zi-Lab/eDetect/2310df56561ef0765ea3e76d7f873461b3ba5521",
+        ),
+        Entry(
+            "mda-colour",
+            "divisions",
+            "6 true-colour frames, unlabelled; for evaluation only",
+            "Nguyen et al. 2021",
+            "GPL-3.0",
+            "TranThienDat-Nguyen/RFS-cell-tracking/17db4b8c89cf4ecf0f98b1557795e2989bae992f",
+        ),
+        Entry(
             "h2b-crops",
             "mitosis",
             "776 crops of H2B, sorted by stage",
@@ -162,6 +178,14 @@ CATALOGUE = {
             "CellCognition project, Gerlich lab",
             "none stated",
             "CellCognition/battery_package/24fd4e0c16da490aa2f1b407df120f1405dba33c",
+        ),
+        Entry(
+            "mitocheck-movie",
+            "mitosis",
+            "30 raw frames of H2B, unlabelled",
+            "EMBL; NEUBIAS",
+            "CC BY 4.0",
+            "NEUBIAS/training-resources/8bbaa51d4df0edb61b36bf6a437c695bae1fe3ef",
         ),
         Entry(
             "jurkat",
@@ -186,6 +210,14 @@ CATALOGUE = {
             "Tsai et al., OIST",
             "MIT",
             "oist/Usiigaci/9501d80c747cf82870dd596818fcf5c28c94d733",
+        ),
+        Entry(
+            "deepcell",
+            "morphology",
+            "3 label-free fields, with outlines of cells; for evaluation only",
+            "Covert lab",
+            "none stated",
+            "CovertLab/DeepCell/b72ee72e972192ceba43b1997b4543dfeb24b568",
         ),
         Entry(
             "mnist",
