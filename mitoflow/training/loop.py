@@ -12,6 +12,7 @@ from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from mitoflow.imaging import Array
+from mitoflow.training.batches import batches, drawing_processes
 from mitoflow.training.checkpoints import load_state, save_state
 from mitoflow.training.devices import default_device, reduced_precision
 from mitoflow.training.optimisers import make_optimisers, rate_factor
@@ -69,12 +70,10 @@ def fit(
     reports = {-(-settings.steps * (n + 1) // settings.reports) for n in range(settings.reports)}
 
     losses = []
-    for step in range(done + 1, settings.steps + 1):
-        samples = [
-            task.sample(np.random.default_rng([settings.seed, step, place]))
-            for place in range(rank, settings.batch, workers)
-        ]
-        batch = [torch.from_numpy(np.stack(part)).to(device) for part in zip(*samples, strict=True)]
+    steps, places = range(done + 1, settings.steps + 1), range(rank, settings.batch, workers)
+    drawn = batches(task.sample, settings.seed, steps, places, drawing_processes(device))
+    for step, parts in zip(steps, drawn, strict=True):
+        batch = [part.to(device) for part in parts]
         with torch.autocast(device.type, precision, enabled=precision is not None):
             loss = task.loss(trained, *batch)
         scaler.scale(loss).backward()  # type: ignore[no-untyped-call]

@@ -11,6 +11,7 @@ from mitoflow.assays.contract import Method
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import open_model, seal
 from mitoflow.inference.runtime import Batcher, Hardware, load_graph
+from mitoflow.training.batches import batches
 from mitoflow.training.loop import fit
 from mitoflow.training.settings import LoopSettings
 from tests.training.line import LineTask
@@ -75,3 +76,13 @@ def test_calls_that_wait_are_batched_and_each_gets_its_own_answer():
 def test_cuda_is_never_replaced_by_the_cpu_in_silence():
     with pytest.raises(MitoflowError, match="onnxruntime-gpu"):
         load_graph(Method.named("micronuclei").shipped / "graph.onnx", Hardware("cuda"))
+
+
+def test_batches_are_the_same_when_drawn_ahead_in_other_processes():
+    def sample(random):
+        return random.normal(size=(2, 3)), random.integers(0, 9, 1)
+
+    here, ahead = (list(batches(sample, 5, range(3, 9), range(1, 6, 2), n)) for n in (0, 2))
+    assert [part.shape for part in here[0]] == [(3, 2, 3), (3, 1)]
+    assert not torch.equal(here[0][0], here[1][0])
+    torch.testing.assert_close(ahead, here, rtol=0, atol=0)
