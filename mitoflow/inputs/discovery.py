@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -12,6 +12,7 @@ from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.scene import Scene
 from mitoflow.inputs import sidecars
+from mitoflow.inputs.channels import pick_channels, pick_marker
 from mitoflow.inputs.folders import absolute
 from mitoflow.inputs.mask_files import NUCLEUS_ENDINGS, given_masks, pair_arrays
 from mitoflow.inputs.planner import Planner, completed
@@ -73,8 +74,9 @@ def discover(
 
 
 def array_source(pixels: Array, name: str, selection: Selection) -> Source:
-    """The axes are (T, Y, X) for a movie, (C, Y, X) or (Y, X) for all channels, or else (Y, X)."""
-    axes = "T, Y, X" if selection.movies else "C, Y, X" if selection.stain == "all" else "Y, X"
+    """The axes are (T, Y, X) for a movie, (C, Y, X) or (Y, X) for several channels, or (Y, X)."""
+    several = selection.stain == "all" or selection.markers
+    axes = "T, Y, X" if selection.movies else "C, Y, X" if several else "Y, X"
     allowed = {"T": [3], "C": [2, 3], "Y": [2]}[axes[0]]
     if pixels.ndim not in allowed or not pixels.size or pixels.dtype.kind not in "uif":
         raise MitoflowError(
@@ -86,4 +88,10 @@ def array_source(pixels: Array, name: str, selection: Selection) -> Source:
     )
     planes = [[Plane(None, scene, channel=channel)] for channel in range(len(scene.channels))]
     source = Source(name, [planes], list(scene.channels), label=name, imaged_channels=len(planes))
+    if selection.markers:
+        picks = pick_channels([scene], False, replace(selection, dna=selection.dna or 1), name)
+        source.planes = [[planes[pick.channel] for pick in picks]]
+        source.channels = [scene.channels[pick.channel] for pick in picks]
+        for marker, wanted in selection.markers.items():
+            source.markers[marker] = planes[pick_marker(scene, wanted, own_file=False)]
     return completed(source, selection)

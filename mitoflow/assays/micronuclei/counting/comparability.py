@@ -3,13 +3,14 @@
 Each limit is where, on validation fields spoilt by degrees, a fold change left 0.8 to 1.25.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
-from mitoflow.statistics.groups import GROUP, REPLICATE, controls_of, facing_rows, keys_of
+from mitoflow.statistics.groups import GROUP, REPLICATE, Key, controls_of, facing_rows, keys_of
+from mitoflow.statistics.measures import Measure
 from mitoflow.statistics.summary import Withheld
 
 OF_MICRONUCLEI = ("micronucleated", "abnormal")
@@ -45,9 +46,11 @@ def at_another_scale(fields: pd.DataFrame) -> pd.Series:
     ratio = fields["diameter"] / [
         usual.get((*controls.get(key, ()), plate), np.nan) for key, plate in places
     ]
+    of_controls = fields["diameter"][fields["is_control"]].median()
+    ratio = ratio.mask(fields["role"] == "start", fields["diameter"] / of_controls)
     off = (np.abs(np.log(ratio.astype(float))) > np.log(SAME_SCALE)) & (fields["nuclei"] > 0)
     off &= fields["pixel_size"].isna().any()
-    return off.groupby([fields[key] for key in GROUP]).transform("any")
+    return off.groupby([fields[key] for key in (*GROUP, "role")]).transform("any")
 
 
 def withheld(fields: pd.DataFrame, settings: CountSettings) -> Withheld:
@@ -66,7 +69,7 @@ def withheld(fields: pd.DataFrame, settings: CountSettings) -> Withheld:
     # An independent culture faces its part of all the control's cultures.
     facing = [figures[members].mean(0) for members in control_rows]
     pairs = cultures.iloc[rows].reset_index(drop=True)
-    pairs = pairs.join(pd.DataFrame(facing, columns=[*MEANS, *SUMS]), rsuffix=SIDES[1])
+    pairs = pairs.join(pd.DataFrame(facing, columns=[*MEANS, *SUMS]).add_suffix(SIDES[1]))
     if pairs.empty:
         return {}
     # Replicates are compared each with its own control, so they weigh the same on both sides.
@@ -96,6 +99,16 @@ def withheld(fields: pd.DataFrame, settings: CountSettings) -> Withheld:
             for measure in measures:
                 causes.setdefault(key, {}).setdefault(measure, []).append(cause)
     return causes
+
+
+def inherited(causes: Withheld, measures: Sequence[Measure]) -> dict[Key, dict[str, list[str]]]:
+    """Further measures are spoilt as micronuclei are, if they count those; else as phenotypes."""
+    like = {m.name: "micronucleated" if m.counted == "micronuclei" else "mitotic" for m in measures}
+    return {
+        key: {name: list(why) for name, why in own.items()}
+        | {name: list(own[other]) for name, other in like.items() if other in own}
+        for key, own in causes.items()
+    }
 
 
 def _differences(

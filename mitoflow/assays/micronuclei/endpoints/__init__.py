@@ -1,0 +1,1 @@
+"""What is concluded from a count beyond its classes: markers, dose curves and the verdict."""

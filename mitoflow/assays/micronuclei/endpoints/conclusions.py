@@ -1,0 +1,114 @@
+"""From a count's summary to its dose curves, historical limits and verdicts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from mitoflow.assays.micronuclei.counting.settings import CountSettings
+from mitoflow.assays.micronuclei.endpoints import baselines, dose_curves, verdicts
+from mitoflow.assays.micronuclei.endpoints.history import arm_of
+from mitoflow.assays.micronuclei.endpoints.series import (
+    MEASURE,
+    SERIES,
+    Series,
+    cultures_by_group,
+    dose_series,
+    micronucleated,
+)
+from mitoflow.reports.wording import percent
+from mitoflow.results.analysis import Run
+from mitoflow.statistics.benchmark import FEWEST_DOSES
+from mitoflow.statistics.groups import Key, keys_of
+from mitoflow.statistics.inference import Estimate
+from mitoflow.statistics.summary import Summary
+
+MOST_REMARKS = 8
+
+
+@dataclass(frozen=True)
+class Conclusions:
+    curves: Sequence[dose_curves.DoseCurve] = ()
+    verdicts: Sequence["verdicts.Verdict"] = ()
+    baselines: Sequence["baselines.Baseline"] = ()  # only with a history
+
+    def remarks(self) -> list[str]:
+        lines = [
+            f"Micronucleus test, {verdict.series.name}: {verdict.words}"
+            + "".join(f"\n  not met: {missing}" for missing in verdict.missing)
+            for verdict in self.verdicts
+        ]
+        for baseline in () if self.verdicts else self.baselines:
+            said = baseline.lacking
+            if limits := baseline.limits:
+                said = f"{percent(limits.low, 2)} to {percent(limits.high, 2)}"
+                said += f"; it is {'' if baseline.within else 'not '}within them"
+            lines.append(f"Historical limits for {baseline.name}: {said}")
+        lines += [
+            f"Benchmark concentration, {curve.series.name}: {curve.words}"
+            for curve in self.curves
+            if curve.benchmark
+        ]
+        more = (
+            [f"{len(lines) - MOST_REMARKS} more are in the tables"] if lines[MOST_REMARKS:] else []
+        )
+        return lines[:MOST_REMARKS] + more
+
+
+def conclude(
+    run: Run,
+    fields: pd.DataFrame,
+    summary: Summary,
+    summarise: Callable[[pd.DataFrame], Summary],
+    settings: CountSettings,
+) -> tuple[Conclusions, dict[str, pd.DataFrame]]:
+    """With their tables. `summarise` compares the micronucleated nuclei of some of the fields."""
+    history = run.get("history")
+    is_test = bool(history) or fields["role"].isin(["positive", "start"]).any()
+    if not is_test and not (fields["dose_value"] > 0).any():
+        return Conclusions(), {}
+    all_series, cultures, tables = list(dose_series(summary)), cultures_by_group(summary), {}
+    curves = [
+        dose_curves.dose_curve(series, cultures)
+        for series in all_series
+        if len(series.doses) >= FEWEST_DOSES
+    ]
+    if curves:
+        tables["benchmarks"] = dose_curves.benchmarks(curves)
+    if not is_test:
+        return Conclusions(curves), tables
+
+    keys = keys_of(fields)
+    arms = {key: arm_of(entry["design"]) for key, entry in zip(keys, run["fields"], strict=True)}
+    images = {entry["fingerprint"] for entry in run["fields"]}
+    earlier = baselines.earlier_cultures(history or [], images)
+    by_control = baselines.baselines(summary, cultures, earlier, arms)
+    if history:
+        tables["history"] = earlier.assign(model=run["model"]["hash"][:12])
+        tables["control_limits"] = baselines.limits_table(by_control.values())
+
+    rows, places = micronucleated(summary), fields.groupby(pd.Series(keys, fields.index)).indices
+    positives = rows[rows["role"] == "positive"]
+
+    def judge(series: Series) -> verdicts.Verdict:
+        def trend(groups: Sequence[Key]) -> Estimate:
+            whole = len(groups) - 1 == series.doses["p_unadjusted"].count()
+            chosen = [place for group in groups for place in places[group]]
+            return _trend(summary if whole else summarise(fields.iloc[chosen]), series.columns)
+
+        own = positives["arm"].isin([series.arm, ""]) & positives["time"].isin([series.time, ""])
+        baseline = None if series.vehicle is None else by_control.get(series.vehicle["key"])
+        return verdicts.verdict(series, positives[own], baseline, trend, settings)
+
+    found = list(map(judge, all_series))
+    if found:
+        tables["verdicts"] = verdicts.verdict_table(found)
+        tables["criteria"] = verdicts.check_table(found)
+    return Conclusions(curves, found, list(by_control.values()) if history else ()), tables
+
+
+def _trend(summary: Summary, series: Mapping[str, str]) -> Estimate:
+    trends = summary.trends[summary.trends["measure"] == MEASURE]
+    for row in trends[(trends[SERIES] == pd.Series(series)).all(axis=1)].itertuples():
+        return Estimate(row.fold_change_per_step, p_value=row.p_unadjusted)
+    return Estimate()
