@@ -1,7 +1,7 @@
 """The functions that Python users call."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,6 +57,8 @@ def count(
     control: str | list[str] | None = None,
     dna: str | int | None = None,
     cytoskeleton: str | int | None = None,
+    measure: str | int | Sequence[str | int] = (),
+    history: PathName | Sequence[PathName] = (),
     planes: Planes | None = None,
     plate_map: PathName | None = None,
     masks: "Masks | None" = None,
@@ -78,6 +80,9 @@ def count(
         control: The condition that the others are compared with, or a list of them.
         dna: The DNA channel: a name, a number from 1, a colour, or a file-name pattern.
         cytoskeleton: A channel, named likewise; nuclei outside this stain are not scored.
+        measure: Channels, named likewise, whose intensity is measured in each nucleus and
+            micronucleus. An array then has the axes (C, Y, X), with the DNA first or as `dna` says.
+        history: Earlier controls, for the micronucleus test: results folders, or a table.
         planes: `channels`, `z` or `time`: what the planes are, in a TIFF that does not say.
         plate_map: A file with the condition of each well.
         masks: Nuclei from another program: a folder, or a (Y, X) label array for each field.

@@ -20,6 +20,14 @@ class Settings(BaseModel):
     def of_records(self) -> dict[str, Any]:
         return self.model_dump(exclude=set(self.OF_TABLES))
 
+    def revised(self, changes: dict[str, Any]) -> Self:
+        """With `changes` that need no image to be analysed again."""
+        revised = self.parse(self.model_dump() | changes, "scoring.")
+        for name, value in revised.of_records().items():
+            if value != getattr(self, name):
+                raise MitoflowError(f"{name} acts on the images; to change it, analyse them again")
+        return revised
+
     @model_validator(mode="before")
     @classmethod
     def _without_retired(cls, values: Any, info: ValidationInfo) -> Any:

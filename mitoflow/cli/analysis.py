@@ -17,7 +17,9 @@ from mitoflow.cli.options import (
     Device,
     Diameter,
     Dna,
+    History,
     Interval,
+    Measured,
     MethodName,
     PixelSize,
     Planes,
@@ -49,6 +51,7 @@ Cytoskeleton = Annotated[
         "count images/ --out results/",
         "count samples.csv --out results/ --control DMSO",
         "count plate/ --out results/ --dna ch1 --cytoskeleton ch4 --plate-map map.xlsx",
+        "count samples.csv --out results/ --measure gH2AX --history earlier/",
     )
 )
 def count(
@@ -61,6 +64,8 @@ def count(
     control: Control = None,
     dna: Dna = None,
     cytoskeleton: Cytoskeleton = None,
+    measure: Measured = None,
+    history: History = None,
     planes: Planes = None,
     plate_map: PlateMap = None,
     masks: Annotated[
@@ -98,6 +103,8 @@ def predict(
     plate_map: PlateMap = None,
     dna: Dna = None,
     cytoskeleton: Cytoskeleton = None,
+    measure: Measured = None,
+    history: History = None,
     channel: Channel = None,
     planes: Planes = None,
     crops: Annotated[bool, Option("--crops", help="Each input is one cell, cut out.")] = False,
@@ -158,6 +165,8 @@ def report(
     ] = None,
     plate_map: PlateMap = None,
     control: Control = None,
+    history: History = None,
+    changes: Changes = None,
 ) -> None:
     """Recompute the tables and the report, without reading the images."""
     with importing():
@@ -168,12 +177,16 @@ def report(
         from mitoflow.results.migration import predates_records
 
     run = read_run(results)
-    if predates_records(run) and not (review or samples or plate_map or control):
+    if predates_records(run) and not (
+        review or samples or plate_map or control or history or changes
+    ):
         print(f"These results stay as mitoflow {run['version']} wrote them, without records.")
         print(f"Report: {results / 'report.html'}")
         return
     analyser = declared(run["assay"]).prediction.Predictor
-    outcome = revise(results, analyser, review, samples, plate_map, control)
+    criteria = declared(run["assay"]).params.criteria() if changes else None
+    scoring = criteria and criteria(**run["parameters"]["scoring"]).revised(named_values(changes))
+    outcome = revise(results, analyser, review, samples, plate_map, control, history or (), scoring)
     for change in outcome.changes[:MOST_LINES]:
         print(f"Changed: {change}")
     if len(outcome.changes) > MOST_LINES:

@@ -60,6 +60,18 @@ Workers = Annotated[int | None, Option(min=1, metavar="N", help="Cores to use; a
 RayAddress = Annotated[
     str | None, Option(metavar="HOST:PORT", help="Spread the work over this Ray cluster.")
 ]
+Measured = Annotated[
+    list[str] | None,
+    Option(
+        "--measure",
+        metavar="CH",
+        help="Measure this channel in each nucleus and micronucleus; NAME=CH names it. Repeatable.",
+    ),
+]
+History = Annotated[
+    list[Path] | None,
+    Option(metavar="PATH", help="Earlier controls: results folders, or a table. Repeatable."),
+]
 Changes = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a scoring criterion.")
 ]

@@ -1,10 +1,11 @@
 """What a user can say about the inputs of a prediction."""
 
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, field_validator
 
 from mitoflow.settings import Settings
 
@@ -17,9 +18,11 @@ class PredictOptions(Settings):
     plate_map: Path | None = None
     dna: str | int | None = None
     cytoskeleton: str | int | None = None
+    measure: tuple[str | int, ...] = ()
     channel: str | int | None = None
     planes: Literal["channels", "z", "time"] | None = None
     masks: Path | None = None
+    history: tuple[Path, ...] = ()
     crops: bool = False
     tile: int | None = Field(None, ge=8, le=512, description="px; each input is a montage of cells")
     wound: bool = False
@@ -36,6 +39,13 @@ class PredictOptions(Settings):
             return next(iter(control), None)
         return control
 
+    @field_validator("measure", "history", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        return (
+            () if value is None else [value] if isinstance(value, str | int | PathLike) else value
+        )
+
     def applied_to(self, selection: "Selection") -> "Selection":
-        said = {"dna", "cytoskeleton", "channel", "planes", "interval", "pixel_size"}
+        said = {"dna", "cytoskeleton", "measure", "channel", "planes", "interval", "pixel_size"}
         return replace(selection, **self.model_dump(include=said))

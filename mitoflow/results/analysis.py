@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import pandas as pd
 
@@ -67,6 +68,7 @@ class Tabulator(ABC):
     columns: Mapping[str, Sequence[str]]  # of each table that `add` gives rows for
     measures: Sequence[Measure]
     rejected: Mapping[str, str]  # the fields that a person left out
+    two_passes = False  # rows depend on the whole run, as on a threshold from its controls
     legend: Mapping[str, str] = {}  # the colour of each stage in a film strip
     ranges: Mapping[str, Mapping[str, Sequence[float]]] = {}  # feature, class: low, median, high
 
@@ -128,6 +130,15 @@ class Tabulator(ABC):
     def audited(self) -> Audited:
         """For each frequency that an audit corrects, the answers counted, and those among which."""
         return {name: ([name], self.audit_answers()) for name in self.audit_answers()}
+
+    def learn(self, first: Self, fields: pd.DataFrame) -> None:
+        """With `two_passes`: before any record is added, from a tabulator that has seen them all."""
+        raise NotImplementedError
+
+    @classmethod
+    def read_history(cls, paths: Sequence[Path], run: Run) -> Any:
+        """Earlier controls, as JSON for the run's `history`."""
+        raise MitoflowError(f"{run['assay']} has no use for --history")
 
     def left_out(self, fields: pd.DataFrame) -> pd.Series:
         """For each field why it does not count, or the empty text. Rejections are added later."""

@@ -1,7 +1,7 @@
 """The one way from a request to results: in memory, into a folder, or again from its records."""
 
 import shutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
@@ -32,6 +32,7 @@ from mitoflow.results.outputs import ERROR_COLUMNS, Outcome, Outputs
 from mitoflow.results.records import RecordFiles, claimed_names, mask_name, picture_name
 from mitoflow.results.review_log import ReviewLog
 from mitoflow.results.transaction import replace_files
+from mitoflow.settings import Settings
 from mitoflow.statistics.design import Control, settle
 from mitoflow.storage import file_hash, fresh_folder, write_bytes, write_json
 from mitoflow.tables import write_table
@@ -53,8 +54,10 @@ def run_in_memory(request: Request) -> tuple[Outputs, dict[str, Mapping[str, Run
     analysed = list(job.each(work))
     entries = [_entry(source) | {"fingerprint": ""} for source, _ in analysed]
     outputs = Outputs(request.analyser, job.finished(run, entries), collect=True)
-    for entry, (_, result) in zip(entries, analysed, strict=True):
-        outputs.add(entry, result.record)
+    records = {source.name: result.record for source, result in analysed}
+    outputs.survey(lambda entry: records[entry["name"]])
+    for entry in entries:
+        outputs.add(entry, records[entry["name"]])
     return outputs, {source.name: result.masks for source, result in analysed}
 
 
@@ -108,8 +111,13 @@ def revise(
     sheet: Path | None = None,
     plate_map: Path | None = None,
     control: Control = None,
+    history: Sequence[Path] = (),
+    scoring: Settings | None = None,
 ) -> Outcome:
-    """Rebuild the tables and the report from the records; no image is read."""
+    """Rebuild the tables and the report from the records; no image is read.
+
+    `scoring` may differ from the run's in its criteria `OF_TABLES`.
+    """
     with locked(folder):
         run = read_run(folder)
         require_records(folder, run)
@@ -120,10 +128,16 @@ def revise(
                 entry["design"] = designs[entry["name"]]
         designs = {entry["name"]: entry["design"] for entry in run["fields"]}
         run["control"] = settle(designs, control or run["control"])
+        if history:
+            run["history"] = analyser.tabulator.read_history(history, run)
+        if scoring:
+            run["parameters"]["scoring"] = scoring.model_dump()
         if review:
             decisions = read_decisions(review, analyser.tabulator.noun)
             store_decisions(folder, analyser.tabulator(run), decisions)
-        return _publish(folder, analyser, run, {}, filter(None, [review, sheet, plate_map]))
+        return _publish(
+            folder, analyser, run, {}, filter(None, [review, sheet, plate_map, *history])
+        )
 
 
 def _plans(job: Job, run: Run, folder: Path | None = None) -> Mapping[str, Plan]:

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from mitoflow.inputs.discovery import Input, Masks
 
 Progress = Callable[[int, int], None]  # done, and in all
-NOT_IN_RECORDS = {"control", "plate_map", "workers", "masks"}
+NOT_IN_RECORDS = {"control", "plate_map", "workers", "masks", "history"}
 
 
 @dataclass(frozen=True)
@@ -79,13 +79,17 @@ class Job:
 
     @property
     def input_paths(self) -> list[Path]:
-        named = (*self.request.inputs, self.request.options.plate_map)
+        named = (
+            *self.request.inputs,
+            self.request.options.plate_map,
+            *self.request.options.history,
+        )
         paths = [Path(given) for given in named if isinstance(given, str | Path)]
         return paths + [path for source in self.sources for path in source.paths]
 
     def new_run(self, control: Control) -> Run:
         model = self.request.model
-        return {
+        run: Run = {
             "tool": "mitoflow",
             "format": RESULTS_FORMAT,
             "version": __version__,
@@ -103,6 +107,9 @@ class Job:
             "review": [],
             "labels": None,
         }
+        if history := self.request.options.history:
+            run["history"] = self.analyser.tabulator.read_history(history, run)
+        return run
 
     def provenance(self, source: Source) -> Entry:
         if source.name not in self._provenances:
@@ -113,6 +120,8 @@ class Job:
         """Stands for all that shapes a source's record."""
         origin = self.provenance(source)
         pixels = [origin["fingerprint"], *origin["inputs"].values()]
+        if "markers" in origin:  # of an array, which has no file to hash
+            pixels.append(origin["markers"])
         if isinstance(source.mask, np.ndarray):
             pixels.append(array_hash([source.mask]))
         planes = [

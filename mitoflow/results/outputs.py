@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,7 @@ class Outputs:
     ) -> None:
         """`folder` is where a person may have edited masks, or answered an audit."""
         self.package, self.run, self.collect = analyser.package, run, collect
+        self._another = partial(Outputs, analyser, run, False, folder)
         self.tabulator = analyser.tabulator(run)
         self.review = Review(run["review"], self.tabulator, folder)
         self.tabulator.rejected = self.review.rejected
@@ -94,11 +96,23 @@ class Outputs:
         ]
         return table.astype(dict.fromkeys(blank if len(table) else [], float))
 
-    def conclude(self) -> Outcome:
+    def survey(self, record_of: Callable[[Entry], Record]) -> None:
+        """The first of `two_passes`, for a tabulator that asks for them."""
+        if self.tabulator.two_passes:
+            first = self._another()
+            for entry in self.run["fields"]:
+                first.add(entry, record_of(entry))
+            self.tabulator.learn(first.tabulator, first._fields())
+
+    def _fields(self) -> pd.DataFrame:
         tabulator, rejected = self.tabulator, self.review.rejected
         fields = with_fractions(pd.DataFrame(self.rows), tabulator.measures)
         reasons = zip(fields["field"], tabulator.left_out(fields), strict=True)
         fields["left_out"] = [rejected.get(name, why) for name, why in reasons]
+        return fields
+
+    def conclude(self) -> Outcome:
+        tabulator, fields = self.tabulator, self._fields()
         summary = tabulator.summarise(fields)
         summary = replace(summary, notes=[*tabulator.experiment.notes, *summary.notes])
         tables = {name: self.table(name) for name in tabulator.columns if self.collect}
@@ -115,6 +129,7 @@ class Outputs:
         return Outcome(self.run, summary, tabulator.remarks(fields), self._changes(), tables, audit)
 
     def write(self, out: Path, record_of: Callable[[Entry], Record], album: Album) -> Outcome:
+        self.survey(record_of)
         with ExitStack() as files:
             append = {
                 name: files.enter_context(

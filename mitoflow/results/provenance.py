@@ -29,11 +29,12 @@ def provenance(source: Source, movie: bool, hashed: Callable[[Path], str]) -> En
             "time": first.time,
             "channel": first.channel,
         }
-    mask = str(source.mask) if isinstance(source.mask, Path) else None
-    images = {path: digest for path, digest in entry["inputs"].items() if path != mask}
+    images = {str(path): entry["inputs"][str(path)] for path in source.image_paths}
     if not images:
         arrays = source.movie.frames() if movie else source.read(range(len(source.channels)))
         images = {"array": array_hash(arrays)}
+        if source.markers:
+            entry["markers"] = array_hash(map(source.read_marker, source.markers))
     return entry | {"fingerprint": fingerprint(entry | {"inputs": images})}
 
 
@@ -80,7 +81,7 @@ def recalled_source(entry: Entry, run: Run, wanted: Selection) -> Source:
 
 
 def _selection(run: Run, wanted: Selection) -> Selection:
-    given = {name: value for name, value in run["parameters"].items() if name != "scoring"}
+    given = {k: v for k, v in run["parameters"].items() if k not in ("scoring", "measure")}
     return PredictOptions(**given).applied_to(wanted)
 
 

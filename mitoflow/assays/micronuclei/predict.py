@@ -7,6 +7,7 @@ from mitoflow.assays.micronuclei.counting.field import count_field
 from mitoflow.assays.micronuclei.counting.scales import diameters
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.assays.micronuclei.counting.tables import CountTabulator
+from mitoflow.assays.micronuclei.endpoints.intensities import add_intensities
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model
 from mitoflow.inference.runtime import Hardware
@@ -45,7 +46,8 @@ class Predictor(Analyser[CountSettings]):
     def options_used(cls, model: Model, options: PredictOptions) -> set[str]:
         if options.masks and model.method != "segment":
             raise MitoflowError("--masks works with --method segment; CLSA draws its own regions")
-        return EVERY_ASSAY | {"dna", "cytoskeleton", "masks", "diameter", "pixel_size"}
+        channels = {"dna", "cytoskeleton", "measure"}
+        return EVERY_ASSAY | channels | {"masks", "diameter", "pixel_size", "history"}
 
     def plans(self, sources: Sequence[Source], control: Control) -> Mapping[str, Plan]:
         found = diameters(sources, self.finder, control, self.options.diameter)
@@ -55,6 +57,7 @@ class Predictor(Analyser[CountSettings]):
         fixed = self.options.diameter is not None
         count = count_field(source, self.finder, plan["diameter"], self.scoring, fixed)
         record = records.to_record(count)
+        add_intensities(record, source, count)
         if hooks.keep_picture:
             record["thumbnails"] = records.draw(count, hooks.keep_picture)
         return Analysed(

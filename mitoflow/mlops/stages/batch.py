@@ -30,6 +30,7 @@ def batch(workspace: Workspace, method: Method) -> str:
             return f"Nothing to run on: {workspace.batch(method.assay)} is empty."
         values = assay.simulator.BATCH.copy()
     values |= {name: root / values[name] for name in ("plate_map", "masks") if values.get(name)}
+    values["history"] = [root / path for path in values.get("history", ())]
     inputs = [root / values.pop("input")]
     address = None if values.get("device") == "cuda" else os.environ.get("RAY_ADDRESS")
     with requested(

@@ -1,7 +1,7 @@
 """A count as data frames and arrays."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 import pandas as pd
@@ -47,6 +47,14 @@ class Counts:
     errors: pd.DataFrame
     masks: Mapping[str, Masks]
     model: str
+    distribution: pd.DataFrame
+    # These are empty unless the run has markers, a dose series, a history or roles.
+    thresholds: pd.DataFrame = field(default_factory=pd.DataFrame)
+    benchmarks: pd.DataFrame = field(default_factory=pd.DataFrame)
+    history: pd.DataFrame = field(default_factory=pd.DataFrame)
+    control_limits: pd.DataFrame = field(default_factory=pd.DataFrame)
+    verdicts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    criteria: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def as_counts(outcome: Outcome, read_mask: MaskReader) -> Counts:
@@ -57,6 +65,9 @@ def as_counts(outcome: Outcome, read_mask: MaskReader) -> Counts:
             {"nucleus": "Int64", "area_um2": float, "scored": bool}
         ),
     }
+    for name in ("nuclei", "micronuclei"):
+        calls = [column for column in typed[name] if column.endswith("_positive")]
+        typed[name] = typed[name].astype(dict.fromkeys(calls, "boolean"))
     return Counts(
         **{column.name: tables[column.name] for column in fields(Counts) if column.name in tables}
         | typed,

@@ -3,13 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import pandas as pd
 
 from mitoflow.assays.micronuclei.counting import calls, comparability, edits
 from mitoflow.assays.micronuclei.counting.classes import ABNORMAL, CLASSES, COLOURS, SCORED
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
+from mitoflow.assays.micronuclei.endpoints import distribution
+from mitoflow.assays.micronuclei.endpoints.conclusions import conclude
+from mitoflow.assays.micronuclei.endpoints.history import read_history
+from mitoflow.assays.micronuclei.endpoints.markers import Markers
+from mitoflow.assays.micronuclei.endpoints.page import endpoints_page
 from mitoflow.imaging import Array
 from mitoflow.nuclei.phenotypes import CONDENSED
 from mitoflow.reports.embedding import Album
@@ -88,14 +94,29 @@ class CountTabulator(Tabulator):
         super().__init__(run)
         self.settings, self.cytoskeleton = CountSettings(**self.parameters["scoring"]), False
         self.phenotyped = "phenotype" in run["companions"]
-        self.measures = MEASURES if self.phenotyped else MEASURES[:2]
+        self.markers = Markers(self.parameters.get("measure", ()), self.settings)
+        self.two_passes = bool(self.markers.names)
+        self.further = [distribution.PER_NUCLEUS, *self.markers.measures]
+        self.measures = [*(MEASURES if self.phenotyped else MEASURES[:2]), *self.further]
         nucleus_columns = NUCLEUS_COLUMNS if self.phenotyped else NUCLEUS_COLUMNS[:-1]
-        self.columns = {"nuclei": nucleus_columns, "micronuclei": MICRONUCLEUS_COLUMNS}
+        self.columns = {
+            "nuclei": (*nucleus_columns, *self.markers.columns("nuclei")),
+            "micronuclei": (*MICRONUCLEUS_COLUMNS, *self.markers.columns("micronuclei")),
+        }
 
     def add(self, entry: Entry, record: Record, objects: list[Row]) -> tuple[Row, Tables]:
         nuclei, micronuclei = object_rows(entry["name"], record, objects)
         self.cytoskeleton |= record["cytoskeleton_used"]
-        return field_figures(record, nuclei), {"nuclei": nuclei, "micronuclei": micronuclei}
+        figures = field_figures(record, nuclei) | distribution.distribution_figures(record, nuclei)
+        figures |= self.markers.add(entry["name"], record, nuclei, micronuclei)
+        return figures, {"nuclei": nuclei, "micronuclei": micronuclei}
+
+    def learn(self, first: Self, fields: pd.DataFrame) -> None:
+        self.markers.learn(first.markers, fields)
+
+    @classmethod
+    def read_history(cls, paths: Sequence[Path], run: Run) -> Any:
+        return read_history(paths, run)
 
     def calls(self) -> Sequence[str]:
         return [*self.classes, *(calls.CLASS_OF if self.phenotyped else ())]
@@ -142,23 +163,55 @@ class CountTabulator(Tabulator):
             replace(measure, total="judged") if measure.total == "scored" else measure
             for measure in self.measures
         ]
-        control, causes = self.run["control"], None
+        pooled["clumping"] = distribution.clumping(fields)
+        control, causes = self.run["control"], {}
         if self.phenotyped:
-            causes = comparability.withheld(fields, self.settings)
+            causes = comparability.inherited(
+                comparability.withheld(fields, self.settings), self.further
+            )
             pooled["pixels"] = fields["pixels"].mask(comparability.at_another_scale(fields))
-        return summarise(pooled, measures, control, self.settings, (*COUNTS, "scored"), causes)
+        for key, measure, cause in self.markers.withheld(fields):
+            causes.setdefault(key, {}).setdefault(measure, []).append(cause)
+        sums = (*COUNTS, "scored", *distribution.BINS)
+        summary = summarise(pooled, measures, control, self.settings, sums, causes)
+        self.conclusions, self._tables = conclude(
+            self.run,
+            pooled,
+            summary,
+            lambda some: summarise(some, measures[:1], control),
+            self.settings,
+        )
+        self._tables["distribution"] = distribution.distribution(summary.replicates)
+        return replace(
+            summary,
+            wells=summary.wells.drop(columns="clumping"),
+            replicates=summary.replicates.drop(columns="clumping"),
+            notes=[*summary.notes, *self.markers.notes()],
+        )
+
+    def more_tables(self, fields: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        return self._tables | ({"thresholds": self.markers.table()} if self.markers.names else {})
 
     def remarks(self, fields: pd.DataFrame) -> list[str]:
-        return [f"{len(fields)} field(s), {fields['nuclei'].sum():,} nuclei"] + [
-            f"{count} field(s) {prefix}: {text}"
-            for column, prefix in (("left_out", "left out"), ("note", "with a note"))
-            for text, count in fields[column][fields[column] != ""].value_counts().head(5).items()
-        ]
+        return (
+            [f"{len(fields)} field(s), {fields['nuclei'].sum():,} nuclei"]
+            + [
+                f"{count} field(s) {prefix}: {text}"
+                for column, prefix in (("left_out", "left out"), ("note", "with a note"))
+                for text, count in fields[column][fields[column] != ""]
+                .value_counts()
+                .head(5)
+                .items()
+            ]
+            + self.markers.remarks(fields)
+            + self.conclusions.remarks()
+        )
 
     def page(self, fields: pd.DataFrame, summary: Summary, album: Album) -> dict[str, Any]:
         totals = summary.replicates.groupby(GROUP, sort=False)[["abnormal", *CLASSES]]
         return {
             "settings": self.settings,
+            "endpoints": endpoints_page(self.conclusions, self.markers, album.folder / "figures"),
             "withheld": _withheld_in_words(summary),
             "cytoskeleton": self.cytoskeleton,
             "totals": totals.sum(min_count=1).reset_index(),
@@ -170,7 +223,7 @@ def _withheld_in_words(summary: Summary, most: int = 8) -> list[str]:
     table = table.assign(cause=table["flags"].str.extract("withheld: ([^;]*)")[0])
     table = table[~table["is_control"]]
     lines = [
-        f"{group_name(key)}: no comparison of {', '.join(rows['measure'])} nuclei. Cause: {cause}."
+        f"{group_name(key)}: no comparison of {', '.join(rows['measure'])}. Cause: {cause}."
         for (*key, cause), rows in table.groupby([*GROUP, "cause"], sort=False)
     ]
     more = [f"{len(lines) - most} more are withheld; the tables say why."] if lines[most:] else []
