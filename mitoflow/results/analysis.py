@@ -64,6 +64,7 @@ class Tabulator(ABC):
     noun: ClassVar[str]  # one of them, and the column that numbers them
     call: ClassVar[str] = "class"  # the column that a decision changes
     addable: ClassVar[str] = ""  # what a person can point at, if the model has missed it
+    added_to: ClassVar[Mapping[str, str]] = {}  # calls that can hold one, and what they then are
     classes: Mapping[str, str]  # the calls that there are, with their colours
     columns: Mapping[str, Sequence[str]]  # of each table that `add` gives rows for
     measures: Sequence[Measure]

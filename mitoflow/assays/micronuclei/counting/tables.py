@@ -88,7 +88,7 @@ def field_figures(record: Record, nuclei: Sequence[Row]) -> Row:
 
 class CountTabulator(Tabulator):
     objects, noun, classes = "nuclei", "nucleus", COLOURS
-    addable = "micronucleus"
+    addable, added_to = "micronucleus", dict.fromkeys(SCORED, "micronucleated")
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
