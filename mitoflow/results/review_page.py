@@ -33,6 +33,7 @@ def for_page(review: Review, history: Sequence[Decision]) -> dict[str, Any]:
         "calls": [[call, _class_of(call, tabulator)] for call in tabulator.audit_answers()],
         "confirmable": list(tabulator.calls()),
         "addable": tabulator.addable,
+        "addedTo": tabulator.added_to,
         "auditable": len(tabulator.audit_answers()) > 1,
         "history": history_for_page(history, Fields(entries)),
     }

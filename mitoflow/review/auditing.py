@@ -29,7 +29,7 @@ class Auditing:
         self.controls = {self.groups[name] for name, row in compared.items() if row["is_control"]}
 
     def start(self, groups: Collection[str] = (), seed: int | None = None) -> None:
-        """Draw from these conditions and the controls, or from all. It replaces an earlier audit."""
+        """From these conditions and the controls, or from all. It replaces an earlier audit."""
         results = self.results
         if len(self.choices) < 2:
             raise MitoflowError(f"{results.run['assay']} sorts nothing into classes to audit")

@@ -29,6 +29,7 @@ class Rebuilder:
 
     def state(self) -> dict[str, Any]:
         return {
+            "server": os.getpid(),
             "builds": self.builds,
             "maskBuilds": self.mask_builds,
             "stale": self.results.log.size() != self._built[0],

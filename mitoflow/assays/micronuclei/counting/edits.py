@@ -169,13 +169,9 @@ def add_micronucleus(
     parent = min(named if place["number"] else present, key=gap, default=None)
     if not parent or gap(parent) > (settings.farthest_micronucleus + 0.5) * record["diameter"]:
         raise MitoflowError(f"no nucleus {place['number']}".strip() + f" is near {where}")
-    if parent["class"] not in SCORED:
-        raise MitoflowError(
-            f"the nucleus at {where} is {parent['class'].replace('_', ' ')}, and is not scored; "
-            "change its class first"
-        )
 
-    scored = {"nucleus": parent["nucleus"], "scored": True, "not_scored": "", "added": True}
+    why = "" if parent["class"] in SCORED else f"parent {parent['class']}"
+    scored = {"nucleus": parent["nucleus"], "scored": not why, "not_scored": why, "added": True}
     table.setdefault("added", [False] * len(table["x"]))
     for index, row in enumerate(rows_of(table, "")):
         if distance(row, centre) <= max(SAME_OBJECT, disc_diameter(row["area"] or 0) / 2):
@@ -184,4 +180,5 @@ def add_micronucleus(
             break
     else:
         append_row(table, centre | scored)
-    parent |= {"class": "micronucleated", "decided": True}
+    if not why:
+        parent |= {"class": "micronucleated", "decided": True}
