@@ -120,6 +120,8 @@ class Stages(Generic[Params, Prepare, Train]):
     scorer: Scorer[Train] | None = None
     size_check: SizeCheck[Train] | None = None
     search_figures: SearchFigures | None = None
+    # Patterns of files. An imported dataset that has any adds this method to the pipeline.
+    taught_by: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

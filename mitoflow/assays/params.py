@@ -88,6 +88,7 @@ class BatchSettings(PredictOptions):
 class ImportOptions(PredictOptions):
     everything: bool = False  # from a results folder, calls that nobody changed too
     class_column: str = "class"
+    beside_others: bool = False  # the workspace has other real data to validate and test on
 
 
 class AssayParams(Settings):

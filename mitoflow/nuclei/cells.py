@@ -81,6 +81,7 @@ class CellFinder:
         rows[nuclei.ids] = np.arange(len(nuclei.ids)) + 1
         verdicts = {
             "phenotype": np.append("", phenotypes)[rows],
+            "phenotype_doubt": np.pad(_doubts(answers), (1, 0))[rows],
             OTHER_STAIN: np.pad(other_stain, (1, 0))[rows],
         }
         return replace(found, verdicts=found.verdicts | verdicts)
@@ -125,6 +126,12 @@ class _Objects:
         parts = (column[kept] for column in (runs.rows, runs.starts, runs.lengths, runs.ids))
         where, _ = Runs(runs.shape, *parts).pixels()
         return np.column_stack(np.divmod(where, self.runs.shape[1]))
+
+
+def _doubts(answers: Array) -> Array:
+    """The probability that a nucleus has another phenotype than the likeliest."""
+    phenotypes = answers[:, : len(PHENOTYPES)]
+    return 1 - phenotypes.max(1) / phenotypes.sum(1)
 
 
 def _cells(nuclei: _Objects, phenotypes: Array, diameter: float) -> Array:

@@ -1,6 +1,6 @@
 """Parameters of the segmenter's training."""
 
-from typing import Annotated
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
@@ -16,6 +16,8 @@ class NetworkSize(Settings):
 
 
 class SegmenterSettings(LoopSettings):
+    FINE_TUNING: ClassVar[dict[str, Any]] = {"steps": 300, "reports": 1}
+
     network: NetworkSize = Field(default_factory=NetworkSize)
     second_look: NetworkSize | None = Field(None, description="a network for candidates, enlarged")
     crop: int = Field(96, ge=32, le=1024, multiple_of=16)

@@ -15,6 +15,9 @@ class FitSettings(Settings):
 
 
 class LoopSettings(FitSettings):
+    # What `data import` writes into `params.yaml` in place of a search. `steps` is only lowered.
+    FINE_TUNING: ClassVar[dict[str, Any]] = {}
+
     steps: int = Field(1000, ge=1)
     batch: int = Field(16, ge=1, description="samples a step, over all workers")
     optimiser: OptimiserName = "muon"

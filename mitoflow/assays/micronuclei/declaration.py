@@ -43,6 +43,10 @@ PHENOTYPE = Stages[Params, CropSettings, PhenotypeSettings](
     preparer=micronuclei.phenotype.prepare,
     network=micronuclei.phenotype.train,
     evaluator=micronuclei.phenotype.evaluate,
+    taught_by=[
+        f"**/{label}/*.tif"
+        for label in ("interphase", "mitotic", "apoptotic", "polylobed", "*condensed")
+    ],
 )
 ASSAY = Assay[Params, FieldChecks, None](
     params=Params,
