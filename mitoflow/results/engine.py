@@ -245,7 +245,8 @@ def _publish(
             made[LABELS] = folder / LABELS
         elif LABELS in made:
             run["labels"] = file_hash(made[LABELS])
-        files = dict(sorted(made.items())) | files | {RUN: scratch / RUN}
+        # An overlay that was drawn again is among both, and the new one wins.
+        files = dict(sorted(made.items())) | files | made | {RUN: scratch / RUN}
         check_free(folder, files, inputs)
         run |= {"outputs": list(files), "complete": True}
         write_json(scratch / RUN, run)

@@ -1,29 +1,27 @@
 """From a run's records, through its decisions, to its tables, statistics and report."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import pandas as pd
 
 from mitoflow.reports import exports, screen
 from mitoflow.reports.embedding import Album
-from mitoflow.reports.pictures import SHEET_COLUMNS
-from mitoflow.reports.wording import group_name
 from mitoflow.results.analysis import Analyser, Entry, Run, Tabulator
 from mitoflow.results.audit import Audit
 from mitoflow.results.audit_results import AuditResult, audit_result
-from mitoflow.results.decisions import COLUMNS
-from mitoflow.results.records import Record, Row, picture_name
+from mitoflow.results.page import Page
+from mitoflow.results.records import Record, Row
 from mitoflow.results.review import Review
 from mitoflow.results.review_log import ReviewLog
 from mitoflow.results.review_page import for_page, log_table
 from mitoflow.statistics.design import DESIGN_COLUMNS
-from mitoflow.statistics.groups import GROUP
 from mitoflow.statistics.summary import Summary, with_fractions
 from mitoflow.tables import table_writer
 
@@ -65,20 +63,14 @@ class Outputs:
             for name, columns in self.tabulator.columns.items()
         }
         self.collected: dict[str, list[Row]] = defaultdict(list)
-        self.thumbnails: list[Sequence[Any]] = []
 
-    def add(self, entry: Entry, record: Record) -> Mapping[str, Iterable[Row]]:
-        tabulator, call = self.tabulator, self.tabulator.call
-        objects = self.review.objects(entry, record)
-        order = {name: place for place, name in enumerate(tabulator.classes)}
-        for place, number in enumerate(record.get("thumbnails", [])):
-            row = objects[number - 1]
-            original = order[row["original_class"]]
-            shown_under = order.get(row[call], original)
-            self.thumbnails.append(
-                (len(self.rows), number, place, original, shown_under, row["x"], row["y"])
-            )
+    def add(
+        self, entry: Entry, record: Record, page: Page | None = None
+    ) -> Mapping[str, Iterable[Row]]:
+        tabulator, objects = self.tabulator, self.review.objects(entry, record)
         figures, tables = tabulator.add(entry, record, objects)
+        if page:
+            page.add(entry, record, objects)
         self.rows.append(_field_row(entry, figures, tabulator))
         if self.collect:
             design = tabulator.designs[entry["name"]]
@@ -130,6 +122,27 @@ class Outputs:
 
     def write(self, out: Path, record_of: Callable[[Entry], Record], album: Album) -> Outcome:
         self.survey(record_of)
+        with TemporaryFile(dir=out) as scratch:
+            page = Page(self.tabulator, album, scratch)
+            outcome = self._write_tables(out, record_of, page)
+            screen.write_page(
+                out,
+                self.package,
+                outcome.summary,
+                self.fields,
+                run=self.run,
+                tables=outcome.tables,
+                remarks=outcome.remarks,
+                changes=outcome.changes,
+                reviewed=self.review,
+                audit=outcome.audit,
+                review=for_page(self.review, self.history),
+                **self.tabulator.page(self.fields, outcome.summary, album),
+                **page.finish(self.fields, outcome.summary),
+            )
+        return outcome
+
+    def _write_tables(self, out: Path, record_of: Callable[[Entry], Record], page: Page) -> Outcome:
         with ExitStack() as files:
             append = {
                 name: files.enter_context(
@@ -138,7 +151,7 @@ class Outputs:
                 for name, columns in self.tabulator.columns.items()
             }
             for entry in self.run["fields"]:
-                for name, rows in self.add(entry, record := record_of(entry)).items():
+                for name, rows in self.add(entry, record := record_of(entry), page).items():
                     append[name](rows, self.tabulator.designs[entry["name"]])
                 self.tabulator.export(entry, record, out)
         outcome = self.conclude()
@@ -146,47 +159,7 @@ class Outputs:
         for name, table in summaries.items():
             exports.write_frame(out / f"{name}.csv", table)
         exports.write_workbook(out / exports.WORKBOOK, summaries, outcome.summary.notes)
-        fields = self.fields
-        screen.write_page(
-            out,
-            outcome.summary,
-            screen.load_template(self.package, "report.html"),
-            run=self.run,
-            tables=outcome.tables,
-            fields=fields,
-            remarks=outcome.remarks,
-            changes=outcome.changes,
-            reviewed=self.review,
-            audit=outcome.audit,
-            **self.tabulator.page(fields, outcome.summary, album),
-            review=self._for_review(fields, album),
-        )
         return outcome
-
-    def _for_review(self, fields: pd.DataFrame, album: Album) -> dict[str, Any]:
-        """What the page's script needs, to show objects and fields and to save decisions."""
-        noun = self.tabulator.noun
-        return for_page(self.review, self.history) | {
-            "noun": noun,
-            "columns": ["field", noun, *COLUMNS[2:]],
-            "classes": list(self.tabulator.classes.items()),
-            "decisions": [row | {noun: row["number"]} for row in self.run["review"]],
-            "thumbnails": self.thumbnails,
-            "sheetColumns": SHEET_COLUMNS,
-            "fields": [
-                {"name": entry["name"], "fingerprint": entry["fingerprint"], "left_out": why}
-                | {
-                    "group": group_name(
-                        [self.tabulator.designs[entry["name"]][key] for key in GROUP]
-                    )
-                }
-                | {
-                    kind: album.stored(picture_name(entry["stem"], kind), kind)
-                    for kind in ("sheet", "overlay")
-                }
-                for entry, why in zip(self.run["fields"], fields["left_out"], strict=True)
-            ],
-        }
 
     def _changes(self) -> list[str]:
         changes = self.review.changes()

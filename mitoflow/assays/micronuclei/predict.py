@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from mitoflow.assays.micronuclei.counting import records
+from mitoflow.assays.micronuclei.counting.evidence import keep_pictures
 from mitoflow.assays.micronuclei.counting.field import count_field
 from mitoflow.assays.micronuclei.counting.scales import diameters
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
@@ -59,7 +60,7 @@ class Predictor(Analyser[CountSettings]):
         record = records.to_record(count)
         add_intensities(record, source, count)
         if hooks.keep_picture:
-            record["thumbnails"] = records.draw(count, hooks.keep_picture)
+            record["view"] = keep_pictures(count, hooks.keep_picture)
         return Analysed(
             record, {"nuclei": count.nucleus_mask, "micronuclei": count.micronucleus_mask}
         )

@@ -10,6 +10,7 @@ import pandas as pd
 
 from mitoflow.assays.micronuclei.counting import calls, comparability, edits
 from mitoflow.assays.micronuclei.counting.classes import ABNORMAL, CLASSES, COLOURS, SCORED
+from mitoflow.assays.micronuclei.counting.evidence import evidence
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.assays.micronuclei.endpoints import distribution
 from mitoflow.assays.micronuclei.endpoints.conclusions import conclude
@@ -19,6 +20,7 @@ from mitoflow.assays.micronuclei.endpoints.page import endpoints_page
 from mitoflow.imaging import Array
 from mitoflow.nuclei.phenotypes import CONDENSED
 from mitoflow.reports.embedding import Album
+from mitoflow.reports.evidence import Evidence
 from mitoflow.reports.wording import group_name
 from mitoflow.results.analysis import REJECTED, Audited, Entry, Run, Tables, Tabulator
 from mitoflow.results.records import Record, Row, rows_of
@@ -117,6 +119,9 @@ class CountTabulator(Tabulator):
     @classmethod
     def read_history(cls, paths: Sequence[Path], run: Run) -> Any:
         return read_history(paths, run)
+
+    def evidence(self, entry: Entry, record: Record, objects: list[Row]) -> Evidence:
+        return evidence(record, objects)
 
     def calls(self) -> Sequence[str]:
         return [*self.classes, *(calls.CLASS_OF if self.phenotyped else ())]
