@@ -16,6 +16,7 @@ class Mark:
     label: str
     colour: str
     pointed: bool = False  # it decided its owner's call, so a card points at it
+    centre: tuple[float, float] | None = None  # x and y, for one that has no outline
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class HeatMaps:
 @dataclass(frozen=True)
 class Evidence:
     scores: Sequence[float | None] | None = None  # the model's confidence in each call, 0 to 1
+    doubtful: Sequence[bool] = ()  # by default, those with a score under 0.9
     details: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # by their labels
     marks: Sequence[Mark] = ()
     strips: Sequence[Strip | None] = ()

@@ -1,30 +1,58 @@
-"""The tables, figures and page that any screen ends in."""
+"""The page that any screen ends in."""
 
+import base64
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import jinja2
+import pandas as pd
+from markupsafe import Markup
 
-from mitoflow.reports import wording
+from mitoflow.reports import links, plates, wording
+from mitoflow.reports.attachments import script_json
+from mitoflow.reports.bundle import import_map
 from mitoflow.reports.embedding import data_uri
+from mitoflow.reports.findings import Comparison, comparisons, findings
 from mitoflow.startup import importing
-from mitoflow.statistics.summary import GROUP, Summary, dose_amount
+from mitoflow.statistics.groups import GROUP, group_name
+from mitoflow.statistics.summary import Summary
 from mitoflow.storage import replacing
 
 MOST_DOSE_CURVES = 100
+EMBEDDED_TABLES = 1_500_000  # bytes in all; larger tables are linked
+_SVG_EXTRAS = re.compile(r'<metadata>.*?</metadata>|<style.*?</style>| target="_blank"', re.S)
 
 
-def write_page(folder: Path, summary: Summary, template: jinja2.Template, **context: Any) -> None:
-    page = template.stream(
+def write_page(
+    folder: Path, package: str, summary: Summary, fields: pd.DataFrame, **context: Any
+) -> None:
+    """`package` has the assay's `report.html`. `folder` holds the tables already."""
+    context["review"]["classes"] = []
+    compared = comparisons(summary)
+    laid_out, shadings = plates.lay_out(fields, summary)
+    page = load_template(package, "report.html").stream(
         summary=summary,
-        figures=_figures(folder, summary),
-        plates=_plates(summary),
+        fields=fields,
+        compared=compared,
+        result=findings(summary, compared),
+        drawn=_draw_figures(folder / "figures", summary, compared),
+        plates=laid_out,
+        shadings=shadings,
+        files=list(_files(folder)),
+        import_map=import_map(),
+        figure=partial(_inline_figure, folder / "figures"),
         **context,
     )
+    page.enable_buffering(200)
     with replacing(folder / "report.html") as scratch:
         page.dump(str(scratch), "utf-8", "replace")
 
 
+@cache
 def load_template(package: str, name: str) -> jinja2.Template:
     """An assay's page, which extends `page.html`."""
     loaders = [jinja2.PackageLoader(package, "."), jinja2.PackageLoader("mitoflow.reports")]
@@ -33,74 +61,75 @@ def load_template(package: str, name: str) -> jinja2.Template:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
+        finalize=lambda value: wording.printable(value) if type(value) is str else value,
     )
-    environment.filters |= {"percent": wording.percent, "number": wording.number}
-    environment.filters["as"] = wording.measured
-    environment.filters["p"] = wording.p_text
-    environment.filters["group"] = lambda row: wording.group_name([getattr(row, k) for k in GROUP])
+    environment.filters |= {
+        "percent": wording.percent,
+        "number": wording.number,
+        "as": wording.measured,
+        "p": wording.p_text,
+        "group": lambda row: group_name([getattr(row, key) for key in GROUP]),
+        "listed": wording.listed,
+        "script_json": script_json,
+    }
+    anchor = Markup('<a href="{}">{}</a>').format
+    environment.globals |= {
+        "links": links,
+        "choice": lambda row: "",
+        "condition_link": lambda name: anchor(links.condition(name), wording.printable(name)),
+        "field_link": lambda name: anchor(links.field(name), wording.printable(name)),
+        "object_link": lambda field, number: anchor(links.object(field, number), f"#{number}"),
+    }
     return environment.get_template(name)
 
 
-def _figures(folder: Path, summary: Summary) -> dict[str, Any]:
-    if len(summary.replicates) < 2:  # one bar says no more than the table, and is slow to draw
-        return {"doses": []}
-    with importing():
-        from mitoflow.reports import screen_figures
+def _inline_figure(folder: Path, name: str, caption: str = "") -> Markup:
+    """An SVG figure becomes part of the page, so that its links work."""
+    path = folder / name
+    if path.suffix == ".svg":
+        text = path.read_text("utf-8")
+        picture = Markup(_SVG_EXTRAS.sub("", text[text.index("<svg") :]))
+    else:
+        picture = Markup('<img alt="{}" src="{}">').format(path.stem, data_uri(path))
+    whole = Markup('<figure class="plot" data-name="{}">{}<figcaption>{}</figcaption></figure>')
+    return whole.format(name, picture, caption)
 
-    figures: dict[str, Any] = {"doses": []}
+
+def _files(folder: Path) -> Iterator[tuple[str, str]]:
+    """Each table's name and address. The smaller are inside the page."""
+    sizes = {path: path.stat().st_size for path in folder.glob("[!.]*") if path.is_file()}
+    left, inside = EMBEDDED_TABLES, set()
+    for path in sorted(sizes, key=lambda path: (sizes[path], path)):
+        left -= sizes[path]
+        if left >= 0:
+            inside.add(path)
+    for path in sorted(sizes):
+        if path in inside:
+            content = base64.b64encode(path.read_bytes()).decode()
+            yield path.name, f"data:application/octet-stream;base64,{content}"
+        else:
+            yield path.name, quote(path.name)
+
+
+def _draw_figures(
+    folder: Path, summary: Summary, compared: Mapping[str, Sequence[Comparison]]
+) -> dict[str, Any]:
+    """Their files' names: by measure, with the kind of plot, and those of the dose curves."""
+    drawn: dict[str, Any] = {"measures": {}, "doses": []}
+    if len(summary.replicates) < 2:  # one bar says no more than the table, and is slow to draw
+        return drawn
+    with importing():
+        from mitoflow.reports import dose_figures, screen_figures
+
     for measure in summary.measures:
         if summary.replicates[measure.column].notna().any():
-            path = folder / "figures" / f"{measure.stem}.svg"
-            screen_figures.by_condition(summary, measure, path)
-            figures[measure.name] = data_uri(path)
-
-    dosed = summary.conditions[summary.conditions["dose"].map(dose_amount) > 0]
-    counts = dosed.groupby(["time", "condition"], sort=False)["dose"].nunique()
-    for time, condition in counts[counts > 1].index[:MOST_DOSE_CURVES]:
-        path = folder / "figures" / f"doses_{len(figures['doses']) + 1}.svg"
-        screen_figures.dose_curve(summary, time, condition, path)
-        figures["doses"].append(data_uri(path))
-    return figures
-
-
-def _plates(summary: Summary) -> list[dict[str, Any]]:
-    measure = summary.measures[0]
-    wells = summary.wells[summary.wells["well"].str.fullmatch(r"A?[A-Z]\d\d")]
-    top = wells[measure.column].max()
-    plates = []
-    for (time, replicate, plate), on_plate in wells.groupby(["time", "replicate", "plate"]):
-        cells = {
-            (well["well"][:-2], int(well["well"][-2:])): {
-                "well": well["well"],
-                "group": wording.group_name([well[key] for key in GROUP]),
-                "value": well[measure.column],
-                "counted": well[measure.events if measure.per else measure.total],
-                "shade": well[measure.column] / top if well[measure.column] > 0 else 0,
-            }
-            for well in on_plate.to_dict("records")
-        }
-        letters = [
-            *"ABCDEFGHIJKLMNOPQRSTUVWXYZ",
-            *(f"A{letter}" for letter in "ABCDEFGHIJKLMNOPQRSTUVWXYZ"),
-        ]
-        last_row = max(letters.index(row) for row, _ in cells)
-        last_column = max(column for _, column in cells)
-        sizes = [(2, 3), (4, 6), (8, 12), (16, 24), (32, 48), (last_row + 1, last_column)]
-        rows, columns = next(s for s in sizes if s[0] > last_row and s[1] >= last_column)
-        parts = [
-            plate and f"plate {plate}",
-            replicate and f"replicate {replicate}",
-            time and f"time {time}",
-        ]
-        title = ", ".join(filter(None, parts))
-        plates.append(
-            {
-                "title": title,
-                "plate": plate,
-                "replicate": replicate,
-                "rows": letters[:rows],
-                "columns": columns,
-                "cells": cells,
-            }
-        )
-    return plates
+            name = f"{measure.stem}.svg"
+            kind = screen_figures.overview(summary, compared[measure.name], folder / name)
+            drawn["measures"][measure.name] = name, kind
+    leading = compared[summary.measures[0].name]
+    for number, series in enumerate(
+        dose_figures.dose_series(summary, leading)[:MOST_DOSE_CURVES], 1
+    ):
+        drawn["doses"].append(f"doses_{number}.svg")
+        dose_figures.dose_curve(summary, series, folder / drawn["doses"][-1])
+    return drawn

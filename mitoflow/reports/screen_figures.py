@@ -1,21 +1,29 @@
-"""The figures of a screen: shares by condition, and dose curves beside cytotoxicity."""
+"""A measure over a screen's conditions: bars for a few, and a volcano plot for many."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from mitoflow.reports import links
 from mitoflow.reports.figures import PALETTE, figure
-from mitoflow.reports.wording import group_name, p_text
-from mitoflow.statistics.measures import Measure
-from mitoflow.statistics.summary import GROUP, Summary, dose_amount
+from mitoflow.reports.findings import SIGNIFICANT, Comparison
+from mitoflow.reports.palette import VERDICTS
+from mitoflow.reports.wording import p_text, shortened, wrapped
+from mitoflow.statistics.groups import keys_of
+from mitoflow.statistics.summary import Summary
 
 MARKERS = "osD^vP"
-UPRIGHT_UP_TO = 12  # more groups than this are listed down the page
+UPRIGHT_UP_TO, SHORT_NAME = 6, 12  # more groups, or longer words, are listed down the page
+BARS_UP_TO = 30
+NAMED_HITS = 8
+BARS = {"control": "#dcdfe1", "higher": "#f2b48c", "lower": "#94c4e4"}
+OTHER_BAR = "#e4edf3"
 
 
-def _marker(index: int) -> dict[str, Any]:
+def marker(index: int) -> dict[str, Any]:
+    """A replicate's look."""
     return {
         "marker": MARKERS[index % len(MARKERS)],
         "color": PALETTE[(index + index // len(MARKERS)) % len(PALETTE)],
@@ -25,96 +33,141 @@ def _marker(index: int) -> dict[str, Any]:
     }
 
 
-def by_condition(summary: Summary, measure: Measure, path: Path) -> None:
-    rows = summary.conditions[summary.conditions["measure"] == measure.name]
-    places = {key: place for place, key in enumerate(rows[GROUP].itertuples(False, None))}
-    scale = measure.scale
-    upright = len(rows) <= UPRIGHT_UP_TO
-    size = (1.9 + 0.85 * len(rows), 3.4) if upright else (7.0, 1 + 0.24 * len(rows))
+def overview(summary: Summary, compared: Sequence[Comparison], path: Path) -> str:
+    """Returns which plot it is."""
+    if len(compared) <= BARS_UP_TO:
+        _bars(summary, compared, path)
+        return "bars"
+    if any(each.is_hit or each.verdict == "unclear" for each in compared):
+        _volcano(compared, path)
+        return "volcano"
+    _ranks(compared, path)
+    return "ranks"
+
+
+def _bars(summary: Summary, compared: Sequence[Comparison], path: Path) -> None:
+    measure, along = compared[0].measure, np.arange(len(compared))
+    longest = max(len(word) for each in compared for word in [*each.name.split(), ""])
+    upright = len(compared) <= UPRIGHT_UP_TO and longest <= SHORT_NAME
+    upright &= max(len(each.name) for each in compared) <= 2 * SHORT_NAME
+    names = [
+        wrapped(each.name, SHORT_NAME if upright else 32)
+        + ("†" if each.is_cytotoxic else "")
+        + ("‡" if each.verdict == "withheld" else "")
+        for each in compared
+    ]
+    row_height = 0.12 + 0.14 * max(name.count("\n") + 1 for name in names)
+    size = (2 + 0.85 * len(along), 2.9) if upright else (7.2, 0.9 + row_height * len(along))
+    levels, lows, highs = (
+        measure.scale * np.array([each.row[column] for each in compared], float)
+        for column in (measure.quantity, "ci_low", "ci_high")
+    )
+
+    def pair(place: Any, level: Any) -> tuple[Any, Any]:
+        return (place, level) if upright else (level, place)
+
     with figure(path, *size) as drawn:
         axes = drawn.subplots()
-
-        def pair(along: Any, share: Any) -> tuple[Any, Any]:
-            return (along, scale * share) if upright else (scale * share, along)
-
-        along = np.arange(len(rows))
         bars, lines = (axes.bar, axes.vlines) if upright else (axes.barh, axes.hlines)
-        shades = np.where(rows["condition"] == summary.control, "#e3e3e3", "#cfe1ee")
-        bars(along, scale * rows[measure.quantity], 0.62, color=shades)
-        lines(along, scale * rows["ci_low"], scale * rows["ci_high"], color="#222", linewidth=1)
+        shades = [BARS.get(each.verdict, OTHER_BAR) for each in compared]
+        patches = bars(along, levels, 0.62, color=shades)
+        lines(along, lows, highs, color="#222", linewidth=1)
+        places = {each.key: place for place, each in enumerate(compared)}
         replicates = summary.replicates[summary.replicates["replicate"] != ""]
         groups = list(replicates.groupby("replicate"))
+        highest = np.nan_to_num(np.fmax(highs, levels))
         for index, (name, points) in enumerate(groups):
-            at = np.array([places[key] for key in points[GROUP].itertuples(False, None)])
+            at = np.array([places[key] for key in keys_of(points)])
             offset = 0.44 * ((index + 0.5) / len(groups) - 0.5)
-            axes.plot(*pair(at + offset, points[measure.column]), label=name, **_marker(index))
-        for place, row in enumerate(rows.itertuples()):
-            if np.isfinite(row.p_value):
-                where: dict[str, Any] = {"ha": "center"} if upright else {"va": "center"}
-                axes.annotate(
-                    p_text(row.p_value, "p "),
-                    pair(place, row.ci_high),
-                    (0, 4) if upright else (4, 0),
-                    textcoords="offset points",
-                    fontsize=7.5,
-                    **where,
-                )
-        names = [
-            group_name(key)
-            + ("†" if "cytotoxic" in flags else "")
-            + ("‡" if "withheld" in flags else "")
-            for key, flags in zip(places, rows.get("flags", [""] * len(rows)), strict=True)
-        ]
-        (axes.set_ymargin if upright else axes.set_xmargin)(0.12)
-        if upright:
-            slanted = max(map(len, names)) > 11
-            axes.set_xticks(
-                along, names, rotation=30 * slanted, ha="right" if slanted else "center"
+            values = measure.scale * points[measure.column].to_numpy(float)
+            np.fmax.at(highest, at, values)
+            axes.plot(*pair(at + offset, values), label=shortened(name, 16), **marker(index))
+        for place, each in enumerate(compared):
+            axes.annotate(
+                p_text(each.row["p_value"], "p "),
+                pair(place, highest[place]),
+                (0, 5) if upright else (6, 0),
+                textcoords="offset points",
+                fontsize=7.5,
+                fontweight="bold" if each.is_hit else "normal",
+                horizontalalignment="center" if upright else "left",
+                verticalalignment="baseline" if upright else "center",
             )
-            axes.set(ylabel=measure.axis, ylim=(0, None))
+        top = (1.12 if upright else 1.2) * highest.max() or 1
+        if upright:
+            axes.set_xticks(along, names)
+            axes.set(ylabel=wrapped(measure.axis, 36), ylim=(0, top))
         else:
             axes.set_yticks(along, names)
-            axes.set(xlabel=measure.axis, xlim=(0, None), ylim=(len(rows) - 0.4, -0.6))
-        if 0 < len(groups) <= 12:
-            drawn.legend(title="Replicate", loc="outside right upper", handletextpad=0)
+            axes.set(xlabel=wrapped(measure.axis, 70), xlim=(0, top), ylim=(along[-1] + 0.6, -0.6))
+        labels = axes.get_xticklabels() if upright else axes.get_yticklabels()
+        for each, patch, label in zip(compared, patches, labels, strict=True):
+            patch.set_url(links.condition(each.name))
+            label.set_url(links.condition(each.name))
+        if 1 < len(groups) <= 12:
+            drawn.legend(title="Replicate", loc="outside right upper", handletextpad=0, fontsize=8)
 
 
-def dose_curve(summary: Summary, time: str, condition: str, path: Path) -> None:
-    """The leading measure and the cytotoxicity of one drug; the control stands for dose 0."""
-    measure = summary.measures[0]
+def _points(axes: Any, compared: Sequence[Comparison], x: Any, y: Any) -> None:
+    colours = [VERDICTS.get(each.verdict, VERDICTS["unclear"]) for each in compared]
+    sizes = [30 if each.is_hit else 14 for each in compared]
+    points = axes.scatter(x, y, sizes, colours, linewidths=0, alpha=0.85, clip_on=False)
+    points.set_urls([links.condition(each.name) for each in compared])
 
-    def of_series(table: pd.DataFrame) -> pd.DataFrame:
-        return table[
-            (table["time"] == time) & table["condition"].isin([condition, summary.control])
-        ]
 
-    rows = of_series(summary.conditions[summary.conditions["measure"] == measure.name])
-    rows = rows[(rows["dose"] != "") | (rows["condition"] == summary.control)]
-    amounts = np.array([dose_amount(dose) for dose in rows["dose"]])
-    given = np.log10(amounts[amounts > 0])
-    step = np.ptp(given) / max(1, len(given) - 1) or 1
-    zeros = given.min() - step * (np.arange((amounts <= 0).sum(), 0, -1) + 0.2)
-    along = np.concatenate([zeros, given])
-    places = dict(zip(rows[GROUP].itertuples(False, None), along, strict=True))
+def _volcano(compared: Sequence[Comparison], path: Path) -> None:
+    """A fold change of 0, or over a control with no event, lies at the edge."""
+    tested = [each for each in compared if each.is_hit or each.verdict == "unclear"]
+    tested.sort(key=lambda each: each.strength, reverse=True)  # the strongest are drawn on top
+    folds, p_values, corrected = (
+        np.array([each.row[column] for each in tested], float)
+        for column in ("fold_change", "p_unadjusted", "p_value")
+    )
+    rising = np.array([each.level > each.row["control_level"] for each in tested])
+    with np.errstate(divide="ignore"):
+        x = np.log2(np.where(np.isnan(folds), np.where(rising, np.inf, 1), folds))
+    edge = 1.15 * max(1, np.abs(x[np.isfinite(x)]).max(initial=0))
+    x, y = x.clip(-edge, edge), -np.log10(p_values.clip(1e-30))
+    with figure(path, 7.2, 4) as drawn:
+        axes = drawn.subplots()
+        axes.axvline(0, color="#c5cbcf", linewidth=0.8, zorder=0)
+        limit = -np.log10(SIGNIFICANT / max(1, (corrected >= SIGNIFICANT).sum()))
+        axes.axhline(limit, color="#777", linestyle=":", linewidth=0.8)
+        _points(axes, tested, x, y)
+        top = 1.1 * max(y.max(), limit)
+        named: list[tuple[float, float]] = []
+        for each, at in reversed(list(zip(tested, zip(x, y, strict=True), strict=True))):
+            free = all(abs(at[0] - a) > 0.6 * edge or abs(at[1] - b) > 0.04 * top for a, b in named)
+            if each.is_hit and free and len(named) < NAMED_HITS:
+                named.append(at)
+                inwards = -1 if at[0] > 0 else 1
+                axes.annotate(
+                    shortened(each.name, 24),
+                    at,
+                    (6 * inwards, 0),
+                    textcoords="offset points",
+                    fontsize=7.5,
+                    horizontalalignment="right" if inwards < 0 else "left",
+                    verticalalignment="center",
+                    url=links.condition(each.name),
+                )
+        step = max(1, round(edge / 3))
+        powers = step * np.arange(-(edge // step), edge // step + 1)
+        axes.set_xticks(powers, [f"{2**n:g}" if n >= 0 else f"1/{2**-n:g}" for n in powers])
+        heading = wrapped(tested[0].measure.heading, 60)
+        axes.set(xlabel=f"{heading}, fold change over the control", xlim=(-edge, edge))
+        axes.set(ylabel="−log10 p, before correction", ylim=(0, top))
 
-    scale = measure.scale
-    panels = [(measure.quantity, measure.column)]
-    if summary.limits:
-        panels.append(("cytotoxicity", "cytotoxicity"))
-    with figure(path, 3.7 * len(panels), 2.9) as drawn:
-        shares, *losses = drawn.subplots(1, len(panels), sharex=True, squeeze=False)[0]
-        shares.vlines(along, scale * rows["ci_low"], scale * rows["ci_high"], color="#222", lw=1)
-        for axes, (mean, each) in zip([shares, *losses], panels, strict=True):
-            axes.plot(along, scale * rows[mean], color="#222", marker="_", markersize=11, lw=1)
-            for index, (_, replicate) in enumerate(
-                of_series(summary.replicates).groupby("replicate")
-            ):
-                at = [places.get(key, np.nan) for key in replicate[GROUP].itertuples(False, None)]
-                axes.plot(at, scale * replicate[each], **_marker(index))
-            axes.set_xticks(along, [dose or summary.control for dose in rows["dose"]])
-            axes.tick_params("x", rotation=45 * (len(along) > 5))
-            axes.set_xlabel(group_name(("", time, condition, "")))
-        shares.set(ylabel=measure.axis, ylim=(0, None))
-        if summary.limits:
-            losses[0].axhline(100 * summary.limits.most_loss, color="#999", linestyle=":")
-            losses[0].set(ylabel="Loss of nuclei (%)", ylim=(None, 100))
+
+def _ranks(compared: Sequence[Comparison], path: Path) -> None:
+    ranked = sorted((each for each in compared if each.level >= 0), key=lambda each: -each.level)
+    measure, along = compared[0].measure, np.arange(len(ranked)) + 1
+    levels, lows, highs = (
+        measure.scale * np.array([each.row[column] for each in ranked], float)
+        for column in (measure.quantity, "ci_low", "ci_high")
+    )
+    with figure(path, 7.2, 3.4) as drawn:
+        axes = drawn.subplots()
+        axes.vlines(along, lows, highs, color="#d5dadd", linewidth=0.8, zorder=0)
+        _points(axes, ranked, along, levels)
+        axes.set(xlabel="Conditions, by rank", ylabel=wrapped(measure.axis, 40), ylim=(0, None))

@@ -4,6 +4,8 @@ import re
 import textwrap
 from collections.abc import Mapping, Sequence
 
+from mitoflow.statistics.groups import GROUP
+from mitoflow.statistics.groups import group_name as group_name
 from mitoflow.statistics.measures import Measure
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -19,18 +21,18 @@ def wrapped(text: str, width: int = 28) -> str:
     return textwrap.fill(printable(text), width, max_lines=4, placeholder="…")
 
 
+def shortened(text: str, width: int) -> str:
+    """It keeps its end, where a dose is."""
+    text, end = printable(text), width // 3
+    return text if len(text) <= width else f"{text[: width - end - 1]}…{text[-end:]}"
+
+
 def listed(words: Sequence[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def group_name(key: Sequence[str]) -> str:
-    *arm, time, condition, dose = key
-    setting = ", ".join(filter(None, [*arm, time and f"time {time}"]))
-    return " ".join(filter(None, [condition, dose, setting and f"({setting})"]))
-
-
 def group_of(design: Mapping[str, str]) -> str:
-    return group_name([design.get(key, "") for key in ("time", "condition", "dose")])
+    return group_name([design.get(key, "") for key in GROUP])
 
 
 def p_text(value: float, prefix: str = "") -> str:
@@ -52,4 +54,6 @@ def measured(value: float | None, measure: Measure) -> str:
 
 
 def number(value: float | None, digits: int = 0) -> str:
-    return "" if value is None or value != value else f"{value:,.{digits}f}"
+    if value is None or value != value:
+        return ""
+    return "∞" if value == float("inf") else f"{value:,.{digits}f}"

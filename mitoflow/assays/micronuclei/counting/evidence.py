@@ -1,0 +1,86 @@
+"""What the page is given to show a field's nuclei, and why each got its class."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+
+from mitoflow.assays.micronuclei.counting.classes import (
+    COLOURS,
+    MICRONUCLEUS_COLOURS,
+    SCORED,
+    probability_of_any,
+)
+from mitoflow.assays.micronuclei.counting.field import FieldCount
+from mitoflow.reports.evidence import Evidence, Mark
+from mitoflow.reports.pictures import outlined
+from mitoflow.reports.views import Plane, View, keep_view
+from mitoflow.results.records import Record, Row, rows_of
+
+CARD_DIAMETERS = 2.8
+SURE = 0.9
+# A speck that failed one of these only just is where a missed micronucleus most often is.
+NEAR_MISSES = ("unsure", "too small", "too large", "too bright")
+
+
+def keep_pictures(count: FieldCount, keep: Callable[[str, bytes], None]) -> View:
+    nuclei, dna = count.nuclei, count.dna
+    step = max(1, max(dna.shape) // 100)
+    black, noise_top = np.quantile(dna[::step, ::step], [0.15, 0.5]).tolist()
+    signal = (
+        2.2 * np.median(nuclei["intensity"]) if len(nuclei["area"]) else 30 * (noise_top - black)
+    )
+    plane = Plane(dna, black, black + (signal or 1), "DNA")
+    layers = [
+        (count.nucleus_mask, [COLOURS[name] for name in nuclei["class"]]),
+        (count.micronucleus_mask, [MICRONUCLEUS_COLOURS[s] for s in count.micronuclei["scored"]]),
+    ]
+    keep("overlay", outlined(plane.whole, layers))
+    return keep_view(
+        keep,
+        [plane],
+        CARD_DIAMETERS * count.metadata["diameter"],
+        count.metadata["pixel_size"],
+        outlines=count.nucleus_mask,
+        marks=count.micronucleus_mask,
+    )
+
+
+def evidence(record: Record, nuclei: list[Row]) -> Evidence:
+    """A score is the network's confidence that a nucleus has, or has not, a micronucleus."""
+    specks = list(rows_of(record["micronuclei"], ""))
+    weighed = [row for row in specks if row["not_scored"] in ("", "unsure")]
+    weighed = [row for row in weighed if row.get("confidence") is not None]
+    confidence, parents = ([row[key] for row in weighed] for key in ("confidence", "nucleus"))
+    of_any = probability_of_any(np.array(confidence), np.array(parents, int), len(nuclei))[1:]
+    missed = defaultdict[int, bool](bool)
+    for row in specks:
+        missed[row["nucleus"]] |= row["not_scored"] in NEAR_MISSES
+
+    scores, doubtful = [], []
+    for row, probability in zip(nuclei, of_any.tolist(), strict=True):
+        found, judged = row["original_class"] == "micronucleated", row["original_class"] in SCORED
+        scores.append((probability if found else 1 - probability) if probability else None)
+        doubtful.append(0 < probability < SURE if found else judged and missed[row["nucleus"]])
+    microns = record["pixel_size"]
+    areas = [row["area"] * (microns or 1) ** 2 for row in nuclei]
+    details = {
+        "Phenotype": [row.get("phenotype") for row in nuclei],
+        f"Area ({'µm²' if microns else 'px'})": [round(area) for area in areas],
+    }
+    marks = [_mark(row, nuclei) for row in specks]
+    return Evidence(scores=scores, doubtful=doubtful, details=details, marks=marks)
+
+
+def _mark(speck: Row, nuclei: list[Row]) -> Mark:
+    owner = speck["nucleus"] or 0
+    scored = bool(speck["scored"] and owner) and nuclei[owner - 1]["class"] == "micronucleated"
+    measures = []
+    if size := speck.get("relative_diameter"):
+        measures.append(f"{size:.2f} of its diameter")
+    if speck.get("confidence") is not None:
+        measures.append(f"confidence {speck['confidence']:.2f}")
+    verdict = "a micronucleus" if scored else f"not scored: {speck['not_scored'] or 'review'}"
+    label = f"{verdict} ({', '.join(measures)})" if measures else verdict
+    centre = None if speck["area"] else (speck["x"], speck["y"])
+    return Mark(owner, label, MICRONUCLEUS_COLOURS[scored], scored, centre)
