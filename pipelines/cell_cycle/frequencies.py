@@ -12,7 +12,7 @@ from mitoflow.inference.models import open_model
 from pipelines.cell_cycle.images import write_channels
 
 FREQUENCIES, GAINS = (0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8), (0.8, 1, 1.25)
-CELLS, DRAWS = 360, 4
+CELLS, DRAWS = 360, 20
 
 
 def montage(random: np.random.Generator, g2: np.ndarray, others: np.ndarray, count: int):

@@ -22,6 +22,7 @@ LOG_GAIN_PRIOR, ITERATIONS = 0.3, 40
 # Nats a cell, for each squared log gain, by which a fit must beat one nearer to no gain. Classes
 # that differ in brightness alone could otherwise be taken for one another.
 RELUCTANCE = 1.5
+DARKER_WHEN_TRANSMITTED = 0.25  # of the squared contrast
 SURROUNDINGS = 1.4  # radii
 
 
@@ -33,7 +34,9 @@ def spread_out(cells: Array) -> Array:
 def background(crops: Array) -> Array:
     """(C,) from (N, C, Y, X): the level along the crops' edges."""
     edges = [crops[:, :, 0], crops[:, :, -1], crops[..., 0], crops[..., -1]]
-    return np.median(np.concatenate(edges, 2), (0, 2))
+    values = np.sort(np.concatenate(edges, 2).swapaxes(0, 1).reshape(crops.shape[1], -1))
+    # The mean of the middle half, since a median of whole numbers is too coarse for a dim channel.
+    return values[:, values.shape[1] // 4 : 1 + 3 * values.shape[1] // 4].mean(1, float)
 
 
 def size_and_levels(crops: Array, outlined_by: int) -> Array:
@@ -57,6 +60,9 @@ class Brightness:
 
     outlined_by: int
     background: Array  # (C,), of the crops as the network was given them
+    # (C,): whether cells are seen by transmitted light. Then the background shows the gain, and
+    # their contrast, which follows the focus, does not.
+    transmitted: Array
     classes: Array  # (M,), of each Gaussian
     weights: Array  # within its class
     means: Array
@@ -73,7 +79,12 @@ class Brightness:
             count = int(np.clip(len(members) // CELLS_A_COMPONENT, 1, MOST_COMPONENTS))
             fit = GaussianMixture(count, reg_covar=LEAST_VARIANCE, random_state=0).fit(measured)
             parts.append((np.full(count, label), fit.weights_, fit.means_, fit.covariances_))
-        return cls(outlined_by, ground, *map(np.concatenate, zip(*parts, strict=True)))
+        contrast = spread_out(crops) - ground[:, None, None]
+        darker = (contrast.clip(max=0) ** 2).sum((0, 2, 3)) / (contrast**2).sum((0, 2, 3)).clip(
+            1e-9
+        )
+        transmitted = (darker > DARKER_WHEN_TRANSMITTED) & (ground > 3 * contrast.std((0, 2, 3)))
+        return cls(outlined_by, ground, transmitted, *map(np.concatenate, zip(*parts, strict=True)))
 
     @classmethod
     def of(cls, stored: Mapping[str, Any]) -> "Brightness":
@@ -90,6 +101,8 @@ class Brightness:
         crops = levels(spread_out(crops))
         ground = self.background if ground_is_known else background(crops)
         gain = self._gain(size_and_levels(crops - ground[:, None, None], self.outlined_by))
+        lit = self.transmitted & (ground > 0)
+        gain[lit] = ground[lit] / self.background[lit]
         offset = levels.offset + levels.scale * (ground - gain * self.background)
         return Levels(offset, levels.scale * gain)
 

@@ -39,11 +39,13 @@ class CellSettings(LoopSettings):
     channels: list[str] | None = Field(None, min_length=1, description="null is all but the marker")
     filled: bool = Field(False, description="the control: each nucleus is its mean intensity")
     shift: float = Field(0.05, ge=0, le=0.5, description="of the crop's side")
+    gain: float = Field(1, ge=1, le=3, description="each channel is varied by up to this factor")
 
 
 class SlimSettings(CellSettings):
     NETWORK = "slim"
     steps: int = Field(1500, ge=1)
+    gain: float = Field(1.1, ge=1, le=3)
     width: int = Field(16, ge=4, le=256)
     marker_weight: float = Field(5, ge=0, description="of learning the marker's level too")
 

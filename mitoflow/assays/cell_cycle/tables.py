@@ -58,7 +58,7 @@ class PhaseTabulator(CorrectingTabulator):
                         f"the DNA stain is {gain:.2g} times as bright as in the control, which "
                         "cannot be told from a change in DNA content"
                     )
-                    withheld[group] = dict.fromkeys(self.classes, [cause])
+                    withheld[group] = {name: [cause] for name in self.classes}
         return withheld
 
     def page(self, fields: pd.DataFrame, summary: Summary, album: Album) -> dict[str, Any]:

@@ -95,8 +95,10 @@ class CellTask:
         if random.random() < 0.5:  # interpolation smooths the grain, which no real crop lacks
             x, y = map(round, warp.shift)
             warp = Warp(90 * int(random.integers(4)), warp.mirrored, 1, (x, y))
+        view = warp(self.images[index], side)
+        view *= self.settings.gain ** random.uniform(-1, 1, (len(view), 1, 1))
         return (
-            warp(self.images[index], side),
+            view,
             np.array(label),
             np.float32(self.marker[index]).clip(-3, 3)[None],
         )
