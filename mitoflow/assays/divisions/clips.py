@@ -36,6 +36,7 @@ class Clip:
     points: Array  # those within its frames
     interval: float | None
     files: list[Path]
+    lab: bool = False  # it is a lab's own, and neither public nor simulated
 
     @property
     def divisions(self) -> Array:
@@ -84,7 +85,8 @@ def part_of(clip: Clip, frames: range) -> Clip:
 
 
 def read_clip(row: dict[str, Any]) -> Clip:
-    return part_of(whole_clip(row["root"] / row["movie"]), range(row["start"], row["stop"]))
+    clip = part_of(whole_clip(row["root"] / row["movie"]), range(row["start"], row["stop"]))
+    return replace(clip, lab=bool(row.get("lab")))
 
 
 def _cetres_points(frames: Path) -> Array:

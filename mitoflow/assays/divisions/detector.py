@@ -28,9 +28,9 @@ class Detector:
     @classmethod
     def load(cls, model: Model, hardware: Hardware, threshold: float | None = None) -> "Detector":
         (viewer, judge), described = _loaded(model, hardware), model.description
-        general = model.hash == _shipped_model().hash
+        general = model.hash == shipped_model().hash
         trained_on = () if general else described.get("diameters", ())
-        diameters = {(height, width): diameter for height, width, diameter in trained_on}
+        diameters = {tuple(shape): diameter for *shape, diameter in trained_on}
         threshold = threshold or described["threshold"]
         return cls(viewer, judge, threshold, described["minutes"], general, diameters)
 
@@ -47,13 +47,13 @@ class Detector:
 
 
 @cache
-def _shipped_model() -> Model:
+def shipped_model() -> Model:
     return open_model(SHIPPED)
 
 
 @cache
 def shipped_detector() -> Detector:
-    return Detector.load(_shipped_model(), Hardware())
+    return Detector.load(shipped_model(), Hardware())
 
 
 def _loaded(model: Model, hardware: Hardware) -> tuple[Viewer, Judge]:

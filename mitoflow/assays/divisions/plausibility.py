@@ -14,7 +14,7 @@ UNRELATED = 0.15  # the correlation between frames
 FASTEST_CYCLE = 6.0  # hours
 MOST_CROWDING = 1.5  # divisions for each cell that the fullest frame has room for
 FEW = 10  # divisions; so few may fall together by chance
-ONLY_BRIGHTER = 0.12  # how far below the ground the image reaches, over how far above
+ONLY_BRIGHTER = 0.06  # how far below the ground the image reaches, over how far above
 
 
 def poor_frames(covered: Array, contrast: Array) -> Array:

@@ -1,6 +1,6 @@
 """The parameters of this assay."""
 
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -24,6 +24,13 @@ class PatchSettings(Settings):
 
 
 class SequenceSettings(LoopSettings):
+    # Simulated optics keep it from forgetting what the lab's movies do not show.
+    FINE_TUNING: ClassVar[dict[str, Any]] = {
+        "steps": 300,
+        "reports": 1,
+        "simulated_movies": 80,
+        "simulated_fraction": 0.4,
+    }
     steps: int = Field(600, ge=1)
     batch: int = Field(32, ge=2)
     learning_rate: float = Field(0.005, gt=0, le=1)

@@ -31,6 +31,7 @@ class Footage:
     step: int = 1
     minutes: float | None = None  # of a step
     simulated: bool = False  # then every cell is marked in every frame
+    lab: bool = False
     scale: tuple[float, ...] = ()  # the movie's own height and width, and its cells' diameter
 
     @property
@@ -50,6 +51,7 @@ def read_footage(folder: Path, split: str) -> list[Footage]:
             np.array(clip["offsets"]),
             clip["step"],
             clip["minutes"],
+            lab=clip["lab"],
             scale=tuple(clip["scale"]),
         )
         for number, clip in enumerate(read_json(folder / f"{split}.json"))

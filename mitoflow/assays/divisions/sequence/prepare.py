@@ -13,7 +13,6 @@ from mitoflow.assays.divisions.sequence.detector import FIRST_VIEWER
 from mitoflow.assays.divisions.settings import PatchSettings
 from mitoflow.assays.divisions.synthetic.movies import Mark
 from mitoflow.assays.divisions.windows import surroundings, to_working
-from mitoflow.errors import MitoflowError
 from mitoflow.imaging.resample import scaled_shape
 from mitoflow.results.workers import usable_cores
 from mitoflow.storage import write_json
@@ -26,9 +25,7 @@ def prepare(manifest: pd.DataFrame, settings: PatchSettings, out: Path) -> None:
 
 
 def write_footage(clips: list[Clip], split: str, settings: PatchSettings, out: Path) -> None:
-    if not sum(len(clip.divisions) for clip in clips):
-        raise MitoflowError(f"no division is labelled in the {split} frames")
-    spots = -(-settings.most_negatives // len(clips))
+    spots = -(-settings.most_negatives // max(1, len(clips)))
     described = [_written(clip, out / f"{split}-{n}.npy", spots) for n, clip in enumerate(clips)]
     write_json(out / f"{split}.json", described, None)
 
@@ -56,6 +53,7 @@ def _written(clip: Clip, path: Path, most_spots: int) -> dict[str, Any]:
     return {
         "marks": np.insert(np.vstack([labelled, spots]), 4, WORKING_DIAMETER, axis=1).tolist(),
         "offsets": offsets,
+        "lab": clip.lab,
         "step": extent.step,
         "scale": [*extent.shape, extent.diameter],
         "minutes": clip.interval and clip.interval * extent.step,

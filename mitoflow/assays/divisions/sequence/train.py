@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 
 from mitoflow.assays.divisions.contrast import GREY, UNIT, Frame
+from mitoflow.assays.divisions.detector import shipped_model
 from mitoflow.assays.divisions.examples import FRAME, LABELLED, TARGET, Examples, targets_of
 from mitoflow.assays.divisions.scores import described, validate
 from mitoflow.assays.divisions.sequence.detector import (
@@ -41,26 +42,32 @@ CALIBRATION = 64  # samples that set the ranges of the 8-bit graphs
 class SequenceTask:
     def __init__(self, patches: Path, settings: SequenceSettings, start: Model | None) -> None:
         if start and not (start.folder / FINDER).exists():
-            raise MitoflowError(
-                f"{start.folder} has the network of mitoflow 0.4.0 or earlier, which still "
-                "predicts but is no longer trained; set `start_from: shipped`"
-            )
-        self.start, self.fraction = start, settings.simulated_fraction
+            print(f"{start.origin} has the network of 0.4.0; starting from the shipped weights.")
+            start = shipped_model()
+        self.start, count = start, settings.simulated_movies
         self.width = start.description["width"] if start else settings.width
-        count = settings.simulated_movies
-        self.labelled = Sampler(read_footage(patches, "train"))
-        self.simulated = (
-            Sampler(simulated_footage(settings.seed, "train", count)) if count else None
-        )
+        self.labelled = read_footage(patches, "train")
         self.validation = read_footage(patches, "validation")
+        for split, footage in {"train": self.labelled, "validation": self.validation}.items():
+            if count < HELD_OUT and not any(len(m.marked(Mark.DIVISION)) for m in footage):
+                raise MitoflowError(f"no division is labelled in the {split} frames")
+        # The lab's movies count for as much as all other labelled ones, however few they are.
+        groups = [[movie for movie in self.labelled if movie.lab == lab] for lab in (True, False)]
+        self.samplers = [Sampler(group) for group in groups if group]
+        self.simulated_fraction = settings.simulated_fraction if count else 0
+        if count:
+            self.simulated = Sampler(simulated_footage(settings.seed, "train", count))
         self.validation += simulated_footage(0, "validation", count // HELD_OUT)
 
     def network(self) -> nn.Module:
         return with_weights(Networks(self.width), self.start)
 
     def sample(self, random: np.random.Generator) -> tuple[Array, ...]:
-        simulated = self.simulated if random.random() < self.fraction else None
-        field, targets, sequence, divides = (simulated or self.labelled).sample(random)
+        simulated = random.random() < self.simulated_fraction
+        sampler = (
+            self.simulated if simulated else self.samplers[random.integers(len(self.samplers))]
+        )
+        field, targets, sequence, divides = sampler.sample(random)
         return field, sequence, targets, np.array(abs(divides - DOUBT), np.float32)
 
     def loss(self, network: nn.Module, *batch: Tensor) -> Tensor:
@@ -89,7 +96,7 @@ class SequenceTask:
             inputs = [as_input(sample[part])[None] for sample in samples]
             export_graph(graph, folder / name, inputs, int8=True)
         viewer, exported = load_networks(folder, Hardware())
-        scales = sorted({movie.scale for movie in self.labelled.footage})
+        scales = sorted({movie.scale for movie in self.labelled})
         description = described(exported, as_examples(self.validation, viewer))
         return description | {"width": self.width, "diameters": scales}
 
