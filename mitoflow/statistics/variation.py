@@ -16,9 +16,11 @@ LOG_DISPERSIONS = np.linspace(0, 1, 96) ** 2 * np.log(1e6)
 FLAT_PRIOR = np.gradient(LOG_DISPERSIONS)
 # The prior's mass on counting error alone, over the degrees of freedom: the most that keeps false
 # positives under 6% however much cultures really differ.
-COUNTING_ALONE = 4.2
-LEVEL = 1
-WIDE_DEVIATION = 1.0  # one group's cultures seldom differ by more than this
+COUNTING_ALONE = 3.5
+# Days differ at least as much as cultures do, so days that agree are evidence too. It gets this
+# weight, since in full it doubles the false positives where days add nothing.
+DAYS_WEIGHT = 0.15
+WIDE_DEVIATION = 0.85  # one group's cultures seldom differ by more than this
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,10 @@ class Variation:
 
 
 def within_groups(cultures: Cultures, rows: Array, groups: Array) -> Variation:
-    """Each group by itself. Two cultures alone cannot bound it, so the prior tapers."""
+    """Each group by itself, days and all.
+
+    The prior is flat in the deviation, and tapers: two cultures alone cannot bound it.
+    """
     counts = np.bincount(groups)
     linked = cultures.linked[rows]
     counting = _variances(cultures, rows, (np.bincount(groups, linked) / counts)[groups])
@@ -57,8 +62,7 @@ def within_groups(cultures: Cultures, rows: Array, groups: Array) -> Variation:
     totals = summed(weights)
     residuals = linked[:, None] - (summed(weights * linked[:, None]) / totals)[groups]
     deviance = summed(weights * residuals**2 - np.log(weights)) + np.log(totals)
-    prior = FLAT_PRIOR / (1 + variances / WIDE_DEVIATION**2) ** 2
-    prior[:, 0] += LEVEL
+    prior = FLAT_PRIOR * np.exp(LOG_DISPERSIONS / 2) / (1 + variances / WIDE_DEVIATION**2) ** 2
     return Variation(variances * (counts > 1)[:, None], _posterior(deviance, prior))
 
 
@@ -87,7 +91,16 @@ def pooled(
     residuals, log_determinant = _fit(linked, present / whole, blocked)
     deviance = np.sum(present * (residuals**2 / whole + np.log(whole)), (1, 2)) + log_determinant
 
-    degrees = len(rows) - len(linked) - (linked.shape[1] - 1 if blocked else 0)
+    degrees = len(rows) - len(linked)
+    if blocked:
+        from scipy.special import chdtr
+
+        days = linked.shape[1] - 1
+        with_days = _fit(linked, present / whole, blocked=False)[0]
+        between = np.sum(present * (with_days**2 - residuals**2) / whole, (1, 2))
+        between += 0.01 * np.exp(-LOG_DISPERSIONS)  # days may agree exactly
+        deviance -= 2 * DAYS_WEIGHT * np.log(np.maximum(chdtr(days, between), 1e-300))
+        degrees -= days
     prior = FLAT_PRIOR.copy()
     prior[0] += COUNTING_ALONE / max(degrees, 1.3)
     return variances, _posterior(deviance, prior)
