@@ -71,7 +71,7 @@ class Review:
         else:
             tabulator.decide(row, call)
         self.tally[REJECTED if call == REJECT else "confirmed" if row == before else "changed"] += 1
-        row["decided"] = True
+        row |= {"decided": True, "decision": call}
 
     def changes(self) -> list[str]:
         noun, plural = self.tabulator.noun, self.tabulator.objects

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mitoflow.imaging import Array
-from mitoflow.statistics.inference import Estimate
+from mitoflow.statistics.inference import Estimate, Z
 
 # An upper limit allows for half an error more than was found, as Jeffreys' interval does.
 UNSEEN_ERRORS = 0.5
@@ -53,6 +53,7 @@ class Corrected:
     frequency: Estimate
     sensitivity: Estimate
     false_positive_rate: Estimate
+    size: float  # the count of objects that a frequency is as precise as
 
 
 def corrected(population: Population, answers: Answers, pooled: bool = False) -> Corrected:
@@ -91,6 +92,7 @@ def corrected(population: Population, answers: Answers, pooled: bool = False) ->
         Estimate(value, max(0, value - below), min(1, value + above)),
         Estimate(*(1 / (1 + missed) for missed in (odds.value, odds.high, odds.low))),
         Estimate(*(min(wrong, called) / negatives for wrong in (fp.value, fp.low, fp.high))),
+        1 / float(shares**2 @ totals),
     )
 
 
@@ -127,29 +129,45 @@ def _gain(found: Corrected) -> float:
     return 1 / max(sensitivity, LEAST_SENSITIVITY) if sensitivity == sensitivity else 1
 
 
+def _counting(frequency: float, size: float) -> Array:
+    """How far Wilson's limits lie below and above a frequency, (2,)."""
+    shift = Z**2 / size * (0.5 - frequency)
+    half = Z * math.sqrt(frequency * (1 - frequency) / size + (Z / (2 * size)) ** 2)
+    return np.array([half - shift, half + shift]) / (1 + Z**2 / size)
+
+
+def _distances(estimate: Estimate) -> Array:
+    return np.array([estimate.value - estimate.low, estimate.high - estimate.value])
+
+
 def frequency_over_replicates(found: Corrected, automatic: Estimate) -> Estimate:
-    """With the error of counting and the variation between replicates, which `automatic` holds."""
-    audit, gain = found.frequency, _gain(found)
-    below = math.hypot(audit.value - audit.low, gain * (automatic.value - automatic.low))
-    above = math.hypot(audit.high - audit.value, gain * (automatic.high - automatic.value))
-    return Estimate(audit.value, max(0, audit.value - below), min(1, audit.value + above))
+    """With counting error, and the variation between replicates that `automatic` has beyond it."""
+    value = found.frequency.value
+    between = (_distances(automatic) ** 2 - _counting(automatic.value, found.size) ** 2).clip(0)
+    squares = _distances(found.frequency) ** 2 + _counting(value, found.size) ** 2
+    below, above = np.sqrt(squares + _gain(found) ** 2 * between).tolist()
+    return Estimate(value, max(0, value - below), min(1, value + above))
 
 
 def fold_over_replicates(
     treated: Corrected, control: Corrected, called: tuple[float, float], automatic: Estimate
 ) -> Estimate:
     """`called` has the model's two frequencies, and `automatic` their ratio with its interval."""
-    audit = ratio(treated.frequency, control.frequency)
-    if not 0 < audit.value < math.inf or not automatic.low > 0:
-        return Estimate(audit.value if audit.value < math.inf else np.nan)
+    sides = (treated, control)
+    counted = ratio(*(frequency_over_replicates(side, Estimate(0, 0, 0)) for side in sides))
+    if not 0 < counted.value < math.inf or not automatic.low > 0:
+        return Estimate(counted.value if counted.value < math.inf else np.nan)
     # False positives damp the model's relative changes, and so its relative variation.
     gains = [
         max(1, _gain(side) * frequency / side.frequency.value)
-        for side, frequency in zip((treated, control), called, strict=True)
+        for side, frequency in zip(sides, called, strict=True)
     ]
-    gain = math.hypot(*gains) / math.sqrt(2)
+    counting = sum((1 / rate - 1) / side.size for side, rate in zip(sides, called, strict=True))
     with np.errstate(divide="ignore", over="ignore"):
-        own = np.log(np.array([audit.low, audit.high]) / audit.value)
-        others = gain * np.log(np.array([automatic.low, automatic.high]) / automatic.value)
-        low, high = audit.value * np.exp(np.array([-1, 1]) * np.hypot(own, others))
-    return Estimate(audit.value, float(low), float(high))
+        within, whole = (
+            np.log(np.array([fold.low, fold.high]) / fold.value) ** 2
+            for fold in (counted, automatic)
+        )
+        between = np.mean(np.square(gains)) * (whole - Z**2 * counting).clip(0)
+        low, high = counted.value * np.exp(np.array([-1, 1]) * np.sqrt(within + between))
+    return Estimate(counted.value, float(low), float(high))

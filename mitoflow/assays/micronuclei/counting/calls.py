@@ -1,6 +1,6 @@
 """The calls that a person can give a nucleus, and how likely the model's own is to be wrong."""
 
-from collections import defaultdict
+import numpy as np
 
 from mitoflow.assays.micronuclei.counting.classes import SCORED
 from mitoflow.nuclei.phenotypes import CONDENSED
@@ -15,9 +15,14 @@ PHENOTYPES_OF = {
 }
 CLASS_OF = {"interphase": "normal", "polylobed": "irregular"}
 CLASS_OF |= dict.fromkeys(CONDENSED, "condensed")
-# About how often each kind of call is wrong on the shipped model's validation fields.
-DOUBTS = {"micronucleated": 0.25, "irregular": 0.08, "condensed": 0.08, "normal": 0.005}
-WITH_SPECK, WITH_FAINT_SPECK, DENTED, SLIGHTLY_DENTED = 0.22, 0.04, 0.03, 0.015
+# About how often a call is wrong on the shipped model's validation fields. A nucleus's trace is the
+# network's highest logit for a micronucleus beside it.
+MISSED_BY_TRACE = (-8, -4, -1, 2, 4), (0.002, 0.008, 0.02, 0.04, 0.08)
+FALSE_BY_TRACE = (5, 6), (0.5, 0.1)
+WITH_SPECK, WITH_FAINT_SPECK = 0.2, 0.04
+RARER_CLASS = 0.08
+WITHOUT_TRACE = {"micronucleated": 0.25, "normal": 0.008}  # from CLSA, or an earlier release
+PHENOTYPE_DOUBT_FLOOR = 0.02  # which label smoothing leaves even to the clearest nucleus
 
 
 def decide(nucleus: Row, call: str) -> None:
@@ -34,20 +39,24 @@ def decide(nucleus: Row, call: str) -> None:
 
 
 def doubts(record: Record, nuclei: list[Row]) -> list[float]:
-    """A missed micronucleus mostly leaves a trace: a speck that was not scored, or a dent."""
-    specks = defaultdict[int, float](float)
+    """A missed micronucleus mostly leaves a sign: a speck that was not scored, or a trace."""
+    specks = np.zeros(len(nuclei) + 1)
     for row in rows_of(record["micronuclei"], ""):
-        doubt = WITH_FAINT_SPECK if row["not_scored"] == "too faint" else WITH_SPECK
-        specks[row["nucleus"]] = max(specks[row["nucleus"]], doubt)
-
-    def doubt_of(row: Row) -> float:
-        call, solidity = row["original_class"], row["solidity"] or 1
-        if call not in SCORED:
-            return DOUBTS.get(call, 0)
-        dent = DENTED if solidity < 0.95 else SLIGHTLY_DENTED if solidity < 0.985 else 0
-        return max(DOUBTS[call], specks[row["nucleus"]], dent)
-
-    return list(map(doubt_of, nuclei))
+        if not row["scored"]:
+            doubt = WITH_FAINT_SPECK if row["not_scored"] == "too faint" else WITH_SPECK
+            specks[row["nucleus"]] = max(specks[row["nucleus"]], doubt)
+    classes = np.array([row["original_class"] for row in nuclei], str)
+    trace, of_phenotype = (
+        np.array([row.get(name) for row in nuclei], float) for name in ("trace", "phenotype_doubt")
+    )
+    missed, false = (
+        np.nan_to_num(np.interp(trace, *curve), nan=WITHOUT_TRACE[call])
+        for call, curve in (("normal", MISSED_BY_TRACE), ("micronucleated", FALSE_BY_TRACE))
+    )
+    doubt = np.where(classes == "micronucleated", false, np.maximum(missed, specks[1:]))
+    doubt = np.maximum(doubt, RARER_CLASS * np.isin(classes, ("irregular", "condensed")))
+    doubt = np.fmax(doubt, of_phenotype - PHENOTYPE_DOUBT_FLOOR)
+    return (doubt * np.isin(classes, (*SCORED, "condensed"))).tolist()
 
 
 def audited_calls(record: Record, nuclei: list[Row]) -> list[str]:
