@@ -17,6 +17,7 @@ class Detection:
     verdicts: dict[str, Array] = field(default_factory=dict)
     confidence: Array | None = None  # by micronucleus id, where the method has one
     least_confidence: float = 0.0  # from which the method would call a nucleus micronucleated
+    micronucleus_logits: Array | None = None  # (Y, X) at any scale, where the method has them
 
 
 class Detector(Protocol):

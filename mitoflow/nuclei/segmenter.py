@@ -77,5 +77,9 @@ class Segmenter:
         micronuclei, confidence = logits.micronuclei(self.thresholds)
         nuclei = without_micronuclei(logits.nuclei(self.thresholds), micronuclei)
         return Detection(
-            nuclei, micronuclei, confidence=confidence, least_confidence=self.thresholds.sure
+            nuclei,
+            micronuclei,
+            confidence=confidence,
+            least_confidence=self.thresholds.sure,
+            micronucleus_logits=logits.micronucleus,
         )

@@ -22,6 +22,7 @@ from mitoflow.nuclei.cells import CellFinder
 from mitoflow.nuclei.diameter import find_diameter
 from mitoflow.nuclei.measure import Columns, Objects, measure
 from mitoflow.nuclei.scans import over_tiles, tiles_for
+from mitoflow.nuclei.traces import traces
 from mitoflow.results.given import given_mask
 
 OTHER_MAGNIFICATION = 1.55  # a drug seldom changes the diameter of interphase nuclei by so much
@@ -98,6 +99,8 @@ def count_field(
             objects.nuclei["blur"] = quality.edge_blur(
                 levelled.pixels, found.nuclei, centres, diameter
             )
+            if (logits := found.micronucleus_logits) is not None:
+                objects.nuclei["trace"] = traces(logits, objects.nucleus_mask, diameter)
             if levelled.margin is not None:
                 margin.append((tile, levelled.margin[tile.core_in_window]))
             return objects
