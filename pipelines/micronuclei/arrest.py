@@ -28,7 +28,7 @@ def cutouts(manifest: pd.DataFrame) -> list[Cutout]:
     return [cutout for cutout in found if cutout]
 
 
-def _field(cells: Sequence[Cutout], random: np.random.Generator) -> tuple[Array, Array]:
+def compose_field(cells: Sequence[Cutout], random: np.random.Generator) -> tuple[Array, Array]:
     """H2B is expressed over a fourfold range, and condensed chromatin is twice as bright."""
 
     def lit(cell: Cutout) -> tuple[Array, Array]:
@@ -44,7 +44,7 @@ def _called(
     design: Sequence[tuple[str, int, list[Cutout]]], control: str | None, **options: Any
 ) -> tuple[pd.DataFrame, Any]:
     random = np.random.default_rng(0)
-    drawn = [_field(cells, random) for *_, cells in design]
+    drawn = [compose_field(cells, random) for *_, cells in design]
     fields = [(*row[:2], image) for row, (image, _) in zip(design, drawn, strict=True)]
     counts = count_screen(fields, control, **options)
     calls = [

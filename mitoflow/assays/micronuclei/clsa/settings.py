@@ -1,6 +1,6 @@
 """Parameters of the detector and of the signature analysis."""
 
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -35,6 +35,8 @@ class Analysis(Settings):
 
 class ClsaSettings(PresetSettings, Analysis):
     PAPER = PAPER
+    # `k` and `mu` are those that the search chose for the shipped model.
+    FINE_TUNING: ClassVar[dict[str, Any]] = {"steps": 150, "reports": 1, "k": 20, "mu": 8}
     crop: int = Field(128, ge=64, le=1024, multiple_of=32)
     loss: Literal["logistic", "squared"] = "logistic"
     feedback_rounds: int = Field(1, ge=0, le=10)
