@@ -1,4 +1,4 @@
-"""The page's JavaScript modules as an import map, so that one file holds them without a build."""
+"""The page's modules, as an import map, and its styles: one file holds them without a build."""
 
 import base64
 import posixpath
@@ -6,6 +6,9 @@ import re
 from functools import cache
 from pathlib import Path
 
+from markupsafe import Markup
+
+STYLES = ("style", "views", "deciding", "print")
 SCRIPTS = Path(__file__).parent / "scripts"
 _RELATIVE_IMPORT = re.compile(r'(?<=from ")\.[^"]+(?=";)')
 
@@ -14,6 +17,12 @@ _RELATIVE_IMPORT = re.compile(r'(?<=from ")\.[^"]+(?=";)')
 def import_map() -> dict[str, dict[str, str]]:
     names = sorted(path.relative_to(SCRIPTS).as_posix() for path in SCRIPTS.rglob("*.js"))
     return {"imports": {f"mitoflow/{name}": _as_address(name) for name in names}}
+
+
+@cache
+def styles() -> Markup:
+    folder = Path(__file__).parent / "templates"
+    return Markup("".join((folder / f"{name}.css").read_text("utf-8") for name in STYLES))
 
 
 def _as_address(name: str) -> str:

@@ -14,6 +14,7 @@ from mitoflow.reports.palette import PALETTE as PALETTE
 from mitoflow.reports.wording import wrapped
 from mitoflow.storage import write_bytes
 
+Margins = tuple[float, float, float, float]  # left, bottom, right and top, in inches
 STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.spines.top": False,
@@ -49,11 +50,21 @@ def group_lines(
 
 
 @contextmanager
-def figure(path: Path, width: float, height: float) -> Iterator[Figure]:
-    """A figure, sized in inches, that is saved as SVG or PNG when the block ends."""
+def figure(
+    path: Path, width: float, height: float, margins: Margins | None = None
+) -> Iterator[Figure]:
+    """A figure, sized in inches, that is saved as SVG or PNG when the block ends.
+
+    With `margins` it is drawn once, and not a second time to find them.
+    """
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's fonts draw the text
-        drawn = Figure(figsize=(width, height), layout="constrained")
+        drawn = Figure(figsize=(width, height), layout=None if margins else "constrained")
+        if margins:
+            left, bottom, right, top = margins
+            drawn.subplots_adjust(
+                left / width, bottom / height, 1 - right / width, 1 - top / height
+            )
         yield drawn
         content = io.BytesIO()
         metadata = {"Date": None} if path.suffix == ".svg" else {}

@@ -13,6 +13,7 @@ from mitoflow.statistics.measures import Measure
 from mitoflow.statistics.summary import Summary
 
 SIGNIFICANT = 0.05
+NOTABLE_LOSS = 0.3
 WORDED_IN_FULL = 12  # a screen of more conditions words its strongest hits only
 WITHHELD, UNTESTED = "withheld: ", "no test: "
 
@@ -77,7 +78,11 @@ class Comparison:
 
     @property
     def cautions(self) -> list[str]:
-        return [flag for flag in self.flags if not flag.startswith((WITHHELD, UNTESTED))]
+        scored, loss = number(self.row[self.measure.counted]), self.row.get("cytotoxicity", 0)
+        worded = {"few nuclei": f"only {scored} nuclei were scored"}
+        flags = [flag for flag in self.flags if not flag.startswith((WITHHELD, UNTESTED))]
+        lost = [f"{loss:.0%} fewer nuclei than in the control"] if loss >= NOTABLE_LOSS else []
+        return [*(worded.get(flag, flag) for flag in flags), *lost]
 
     def cause(self, prefix: str) -> str:
         return next((f.removeprefix(prefix) for f in self.flags if f.startswith(prefix)), "")

@@ -12,7 +12,8 @@ from mitoflow.imaging.resample import resize, scaled_shape, square
 OVERLAY_SIDE = 1600
 THUMBNAIL = 80
 Layer = tuple[Runs, Sequence[str]]  # a mask, and the colour of each of its ids
-_CURVE = (255 * np.linspace(0, 1, 256) ** 0.65).astype(np.uint8)
+_LEVELS = np.linspace(0, 1, 256)
+_CURVE = (255 * 1.35 * _LEVELS / (_LEVELS + 0.35)).round().astype(np.uint8)
 
 
 def colour_bytes(colour: str) -> tuple[int, ...]:
@@ -21,8 +22,10 @@ def colour_bytes(colour: str) -> tuple[int, ...]:
 
 
 def displayed(pixels: Array, black: float, white: float, linear: bool = False) -> Array:
-    """8-bit grey. Unless it is `linear`, a curve lifts dim objects."""
+    """8-bit grey. Unless it is `linear`, a curve lifts dim objects and spares bright ones."""
     gain = 255 / (white - black)
+    if pixels.dtype == np.uint8 and pixels.size > 256:  # one pass, through a table
+        return cv2.LUT(pixels, displayed(np.arange(256, dtype=np.uint8), black, white, linear))
     pixels = pixels if pixels.dtype in (np.uint8, np.uint16) else pixels.astype(np.float32)
     grey = cv2.addWeighted(pixels, gain, pixels, 0, -black * gain, dtype=cv2.CV_8U)
     return grey if linear else cv2.LUT(grey, _CURVE)
@@ -40,15 +43,18 @@ def outlined(grey: Array, layers: Sequence[Layer]) -> bytes:
     """An 8-bit field with outlines, each just outside its object, so that it hides nothing."""
     shape = scaled_shape(grey.shape, min(1.0, OVERLAY_SIDE / max(grey.shape)))
     picture = cv2.cvtColor(resize(grey, shape), cv2.COLOR_GRAY2BGR)
+    names = [colour for _, colours in layers for colour in colours]
+    labels, first = np.zeros(shape, np.uint16 if len(names) < 2**16 else np.float32), 0
     for mask, colours in layers:
-        if not colours:
-            continue
-        labels = (mask if mask.shape == shape else mask.shrunk(shape)).dense()
-        labels = labels if labels.dtype == np.uint16 else labels.astype(np.float32)
-        grown = cv2.dilate(labels, np.ones((3, 3), np.uint8))
-        rim = np.flatnonzero(grown != labels)
-        palette = np.array([colour_bytes(colour) for colour in colours], np.uint8)
-        picture.reshape(-1, 3)[rim] = palette[grown.ravel()[rim].astype(int) - 1]
+        where, ids = (mask if mask.shape == shape else mask.shrunk(shape)).pixels()
+        labels.ravel()[where] = ids + first
+        first += len(colours)
+    grown = cv2.dilate(labels, np.ones((3, 3), np.uint8))
+    rim = np.flatnonzero(grown != labels)
+    known = {name: colour_bytes(name) for name in set(names)}
+    palette = np.array([known[name] for name in names], np.uint8).reshape(-1, 3)
+    # As items of three bytes, a pixel is set in one step.
+    picture.view("V3").ravel()[rim] = palette.view("V3").ravel()[grown.ravel()[rim].astype(int) - 1]
     return jpeg(picture)
 
 

@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from mitoflow.reports import links, plates, wording
 from mitoflow.reports.attachments import script_json
-from mitoflow.reports.bundle import import_map
+from mitoflow.reports.bundle import import_map, styles
 from mitoflow.reports.embedding import data_uri
 from mitoflow.reports.findings import Comparison, comparisons, findings
 from mitoflow.startup import importing
@@ -44,6 +44,7 @@ def write_page(
         shadings=shadings,
         files=list(_files(folder)),
         import_map=import_map(),
+        styles=styles(),
         figure=partial(_inline_figure, folder / "figures"),
         **context,
     )

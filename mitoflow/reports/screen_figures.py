@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from unicodedata import east_asian_width
 
 import numpy as np
 
@@ -56,8 +57,18 @@ def _bars(summary: Summary, compared: Sequence[Comparison], path: Path) -> None:
         + ("‡" if each.verdict == "withheld" else "")
         for each in compared
     ]
-    row_height = 0.12 + 0.14 * max(name.count("\n") + 1 for name in names)
-    size = (2 + 0.85 * len(along), 2.9) if upright else (7.2, 0.9 + row_height * len(along))
+    replicates = summary.replicates[summary.replicates["replicate"] != ""]
+    groups = list(replicates.groupby("replicate"))
+    keys = [shortened(name, 14) for name, _ in groups] if 1 < len(groups) <= 12 else []
+    line_count = max(name.count("\n") + 1 for name in names)
+    right = 0.3 + max(map(_inches, ["Replicate", *keys])) if keys else 0.1
+    if upright:
+        margins = 0.72 + 0.14 * (len(measure.axis) > 34), 0.12 + 0.16 * line_count, right, 0.1
+        slot = max(0.62, 0.06 + max(map(_inches, names)))
+        size = margins[0] + right + slot * len(names), 2.5 + margins[1]
+    else:
+        margins = 0.2 + max(map(_inches, names)), 0.5, right, 0.05
+        size = 7.2, 0.55 + max((0.1 + 0.15 * line_count) * len(names), 0.2 + 0.17 * len(keys))
     levels, lows, highs = (
         measure.scale * np.array([each.row[column] for each in compared], float)
         for column in (measure.quantity, "ci_low", "ci_high")
@@ -66,22 +77,20 @@ def _bars(summary: Summary, compared: Sequence[Comparison], path: Path) -> None:
     def pair(place: Any, level: Any) -> tuple[Any, Any]:
         return (place, level) if upright else (level, place)
 
-    with figure(path, *size) as drawn:
+    with figure(path, *size, margins) as drawn:
         axes = drawn.subplots()
         bars, lines = (axes.bar, axes.vlines) if upright else (axes.barh, axes.hlines)
         shades = [BARS.get(each.verdict, OTHER_BAR) for each in compared]
         patches = bars(along, levels, 0.62, color=shades)
         lines(along, lows, highs, color="#222", linewidth=1)
         places = {each.key: place for place, each in enumerate(compared)}
-        replicates = summary.replicates[summary.replicates["replicate"] != ""]
-        groups = list(replicates.groupby("replicate"))
         highest = np.nan_to_num(np.fmax(highs, levels))
-        for index, (name, points) in enumerate(groups):
+        for index, (_, points) in enumerate(groups):
             at = np.array([places[key] for key in keys_of(points)])
             offset = 0.44 * ((index + 0.5) / len(groups) - 0.5)
             values = measure.scale * points[measure.column].to_numpy(float)
             np.fmax.at(highest, at, values)
-            axes.plot(*pair(at + offset, values), label=shortened(name, 16), **marker(index))
+            axes.plot(*pair(at + offset, values), **marker(index))
         for place, each in enumerate(compared):
             axes.annotate(
                 p_text(each.row["p_value"], "p "),
@@ -96,7 +105,7 @@ def _bars(summary: Summary, compared: Sequence[Comparison], path: Path) -> None:
         top = (1.12 if upright else 1.2) * highest.max() or 1
         if upright:
             axes.set_xticks(along, names)
-            axes.set(ylabel=wrapped(measure.axis, 36), ylim=(0, top))
+            axes.set(ylabel=wrapped(measure.axis, 34), ylim=(0, top))
         else:
             axes.set_yticks(along, names)
             axes.set(xlabel=wrapped(measure.axis, 70), xlim=(0, top), ylim=(along[-1] + 0.6, -0.6))
@@ -104,8 +113,20 @@ def _bars(summary: Summary, compared: Sequence[Comparison], path: Path) -> None:
         for each, patch, label in zip(compared, patches, labels, strict=True):
             patch.set_url(links.condition(each.name))
             label.set_url(links.condition(each.name))
-        if 1 < len(groups) <= 12:
-            drawn.legend(title="Replicate", loc="outside right upper", handletextpad=0, fontsize=8)
+        if keys:
+            style = {"handletextpad": 0, "borderaxespad": 0, "fontsize": 8, "title_fontsize": 8}
+            drawn.legend(axes.lines, keys, title="Replicate", loc="upper right", **style)
+
+
+def _inches(text: str) -> float:
+    """The width of its longest line, at the most; the reader's font is not known."""
+
+    def width(letter: str) -> float:
+        if east_asian_width(letter) in "WF" or letter in "mwMW":
+            return 0.125
+        return 0.07 if letter.islower() or letter.isspace() else 0.085
+
+    return max(sum(map(width, line)) for line in text.split("\n"))
 
 
 def _points(axes: Any, compared: Sequence[Comparison], x: Any, y: Any) -> None:

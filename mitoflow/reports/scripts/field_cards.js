@@ -1,6 +1,5 @@
 // Fields side by side, a page at a time.
 import { newCanvas } from "./cards.js";
-import { run } from "./data.js";
 import { detailOf } from "./details.js";
 import { element, pager, printable } from "./dom.js";
 import { follow } from "./events.js";
@@ -11,11 +10,12 @@ import { levelOf } from "./trail.js";
 
 export function fieldCards(fields, { side, perPage, page = 0, turned = () => {} }) {
   const node = element("section", { id: "fields" });
+  const named = fields.some((field) => field.group !== fields[0].group);
   const pages = Math.ceil(fields.length / perPage);
   const turnTo = (to) => {
     const cards = fields
       .slice(to * perPage, (to + 1) * perPage)
-      .map((field) => fieldCard(field, side));
+      .map((field) => fieldCard(field, side, named));
     const turner = pager(to, pages, (next) => {
       turnTo(next);
       turned(next);
@@ -26,7 +26,7 @@ export function fieldCards(fields, { side, perPage, page = 0, turned = () => {} 
   return node;
 }
 
-function fieldCard(field, side) {
+function fieldCard(field, side, named) {
   const canvas = newCanvas(side, Math.round(0.75 * side), field.name);
   const caption = element("figcaption");
   const card = link({ field: field.name }, element("figure", {}, canvas, caption));
@@ -44,7 +44,7 @@ function fieldCard(field, side) {
         { className: field.leftOut ? "flag" : "" },
         field.leftOut || levelOf([field]),
       ),
-      element("span", { className: "group" }, run.groups.length > 1 && field.group),
+      element("span", { className: "group" }, named && field.group),
     );
     const detail = await detailOf(field);
     canvas.hidden = !detail.view;

@@ -25,6 +25,7 @@ export function galleryCard(object) {
   const draw = async () => {
     card.dataset.call = object.call;
     card.classList.toggle("changed", object.call !== object.original);
+    card.classList.toggle("decided", Boolean(object.decided));
     card.style.setProperty("--call", colourOf(object.call));
     const scored = score === null ? "" : `${run.hasStrips ? "score " : ""}${score.toFixed(2)}`;
     const parts = [

@@ -48,7 +48,7 @@ export function showView() {
   const section = !node && document.getElementById(location.hash.slice(1));
   if (section) section.scrollIntoView();
   else scrollTo(0, node ? 0 : resultsScrolledTo);
-  const tab = node ? `#view=${name}` : "#top";
+  const tab = node ? `#view=${name === "field" ? "fields" : name}` : "#top";
   for (const each of document.querySelectorAll("header nav a")) {
     each.ariaCurrent = each.hash === tab ? "page" : null;
   }

@@ -9,7 +9,7 @@ const collator = new Intl.Collator("en", { numeric: true });
 export function equipTable(table) {
   if (!table.tHead) return;
   for (const [column, heading] of [...table.tHead.rows[0].cells].entries()) {
-    if (!heading.textContent.trim()) continue;
+    if (!heading.textContent.trim() || table.querySelector("tbody th")) continue;
     Object.assign(heading, { tabIndex: 0, onclick: () => sortBy(table, column) });
     heading.onkeydown = (event) => event.key === "Enter" && sortBy(table, column);
   }

@@ -8,6 +8,7 @@ import { hasOriginals, keptLayers, originalLayer, planeNear } from "./pictures.j
 import { drawScene, placedObjects, wholeWindow } from "./scene.js";
 
 const MOST_ZOOM = 40;
+const MARGIN = 24; // screen px that may show beyond the image's edge
 const REACH = 12; // screen px from an object within which a click chooses it
 const CHOSEN_SIDE = 170; // screen px of an object's surroundings, when the viewer goes to it
 let picking = false;
@@ -68,8 +69,12 @@ export class Viewer {
   }
 
   moveTo([x, y]) {
-    const within = (value, most) => Math.max(0, Math.min(most, value));
-    this.centre = [within(x, this.view.shape[1]), within(y, this.view.shape[0])];
+    const [height, width] = this.view.shape;
+    const within = (at, length, axis) => {
+      const half = Math.min(length / 2, (this.size[axis] / 2 - MARGIN) / this.zoom);
+      return Math.max(half, Math.min(length - half, at));
+    };
+    this.centre = [within(x, width, 0), within(y, height, 1)];
     this.fitted = false;
     this.redraw();
   }

@@ -18,6 +18,7 @@ from mitoflow.reports.views import Plane, View, keep_view
 from mitoflow.results.records import Record, Row, rows_of
 
 CARD_DIAMETERS = 2.8
+HEADROOM = 3.8  # white, in typical nuclei; condensed chromatin must still show its shape
 SURE = 0.9
 # A speck that failed one of these only just is where a missed micronucleus most often is.
 NEAR_MISSES = ("unsure", "too small", "too large", "too bright")
@@ -28,7 +29,9 @@ def keep_pictures(count: FieldCount, keep: Callable[[str, bytes], None]) -> View
     step = max(1, max(dna.shape) // 100)
     black, noise_top = np.quantile(dna[::step, ::step], [0.15, 0.5]).tolist()
     signal = (
-        2.2 * np.median(nuclei["intensity"]) if len(nuclei["area"]) else 30 * (noise_top - black)
+        HEADROOM * np.median(nuclei["intensity"])
+        if len(nuclei["area"])
+        else 50 * (noise_top - black)
     )
     plane = Plane(dna, black, black + (signal or 1), "DNA")
     layers = [
