@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV := $(CURDIR)/.venv
-export PATH := $(VENV)/bin:$(PATH)
+PAGE_TOOLS := $(CURDIR)/.tools/page
+export PATH := $(VENV)/bin:$(PATH):$(PAGE_TOOLS)/bin
 READY := .venv/.installed
 NEWEST_PYTHON ?= 3.13
 LAB_TMP := $(or $(TMPDIR),/tmp)/mitoflow-test-lab
@@ -28,11 +29,12 @@ test-newest: $(READY)
 	"$(VENV)/bin/uv" pip install --quiet --upgrade --python .venv-newest --editable . hypothesis openpyxl pylibczirw pytest pytest-xdist
 	OMP_NUM_THREADS=1 .venv-newest/bin/python -m pytest tests/imaging tests/inputs tests/test_tables.py $(ARGS)
 
-lint: $(READY)
+lint: $(READY) .tools/page
 	"$(VENV)/bin/ruff" check .
 	"$(VENV)/bin/ruff" format --check .
 	"$(VENV)/bin/mypy"
 	"$(VENV)/bin/lint-imports"
+	"$(PAGE_TOOLS)/bin/biome" ci --error-on-warnings
 
 # PEER is CellProfiler's command, with {images} and {out} in it. ONLY names parts; LAB keeps the workspace.
 bench: $(READY)
@@ -40,6 +42,10 @@ bench: $(READY)
 
 ui: $(READY)
 	"$(VENV)/bin/mitoflow" ui
+
+# The linter of the page's scripts, and the driver of Firefox.
+.tools/page:
+	micromamba create --yes --quiet --prefix "$(PAGE_TOOLS)" --channel conda-forge biome=2.4.10 geckodriver=0.37
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv "$(VENV)"
