@@ -120,6 +120,10 @@ class Tabulator(ABC):
         known = (row.get("probability") for row in objects)
         return [USUAL_DOUBT if probability is None else 1 - probability for probability in known]
 
+    def audit_doubts(self, record: Record, objects: list[Row]) -> Sequence[float]:
+        """As `doubts`, but of the errors that matter to the frequencies that are audited."""
+        return self.doubts(record, objects)
+
     def audit_answers(self) -> Sequence[str]:
         """The calls among which an audit chooses. With fewer than two there is no audit."""
         return list(self.classes)

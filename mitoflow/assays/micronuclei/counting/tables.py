@@ -138,6 +138,9 @@ class CountTabulator(Tabulator):
     def doubts(self, record: Record, objects: list[Row]) -> Sequence[float]:
         return calls.doubts(record, objects)
 
+    def audit_doubts(self, record: Record, objects: list[Row]) -> Sequence[float]:
+        return calls.doubts(record, objects, calls.PHENOTYPE_IN_AUDIT)
+
     def audit_answers(self) -> Sequence[str]:
         return ["normal", *ABNORMAL, *(CONDENSED if self.phenotyped else ["condensed"])]
 
