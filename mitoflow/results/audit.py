@@ -37,11 +37,14 @@ class Frame:
     def of(cls, tabulator: Tabulator, sources: Iterable[tuple[Entry, Record, str]]) -> "Frame":
         """A source comes with its group. Each group gets about as many draws."""
         objects, doubts, groups, fields = [], [], [], {}
+        choices = set(tabulator.audit_answers())
         for entry, record, group in sources:
             rows = called_objects(tabulator, entry["name"], record)
             calls = tabulator.audited_calls(record, rows)
-            for row, call, doubt in zip(rows, calls, tabulator.doubts(record, rows), strict=True):
-                if call in tabulator.audit_answers():
+            for row, call, doubt in zip(
+                rows, calls, tabulator.audit_doubts(record, rows), strict=True
+            ):
+                if call in choices:
                     place = (row.get(axis) for axis in PLACE)
                     objects.append((entry["name"], row[tabulator.noun], call, *place))
                     doubts.append(doubt)

@@ -145,6 +145,7 @@ def _conditions(
     for key, row in automatic.items():
         frequency, fold, control = Estimate(), Estimate(), controls.get(key)
         flags = row["flags"] if key in found else TOO_FEW
+        in_images = found[key].frequency if key in found else Estimate()
         if key in found:
             spread = Estimate(row["fraction"], row["ci_low"], row["ci_high"])
             frequency = corrected.frequency_over_replicates(found[key], spread)
@@ -163,6 +164,7 @@ def _conditions(
             {name: row[name] for name in (*GROUP, "is_control", "measure", "replicates")}
             | {"answers": len(answered.get(key, ())), "automatic_fraction": row["fraction"]}
             | {"fraction": frequency.value, "ci_low": frequency.low, "ci_high": frequency.high}
+            | {"images_low": in_images.low, "images_high": in_images.high}
             | {"automatic_fold_change": np.nan if row["flags"] else row["fold_change"]}
             | _with_limits("fold_change", fold)
             | {"flags": flags}

@@ -129,7 +129,7 @@ def _gain(found: Corrected) -> float:
     return 1 / max(sensitivity, LEAST_SENSITIVITY) if sensitivity == sensitivity else 1
 
 
-def _counting(frequency: float, size: float) -> Array:
+def counting_error(frequency: float, size: float) -> Array:
     """How far Wilson's limits lie below and above a frequency, (2,)."""
     shift = Z**2 / size * (0.5 - frequency)
     half = Z * math.sqrt(frequency * (1 - frequency) / size + (Z / (2 * size)) ** 2)
@@ -143,8 +143,10 @@ def _distances(estimate: Estimate) -> Array:
 def frequency_over_replicates(found: Corrected, automatic: Estimate) -> Estimate:
     """With counting error, and the variation between replicates that `automatic` has beyond it."""
     value = found.frequency.value
-    between = (_distances(automatic) ** 2 - _counting(automatic.value, found.size) ** 2).clip(0)
-    squares = _distances(found.frequency) ** 2 + _counting(value, found.size) ** 2
+    between = (_distances(automatic) ** 2 - counting_error(automatic.value, found.size) ** 2).clip(
+        0
+    )
+    squares = _distances(found.frequency) ** 2 + counting_error(value, found.size) ** 2
     below, above = np.sqrt(squares + _gain(found) ** 2 * between).tolist()
     return Estimate(value, max(0, value - below), min(1, value + above))
 

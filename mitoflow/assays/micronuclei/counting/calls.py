@@ -23,6 +23,7 @@ WITH_SPECK, WITH_FAINT_SPECK = 0.2, 0.04
 RARER_CLASS = 0.08
 WITHOUT_TRACE = {"micronucleated": 0.25, "normal": 0.008}  # from CLSA, or an earlier release
 PHENOTYPE_DOUBT_FLOOR = 0.02  # which label smoothing leaves even to the clearest nucleus
+PHENOTYPE_IN_AUDIT = 0.2  # an audit is above all of micronuclei
 
 
 def decide(nucleus: Row, call: str) -> None:
@@ -38,8 +39,11 @@ def decide(nucleus: Row, call: str) -> None:
     nucleus["class"] = call
 
 
-def doubts(record: Record, nuclei: list[Row]) -> list[float]:
-    """A missed micronucleus mostly leaves a sign: a speck that was not scored, or a trace."""
+def doubts(record: Record, nuclei: list[Row], phenotypes: float = 1) -> list[float]:
+    """A missed micronucleus mostly leaves a sign: a speck that was not scored, or a trace.
+
+    `phenotypes` weighs the doubt that the classifier has of its own call.
+    """
     specks = np.zeros(len(nuclei) + 1)
     for row in rows_of(record["micronuclei"], ""):
         if not row["scored"]:
@@ -55,7 +59,7 @@ def doubts(record: Record, nuclei: list[Row]) -> list[float]:
     )
     doubt = np.where(classes == "micronucleated", false, np.maximum(missed, specks[1:]))
     doubt = np.maximum(doubt, RARER_CLASS * np.isin(classes, ("irregular", "condensed")))
-    doubt = np.fmax(doubt, of_phenotype - PHENOTYPE_DOUBT_FLOOR)
+    doubt = np.fmax(doubt, phenotypes * (of_phenotype - PHENOTYPE_DOUBT_FLOOR))
     return (doubt * np.isin(classes, (*SCORED, "condensed"))).tolist()
 
 
