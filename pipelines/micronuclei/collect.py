@@ -10,7 +10,7 @@ from mitoflow.assays.micronuclei.labels.truth import read_image, read_truth
 from mitoflow.datasets.manifest import read_manifest
 from mitoflow.inference.models import Model, open_model
 from mitoflow.nuclei.phenotypes import OTHER_STAIN, PHENOTYPES
-from pipelines.micronuclei import arrest, checks, mixing, robustness, simulation
+from pipelines.micronuclei import arrest, audit, checks, mixing, robustness, simulation
 from pipelines.results import method_results, write_results
 
 HERE = Path(__file__).parent
@@ -38,6 +38,7 @@ def through_count(tested: pd.DataFrame, raw: Path, model: Model) -> dict[str, An
     return {
         "phenotypes": {name: arrest.recalls(cut, model=model) for name, cut in cells.items()},
         "arrest": arrest.arrest(cells["mitocheck"], model=model),
+        "audit": audit.audited_screen(truths("mnfinder"), model=model),
         "mixed_screen": mixing.mixed_screen(truths("mnfinder"), model=model),
         "nuisances": robustness.spoilt_screen(controls, model=model),
         "withheld_between_real_wells": robustness.between_real_wells(raw, model=model),

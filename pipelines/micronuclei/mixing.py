@@ -1,6 +1,6 @@
 """Screens with a known effect, composed of real test nuclei and counted by the whole product."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import cv2
@@ -54,17 +54,28 @@ def cut_out(truth: Truth) -> dict[bool, list[Cell]]:
     return found
 
 
-def mixed_screen(truths: Sequence[Truth], **options: Any) -> dict[str, object]:
+def pooled(truths: Sequence[Truth]) -> dict[bool, list[Cell]]:
     cuts = [cut_out(truth) for truth in truths]
-    pools = {kind: [cell for cut in cuts for cell in cut[kind]] for kind in (False, True)}
-    random, fields = np.random.default_rng(0), []
+    return {kind: [cell for cut in cuts for cell in cut[kind]] for kind in (False, True)}
+
+
+def mixed_fields(
+    pools: dict[bool, list[Cell]],
+) -> Iterator[tuple[str, int, Array, Array, list[bool]]]:
+    """A condition, a replicate, an image, its cells' labels, and which have a micronucleus."""
+    random = np.random.default_rng(0)
     for frequency in FREQUENCIES:
         for replicate in range(REPLICATES):
             places = FIELDS * CELLS
             kinds = random.permutation(np.arange(places) < round(frequency * places))
             for field in kinds.reshape(FIELDS, CELLS).tolist():
                 cells = [pools[kind][random.integers(len(pools[kind]))] for kind in field]
-                fields.append((f"{frequency:.0%}", replicate, compose(cells, DIAMETER, random)[0]))
+                yield f"{frequency:.0%}", replicate, *compose(cells, DIAMETER, random), field
+
+
+def mixed_screen(truths: Sequence[Truth], **options: Any) -> dict[str, object]:
+    pools = pooled(truths)
+    fields = (field[:3] for field in mixed_fields(pools))
     rows = measure_rows(count_screen(fields, "1%", **options), "micronucleated")
     return {
         "data": "composed",
