@@ -159,7 +159,7 @@ morphology:
       seed: 0
 
   scoring:
-    reviewed: 48
+    farthest: 10
 
   # Images in data/batches/morphology; until there are any, a simulated screen.
   batch:
