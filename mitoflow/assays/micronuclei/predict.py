@@ -1,6 +1,7 @@
 """Fields to the records of their nuclei and micronuclei."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from mitoflow.assays.micronuclei.counting import records
 from mitoflow.assays.micronuclei.counting.evidence import keep_pictures
@@ -42,6 +43,7 @@ class Predictor(Analyser[CountSettings]):
 
     def load(self, model: Model) -> None:
         self.finder = model.kept(load_finder, model, model.companions["phenotype"], self.hardware)
+        self.thresholds = model.description.get("thresholds", {})
 
     @classmethod
     def options_used(cls, model: Model, options: PredictOptions) -> set[str]:
@@ -49,6 +51,9 @@ class Predictor(Analyser[CountSettings]):
             raise MitoflowError("--masks works with --method segment; CLSA draws its own regions")
         channels = {"dna", "cytoskeleton", "measure"}
         return EVERY_ASSAY | channels | {"masks", "diameter", "pixel_size", "history"}
+
+    def metadata(self, sources: Sequence[Source]) -> dict[str, Any]:
+        return {"least_confidence": self.thresholds.get("sure")}
 
     def plans(self, sources: Sequence[Source], control: Control) -> Mapping[str, Plan]:
         found = diameters(sources, self.finder, control, self.options.diameter)
