@@ -73,6 +73,7 @@ stages:
       - arrest.py
       - checks.py
       - composition.py
+      - audit.py
       - mixing.py
       - nuisances.py
       - robustness.py
