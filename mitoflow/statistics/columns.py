@@ -42,7 +42,7 @@ DECORATION = re.compile(r"^(?:image)?metadata|(?:names?|ids?|no|nr|num|number|la
 
 
 class Header(NamedTuple):
-    column: str  # of the design, `unit` for the doses' units, `time unit`, or empty
+    column: str  # of the design; `unit`, `time unit`, `second condition`, `second dose`; or empty
     unit: str = ""
     rank: int = 0
     name: str = ""  # without the unit
@@ -69,6 +69,11 @@ def read_header(header: str) -> Header:
         return Header("time unit")
     if word in ("hours", "minutes", "days"):
         return Header("time", word, len(RANKS))
+    if (numbered := re.fullmatch(r"(.+)([12ab])", word)) and word not in RANKS:
+        column, rank = RANKS.get(numbered[1], ("", 0))
+        if column in ("condition", "dose"):
+            second = "" if numbered[2] in "1a" else "second "
+            return Header(second + column, unit, rank, name.lower())
     column, rank = RANKS.get(word) or RANKS.get(word.removesuffix("s"), ("", 0))
     if not column and re.fullmatch(r"(compound|drug|treatment)(dose|conc|concentration)", word):
         column, rank = "dose", len(RANKS)
@@ -92,11 +97,20 @@ def design_headers(headers: tuple[str, ...]) -> dict[str, list[str]]:
 
     found: dict[str, list[str]] = {}
     for header in sorted(headers, key=rank):
-        if column := read_header(header).column:
+        if (column := read_header(header).column) and not column.startswith("second"):
             earlier = found.setdefault(column, [])
             if not earlier or read_header(earlier[0]).name == read_header(header).name:
                 earlier.append(header)
     return found
+
+
+@lru_cache(maxsize=64)
+def second_drug_headers(headers: tuple[str, ...]) -> dict[str, str]:
+    """Those such as `Drug 2` and `Dose B`, under `condition` and `dose`."""
+    columns = {read_header(header).column: header for header in headers}
+    return {
+        key: columns[f"second {key}"] for key in ("condition", "dose") if f"second {key}" in columns
+    }
 
 
 def meaning(header: str) -> str:

@@ -10,17 +10,15 @@ from natsort import natsorted
 from mitoflow.statistics.columns import REPEATS, SOLVENTS, arm_columns, meaning, squeezed
 from mitoflow.statistics.design import (
     DESIGN_COLUMNS,
-    NO,
-    YES,
     Control,
     Design,
-    comparable,
     control_names,
+    facing_control,
     is_named,
-    label_key,
 )
 from mitoflow.statistics.doses import dose_amount, parse_dose, typed_unit
 from mitoflow.statistics.groups import GROUP, ControlIndex, Key, group_name, treatment_name
+from mitoflow.statistics.spellings import NO, YES, comparable, label_key
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,6 +43,7 @@ class Experiment:
 
     def __init__(self, designs: Mapping[str, Design], control: Control) -> None:
         self.notes: list[str] = []
+        designs = facing_control(designs, control)
         self.rows: dict[str, dict[str, Any]] = {
             name: {column: design.get(column, "") for column in DESIGN_COLUMNS}
             | {"control": "", "is_control": False}
@@ -237,24 +236,36 @@ class Experiment:
             row |= {"dose_value": value, "dose_unit": unit}
 
     def _name_pooled_columns(self) -> None:
+        conditions = {row["condition"] for row in self.rows.values()}
         for column in self._others:
             if NOT_FACTORS.fullmatch(squeezed(column)):
                 continue
             values = set[str]().union(*self._values(column, []).values())
             mixed = self._varies(column, GROUP)
-            if mixed and len(values) < len(self._treated):  # and no mere name for each field
+            if mixed and not (len(values) == len(self._treated) and _are_labels(values)):
                 shown = listed(natsorted(value or "empty" for value in values))
                 self._note(
                     f"The column “{column}” ({shown}) cuts across the conditions, and its values "
                     "were pooled. Call it `arm` to compare within each, or `replicate` if they "
-                    "are repeats."
+                    "are biological repeats."
                 )
-            elif arm_columns([column]) and self._varies(column, ["arm"]):
+            elif (
+                arm_columns([column])
+                and len(values - conditions) > 1
+                and self._varies(column, ["arm"])
+            ):
                 self._note(f"Conditions differ in “{column}” too, which may cause a difference.")
 
     def _note(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)
+
+
+def _are_labels(values: set[str]) -> bool:
+    """Names or running numbers, as opposed to amounts."""
+    if all(map(str.isdecimal, values)):
+        return max(map(int, values)) - min(map(int, values)) < len(values)
+    return not all(re.fullmatch(r"([\d.,]+\s*\D{0,6})?", value) for value in values)
 
 
 def _words(name: str) -> set[str]:

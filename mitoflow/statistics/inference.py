@@ -119,6 +119,7 @@ def fold_tests(treated: Means, control: Means, variation: Variation) -> tuple[Ar
     down = _reach(lambda step: p_values(start * np.exp(-step)), len(start))
     up = _reach(lambda step: p_values(start * np.exp(step)), len(start))
     low = np.where((treated.value > 0) & (down < 0.99 * FARTHEST), start * np.exp(-down), 0)
+    low[(treated.value == 0) & (control.value == 0)] = np.nan
     high = np.where((control.value > 0) & (up < 0.99 * FARTHEST), start * np.exp(up), np.nan)
     return low, high, p_values(np.ones(len(start)))
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from mitoflow.errors import MitoflowError
 from mitoflow.statistics.columns import LONGEST_HEADER, SOLVENTS, arm_columns, meaning, squeezed
-from mitoflow.statistics.design import DESIGN_COLUMNS, Design, from_row, label_key, well_name
+from mitoflow.statistics.design import DESIGN_COLUMNS, Design, from_row, well_name
+from mitoflow.statistics.spellings import label_key
 from mitoflow.tables import WORKBOOKS, Grid, Row, read_grids, read_table
 
 GRID_COLUMNS = {"condition", "dose", "replicate", "time", "arm", "role", "control"}

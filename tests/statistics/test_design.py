@@ -3,7 +3,7 @@ import pytest
 
 from mitoflow.errors import MitoflowError
 from mitoflow.statistics.design import settle, well_name
-from mitoflow.statistics.doses import parse_dose
+from mitoflow.statistics.doses import hours, parse_dose, split_dose
 from mitoflow.statistics.plate_map import read_plate_map
 
 
@@ -25,6 +25,43 @@ def test_thousands_marks_that_leave_no_doubt(text):
     assert parse_dose(text) == parse_dose("1500.5 nM")
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("5 mg/L", "5000 µg/L", "5 ug/mL", "5 mcg/ml", "5 µg mL-1", "0.5 mg/dL"),
+        ("2 Gy", "200 cGy", "2000mGy"),
+        ("0.1%", "0,1 % (v/v)"),
+        ("3 µmol/L", "3 µM"),
+    ],
+)
+def test_units_of_one_kind_convert(texts):
+    assert len({parse_dose(text) for text in texts}) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "parts"),
+    [
+        ("EtOH 0.1%", ("EtOH", "0.1%")),
+        ("MMC 5 mg/L", ("MMC", "5 mg/L")),
+        ("10 µM noc", ("noc", "10 µM")),
+        ("noc 1 000 nM", ("noc", "1 000 nM")),
+        ("2 500 nM noc", ("noc", "2 500 nM")),
+        ("BI 2536 (0,5uM)", ("BI 2536", "0,5uM")),
+        ("5-FU_1e-6 M", ("5-FU", "1e-6 M")),
+        ("a 1 µM + b 2 µM", None),
+        ("T790M", None),
+        ("10 µM", None),
+    ],
+)
+def test_a_name_may_hold_a_dose(name, parts):
+    assert split_dose(name) == parts
+
+
+def test_times_have_one_scale():
+    assert {hours(text) for text in ("24 h", "24h", "24 hrs.", "1 d", "Day 1", "1440 min")} == {24}
+    assert hours("late") is None
+
+
 def test_wells_have_one_spelling():
     assert [well_name(text) for text in ("b3", "B03", "r02c03", "r27c01")] == ["B03"] * 3 + ["AA01"]
 
@@ -42,7 +79,6 @@ def test_spellings_are_joined_and_the_control_is_found():
     ("designs", "cause"),
     [
         ([{"condition": "a"}, {"condition": "b"}], "'DMSO' is none of the conditions: a, b"),
-        ([{"condition": "DMSO", "dose": "0"}, {"condition": "DMSO", "dose": "5"}], "both dose 0"),
         (
             [{"condition": "DMSO", "replicate": "1"}, {"condition": "b"}],
             "some fields have a replicate",
@@ -66,6 +102,9 @@ def test_a_design_that_cannot_be_analysed_is_refused(designs, cause):
         "Screen of May\n\n;;01;02\n;a;DMSO;drug\n;b;;other\n\n;Dose;1;2\n;A;;10 µM\n",
         "condition,1,2,,dose,1,2\nA,DMSO,drug,,A,,10 µM\nB,,other,,B,,\n",
         "Well,Condition,Dose\nA1,DMSO,\nA2,drug,10 µM\nB2,other,\n",
+        "well_position;Compound name;Conc. [µM]\nA1;DMSO;\nA2;drug;10\nB2;other;\n",
+        "Row,Column,Treatment,Dose,Unit\nA,1,DMSO,,\nA,2,drug,10,µM\nB,2,other,,\n",
+        "Compound,1,2\nA,DMSO,drug\nB,,other\n\nConcentration in µM\n,1,2\nA,,10\n",
     ],
 )
 def test_plate_maps_as_people_type_them(tmp_path, text):
@@ -92,10 +131,20 @@ def test_a_workbook_may_have_a_grid_on_each_sheet(tmp_path):
         sheet.append(["A", *values])
     book.save(tmp_path / "map.xlsx")
     design = read_plate_map(tmp_path / "map.xlsx").design_of("f", {"well": "A02"})
-    assert design == {"condition": "drug", "dose": "2.5", "replicate": "1"}
+    assert design == {"condition": "drug", "dose": "2.5 µM", "replicate": "1"}
 
 
 def test_two_untitled_grids_are_not_guessed_at(tmp_path):
     (tmp_path / "map.csv").write_text(",1\nA,DMSO\n\n,1\nA,drug\n")
     with pytest.raises(MitoflowError, match="line 4: a second grid"):
         read_plate_map(tmp_path / "map.csv")
+
+
+def test_each_plate_may_have_its_grid_beside_those_of_all(tmp_path):
+    (tmp_path / "map.csv").write_text(
+        "Cell line,1\nA,HeLa\n\nPlate 1\n,1\nA,DMSO\n\nTime (h),1\nA,24\n\nPlate 2\n,1\nA,drug\n"
+    )
+    wells = read_plate_map(tmp_path / "map.csv")
+    first, second = (wells.design_of("f", {"well": "A01", "plate": p}) for p in ("plate_01", "2"))
+    assert first == {"Cell line": "HeLa", "condition": "DMSO", "time": "24 h"}
+    assert second == {"Cell line": "HeLa", "condition": "drug"}

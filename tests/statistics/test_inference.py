@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from statsmodels.genmod.families import Poisson
-from statsmodels.genmod.generalized_linear_model import GLM
-from statsmodels.stats.proportion import proportion_confint
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from mitoflow.statistics.inference import fit_contrasts, fraction, holm, rate
+from mitoflow.statistics.cultures import Cultures
+from mitoflow.statistics.inference import fold_tests, fraction, holm, rate
 from mitoflow.statistics.survival import kaplan_meier
+from mitoflow.statistics.variation import Variation
 
 
 @given(st.integers(0, 500), st.integers(1, 5000))
@@ -36,17 +36,27 @@ def test_a_censored_duration_leaves_the_curve_level():
     assert (times.tolist(), lasting.tolist()) == ([0, 1, 2, 3], [1, 0.75, 0.75, 0.375])
 
 
-@given(st.integers(0, 1000))
-def test_the_poisson_fit_is_the_glm(seed):
-    random = np.random.default_rng(seed)
-    replicates, groups = np.indices((3, 4)).reshape(2, -1)[:, :-1]
-    totals = random.integers(50, 5000, 11)
-    events = 1 + random.poisson(totals * 10 ** random.uniform(-3, -0.3, 11))
-    design = np.hstack([np.eye(4)[groups, 1:], np.eye(3)[replicates]])
-    ours = fit_contrasts(events, totals, replicates, groups)
-    theirs = GLM(events, design, Poisson(), exposure=totals).fit(tol=1e-12)
-    assert ours.effects == pytest.approx(theirs.params[:3], abs=1e-6)
-    assert ours.covariance == pytest.approx(
-        theirs.normalized_cov_params[:3, :3], rel=1e-4, abs=1e-9
+def one_count(events, total):
+    cultures = Cultures(
+        np.array([1.0 * events]), np.array([total]), np.zeros(1), np.zeros((1, 0)), True
     )
-    assert ours.dispersion == pytest.approx(theirs.scale * theirs.pearson_chi2 / 5)
+    return cultures.means(np.zeros(1, int), np.zeros(1, int))
+
+
+@given(st.integers(5, 280), st.integers(5, 480))
+def test_with_counting_error_alone_the_tests_are_pearsons_and_koopmans(treated, control):
+    low, high, p_value = fold_tests(
+        one_count(treated, 300), one_count(control, 500), Variation.none(1)
+    )
+    table = [[treated, 300 - treated], [control, 500 - control]]
+    assert p_value.item() == pytest.approx(stats.chi2_contingency(table, False).pvalue, rel=1e-6)
+    theirs = confint_proportions_2indep(
+        treated, 300, control, 500, "score", "ratio", correction=False
+    )
+    assert (low.item(), high.item()) == pytest.approx(theirs, rel=1e-4)
+
+
+@pytest.mark.parametrize("events", [[20, 30], [600, 840], [0, 9]])
+def test_two_cultures_have_an_interval_of_use(events):
+    found = fraction(np.array(events), np.array([2000, 2000]))
+    assert found.low <= np.mean(events) / 2000 < found.high < min(0.65, 20 * found.value)
