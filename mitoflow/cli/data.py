@@ -80,7 +80,7 @@ def fetch(names: Annotated[list[str] | None, Argument(metavar="[NAME...]")] = No
 def import_labels(
     assay: Assay,
     path: Annotated[
-        Path, Argument(help="A results folder that you corrected, or images with labels.")
+        Path, Argument(help="A results folder that you reviewed, or images with labels.")
     ],
     name: Annotated[str | None, Option(help="For the dataset; by default the folder's.")] = None,
     dna: Dna = None,
@@ -91,14 +91,14 @@ def import_labels(
     interval: Interval = None,
     pixel_size: PixelSize = None,
     everything: Annotated[
-        bool, Option("--all", help="From results, take unchanged calls too.")
+        bool, Option("--all", help="From results, take what nobody reviewed too.")
     ] = False,
 ) -> None:
     """Bring your own labels in, for the next `dvc repro` to train on."""
     given = locals()
     from mitoflow.assays.params import ImportOptions
+    from mitoflow.mlops.label_import import import_data
     from mitoflow.mlops.workspace import Workspace
-    from mitoflow.mlops.workspace_setup import import_data
 
     options = ImportOptions.parse(
         {k: given[k] for k in ImportOptions.model_fields if k in given}, ""

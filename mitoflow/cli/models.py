@@ -1,5 +1,6 @@
 """Commands for the model registry."""
 
+import sys
 from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,7 +13,7 @@ from mitoflow.cli.options import examples
 from mitoflow.errors import MitoflowError
 
 if TYPE_CHECKING:
-    from mitoflow.mlops.promotion import Verdict
+    from mitoflow.mlops.verdict import Scores, Verdict
 
 app = typer.Typer()
 Name = Annotated[
@@ -63,7 +64,7 @@ def promote(
     force: Annotated[bool, Option("--force", help="Overrule a refusal; needs --reason.")] = False,
     reason: Annotated[str, Option(metavar="TEXT", help="Why; it is recorded.")] = "",
 ) -> None:
-    """Put a version in production, if it scores at least as well as the model in use."""
+    """Put a version in production, if it is better on your data and not clearly worse elsewhere."""
     if force != bool(reason.strip()):
         raise MitoflowError('--force and --reason "why" go together')
     from mitoflow.assays.contract import Method
@@ -71,26 +72,52 @@ def promote(
     from mitoflow.mlops.workspace import Workspace
 
     method = Method.registered_as(name)
-    print(promotion.promote(Workspace.current(), method, version, reason.strip(), _show))
+    workspace = Workspace.current()
+    print(promotion.promote(workspace, method, version, reason.strip(), _show, _announce))
+
+
+def _announce(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
 
 
 def _show(verdict: "Verdict") -> None:
-    if scores := verdict.scores:
-        models = [model.origin for model in (verdict.candidate, verdict.incumbent) if model]
-        rows = scores.classes | {"mean": (scores.new, scores.old)}
-        print(f"F1 on {verdict.items} test item(s) of {', '.join(verdict.datasets)}:")
-        cells = (
-            [name, *(f"{f1:.3f}" for f1 in both[: len(models)])] for name, both in rows.items()
+    models = [model.origin for model in (verdict.candidate, verdict.incumbent) if model]
+    for scores in verdict.scores:
+        _show_scores(scores, models)
+    if moved := verdict.baseline:
+        subject = f"The control {moved.control}" if moved.control else "With no control named"
+        print(f"{subject}, in {moved.fields} image(s) of {moved.results}:")
+        rows = (
+            [
+                shift.measure.axis,
+                *(f"{shift.measure.scale * n:.3g}" for n in (shift.new, shift.old)),
+            ]
+            for shift in moved.shifts
         )
-        print_table([["", *models], *cells])
-        spread = "one group gives no interval"
-        if scores.interval:
-            spread = "95% interval {:+.3f} to {:+.3f}".format(*scores.interval)
-            spread += f", by a bootstrap over {scores.groups} groups"
-        if verdict.incumbent:
-            print(f"Difference: {scores.new - scores.old:+.3f} ({spread})")
+        print_table([["", *models], *rows])
+        print("Do not compare figures from the two models with each other.\n")
+    if verdict.gain:
+        print(f"{verdict.gain.capitalize()}.")
     for note in verdict.notes:
-        print(f"Note: {note}", flush=True)
+        print(f"Note: {note}")
+    sys.stdout.flush()
+
+
+def _show_scores(scores: "Scores", models: list[str]) -> None:
+    found, items = scores.difference, []
+    if scores.test_items:
+        items.append(f"{scores.test_items} test item(s)")
+    if scores.cross_validated_items:
+        items.append("cross-validated labels")
+    print(f"F1 on {' and '.join(items)} of {', '.join(scores.datasets)}:")
+    rows = {name: [f"{f1:.3f}" for f1 in both] for name, both in found.classes.items()}
+    rows |= {"mean": [f"{found.new:.3f}", f"{found.old:.3f}"], "errors": [*map(str, found.errors)]}
+    print_table([["", *models], *([name, *both[: len(models)]] for name, both in rows.items())])
+    spread = "one group gives no interval"
+    if found.interval:
+        spread = "95% interval {:+.3f} to {:+.3f}".format(*found.interval)
+        spread += f", by a bootstrap over {found.groups} groups"
+    print(f"Difference: {found.new - found.old:+.3f} ({spread})\n" if models[1:] else "")
 
 
 @app.command(epilog=examples("trace results/"))

@@ -1,6 +1,7 @@
 """From what a user calls a model to its folder, and the criteria that it is run with."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,10 @@ from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model, open_model
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.settings import Settings
+
+
+class NoModelError(MitoflowError):
+    """None ships, and none is in production."""
 
 
 def scoring_in_force(assay: str, changes: Mapping[str, Any]) -> Settings:
@@ -48,7 +53,7 @@ def find_model(assay: str, method_name: str | None, reference: str | Path | None
         where = "`mitoflow models` lists them" if workspace else "this is not a workspace"
         raise MitoflowError(f"there is no model {text!r} of {method.registry_name}; {where}")
     if not (shipped := method.shipped_model()):
-        raise MitoflowError(
+        raise NoModelError(
             f"no weights ship for {method.registry_name}; train some with `dvc repro` in a "
             f"workspace, then run `mitoflow promote {method.registry_name}`"
         )
@@ -66,5 +71,8 @@ def with_companions(model: Model, reference: str | None = None) -> Model:
         name: model if name == model.method else find_model(assay, name, others)
         for name in declared(assay).companions
     }
-    leading = find_model(assay, None, others) if model.method in companions else model
+    leading = model
+    if model.method in companions:
+        with suppress(NoModelError):  # the companion then runs alone
+            leading = find_model(assay, None, others)
     return replace(leading, companions=companions)

@@ -1,7 +1,9 @@
 """Registered models: their versions, and the aliases `candidate` and `production`."""
 
 import json
+import re
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,6 +23,7 @@ from mitoflow.storage import building, safe_name
 MODEL_HASH = "model_hash"
 REPLACED = "mitoflow.replaced"  # on a registered model: the versions that were in production
 PROMOTED = "mitoflow.promoted"  # and the one that mitoflow last put there
+VERSIONS = "mlflow.modelVersions"
 ABANDONED = 20  # seconds; a lock is held for a few calls
 
 
@@ -36,6 +39,12 @@ class Version:
     def hash(self) -> str:
         """A version that a person registered in the UI has none, and goes by its source."""
         return self.tags.get(MODEL_HASH, self.source)
+
+    @property
+    def logged_model(self) -> str:
+        """The id of the logged model that it was made from, if any."""
+        found = re.search(r"\bm-[0-9a-f]{32}\b", self.source)
+        return found[0] if found else ""
 
     def model(self, workspace: Workspace, alias: str = "") -> Model:
         """From the workspace's copy, which is fetched on first use."""
@@ -112,6 +121,22 @@ class Registry:
         """By alias or number."""
         number = reference if reference.isdecimal() else self.aliases(method).get(reference)
         return self.versions(method).get(number) if number else None
+
+    def link_logged_models(self, method: Method) -> None:
+        """The UI looks for a logged model's versions in a tag, which the client does not set."""
+        versions = defaultdict(list)
+        for version in self.versions(method).values():
+            if version.logged_model:
+                versions[version.logged_model].append(
+                    {"name": version.name, "version": version.number}
+                )
+        for logged, named in versions.items():
+            try:
+                if VERSIONS not in self.store.get_logged_model(logged).tags:
+                    self.store.set_logged_model_tags(logged, {VERSIONS: json.dumps(named)})
+            except StoreError as error:
+                if error.code != "RESOURCE_DOES_NOT_EXIST":  # a person has deleted it
+                    raise
 
     def promote(self, method: Method, number: str, instead_of: str | None) -> None:
         """Only if production is still the version that this one was compared with."""

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -15,23 +14,22 @@ from mitoflow.errors import MitoflowError, last_line
 from mitoflow.mlops.distributed import RESTARTS
 from mitoflow.mlops.store import StoreError
 from mitoflow.mlops.tracking import Tracker
-from mitoflow.mlops.trials import Trials, run_trial
+from mitoflow.mlops.trials import TRIAL, Trials, run_trial, trial_count, trial_name
 from mitoflow.storage import fresh_folder, value_hash, write_json
 
 FINISHED = "finished.json"
-TRIAL = "mitoflow.trial"
 
 
 def run_search(
     search: TuneSettings,
     trials: Trials,
     tracker: Tracker,
+    title: str,
     tags: dict[str, str],
     progress: Callable[[int, int], None],
 ) -> list[dict[str, Any]]:
     """Every trial's settings and reports. Each is written down as it ends."""
-    each = prod(map(len, search.space.values())) if search.search == "grid" else search.trials  # type: ignore[arg-type]
-    log = _Log(trials, tracker, tags, lambda done: progress(done, each * len(search.variants)))
+    log = _Log(trials, tracker, title, tags, lambda done: progress(done, trial_count(search)))
     # A trial of several workers waits on the head for its Ray Train run, which asks for the cores.
     needs = trials.share.resources if trials.workers == 1 else {"node:__internal_head__": 0.001}
     trial = tune.with_resources(
@@ -101,10 +99,11 @@ class _Log(tune.Callback):  # type: ignore[misc]
         self,
         trials: Trials,
         tracker: Tracker,
+        title: str,
         tags: dict[str, str],
         progress: Callable[[int], None],
     ) -> None:
-        self.tracker, self.tags, self.progress = tracker, tags, progress
+        self.tracker, self.title, self.tags, self.progress = tracker, title, tags, progress
         self.ledger: Path = trials.folder / FINISHED
         self.finished, self.earlier = dict(trials.finished), set(trials.finished)
         self.runs: dict[str, str | None] = {}  # None where an earlier attempt has logged it
@@ -132,7 +131,8 @@ class _Log(tune.Callback):  # type: ignore[misc]
         logged = value_hash(config) in self.earlier and self.tracker.tagged(TRIAL, key)
         if logged and logged.info.status == "FINISHED":
             return None
-        return self.tracker.start(f"trial {len(self.runs) + 1}", config, self.tags | {TRIAL: key})
+        name = trial_name(self.title, len(self.runs) + 1)
+        return self.tracker.start(name, config, self.tags | {TRIAL: key})
 
     def on_trial_result(
         self, iteration: int, trials: Any, trial: Any, result: Any, **info: Any

@@ -1,14 +1,17 @@
 """Runs in MLflow. Every call names its run, so an inherited MLFLOW_RUN_ID changes nothing."""
 
+import json
 import re
 import time
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from getpass import getuser
 from typing import Any
 
 from mitoflow import __version__
 from mitoflow.assays.contract import Method
+from mitoflow.mlops.lineage import DATA
 from mitoflow.mlops.store import Store, StoreError
 from mitoflow.mlops.watchdog import OWNER, sweep, watched
 from mitoflow.mlops.workspace import Workspace
@@ -55,10 +58,35 @@ class Tracker:
     def start(self, name: str, params: Mapping[str, Any], tags: Mapping[str, str]) -> str:
         from mlflow.entities import Param
 
-        tags = {"method": self.method.name, "mitoflow.version": __version__, **tags, **self.owner}
+        source = {"mlflow.source.type": "LOCAL", "mlflow.source.name": self.workspace.main.name}
+        common = {"method": self.method.name, "mitoflow.version": __version__} | source
+        tags = {"mlflow.user": getuser(), **common, **tags, **self.owner}
         run = self.store.create_run(self.experiment, tags=tags, run_name=name).info.run_id
         self.store.log_batch(run, params=[Param(k, str(v)) for k, v in flattened(params).items()])
+        self._log_datasets(run, tags)
         return run
+
+    def _log_datasets(self, run: str, tags: Mapping[str, str]) -> None:
+        """The workspace's own; `tags` also names those that a starting model was trained on."""
+        from mlflow.entities import Dataset, DatasetInput, InputTag
+
+        assay, digest = self.method.assay, tags.get(DATA, "")[:8] or "untracked"
+        named = tags.get("datasets", "").split(", ")
+        inputs = []
+        for name in (name for name in self.workspace.params(assay).data.datasets if name in named):
+            folder = self.workspace.dataset(assay, name).relative_to(self.workspace.root)
+            dataset = Dataset(name, digest, "local", json.dumps({"uri": folder.as_posix()}))
+            inputs.append(DatasetInput(dataset, [InputTag("mlflow.data.context", "DVC")]))
+        if inputs:
+            self.store.log_inputs(run, inputs)
+
+    def numbered(self, name: str, tag: str) -> str:
+        """The name for a new run among this method's that have the tag; the first has no number."""
+        from mlflow.entities import ViewType
+
+        query = f"tags.method = '{self.method.name}' and tags.`{tag}` != ''"
+        earlier = self.store.search_runs([self.experiment], query, ViewType.ALL)
+        return f"{name} {len(earlier) + 1}" if earlier else name
 
     @contextmanager
     def watching(self) -> Iterator[None]:

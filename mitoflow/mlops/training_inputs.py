@@ -14,10 +14,13 @@ from mitoflow.mlops.cluster import Session
 from mitoflow.mlops.environment import set_defaults
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import read_files, write_files
+from mitoflow.training.settings import FitSettings
 
 
-def starting_model(workspace: Workspace, method: Method) -> Model | None:
-    reference = getattr(workspace.method_params(method).train, "start_from", None)
+def starting_model(
+    workspace: Workspace, method: Method, settings: FitSettings | None = None
+) -> Model | None:
+    reference = getattr(settings or workspace.method_params(method).train, "start_from", None)
     if not reference:
         return None
     model = open_model(method.shipped if reference == "shipped" else workspace.root / reference)

@@ -3,9 +3,11 @@
 import os
 import uuid
 from dataclasses import dataclass
+from math import prod
 from pathlib import Path
 from typing import Any
 
+from mitoflow.assays.params import TuneSettings
 from mitoflow.disk import Disk
 from mitoflow.errors import MitoflowError
 from mitoflow.mlops.cluster import Share, use_cores
@@ -14,6 +16,8 @@ from mitoflow.mlops.fit_folder import FitFolder, Report
 from mitoflow.mlops.training_inputs import Inputs
 from mitoflow.storage import value_hash
 from mitoflow.training.settings import FitSettings, LoopSettings
+
+TRIAL = "mitoflow.trial"
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,15 @@ class Trials:
     disk: Disk
     folder: Path
     finished: dict[str, dict[str, Any]]  # by an earlier attempt, under the hash of their settings
+
+
+def trial_count(search: TuneSettings) -> int:
+    grid = (len(values) for values in search.space.values() if isinstance(values, list))
+    return (prod(grid) if search.search == "grid" else search.trials) * len(search.variants)
+
+
+def trial_name(search: str, number: int) -> str:
+    return f"{search}, trial {number}"
 
 
 def run_trial(config: dict[str, Any], trials: Trials) -> None:

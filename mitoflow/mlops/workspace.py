@@ -114,8 +114,13 @@ class Workspace:
         return self.rooted(assay, read_manifest(path))
 
     def rooted(self, assay: str, table: Any) -> Any:
-        """A manifest, with the `root` at which each row's paths start."""
-        return table.assign(root=[self.dataset(assay, name).parent for name in table["dataset"]])
+        """A manifest, with the `root` of each row's paths, and whether it is the `lab`'s own."""
+        from mitoflow.datasets.catalogue import CATALOGUE
+
+        return table.assign(
+            root=[self.dataset(assay, name).parent for name in table["dataset"]],
+            lab=~table["dataset"].isin([*CATALOGUE, SIMULATED]),
+        )
 
     def batch(self, assay: str) -> Path:
         return self.data("batches") / assay

@@ -1,6 +1,5 @@
-"""A new workspace, and data coming into one."""
+"""A new workspace, and public data coming into one."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -9,13 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mitoflow.assays.contract import Method, assay_names, declared
-from mitoflow.assays.params import ImportOptions
+from mitoflow.assays.contract import Method, assay_names
 from mitoflow.datasets.catalogue import CATALOGUE, entry_named, fetch
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import SIMULATED
 from mitoflow.mlops.workspace import PLACEHOLDER, Workspace
-from mitoflow.storage import replacing, safe_name, write_bytes
+from mitoflow.storage import replacing, write_bytes
 
 IGNORED = "/artifacts/\n/data/\n/.mitoflow/\n/mlflow.db*\n/dvc_plots/\n"
 
@@ -47,7 +45,7 @@ def init(folder: Path, assays: Sequence[str] = ()) -> None:
 
 
 def _keep_only(folder: Path, assays: list[str]) -> None:
-    with _editing(folder / "params.yaml") as values:
+    with editing(folder / "params.yaml") as values:
         pipeline = values["pipeline"]
         pipeline["assays"][:] = assays
         for name in (name for name in assay_names() if name not in assays):
@@ -60,7 +58,7 @@ def _keep_only(folder: Path, assays: list[str]) -> None:
 
 
 @contextmanager
-def _editing(path: Path) -> Iterator[Any]:
+def editing(path: Path) -> Iterator[Any]:
     """Keeps comments and layout."""
     from ruamel.yaml import YAML
 
@@ -110,50 +108,3 @@ def fetch_data(
                     condition.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(image, condition / image.name)
     return folders
-
-
-def import_data(
-    workspace: Workspace,
-    assay: str,
-    source: Path,
-    name: str | None,
-    options: ImportOptions,
-) -> list[str]:
-    """Copy labels in as a dataset, and set the pipeline to fine-tune on it."""
-    Method.named(assay)
-    workspace.params(assay)
-    if not name:
-        stem = source.resolve().stem if source.is_file() else source.resolve().name
-        name = re.sub(r"[^\w.-]+", "_", stem).strip("._-") or "imported"
-        if name in (*CATALOGUE, SIMULATED):
-            name += "-imported"
-    if (
-        name in (*CATALOGUE, SIMULATED)
-        or name != safe_name(name)
-        or not re.fullmatch(r"\w[\w .-]*", name)
-    ):
-        raise MitoflowError(f"a dataset cannot be called {name!r}; choose another --name")
-    folder = workspace.data(assay) / name
-    if folder.exists():
-        raise MitoflowError(f"{folder} exists already; delete it, or choose another --name")
-    if not (importer := declared(assay).importer):
-        raise MitoflowError(f"{assay} imports no labels; copy them to {folder}")
-    if column := getattr(workspace.params(assay).data, "class_column", None):
-        options = options.model_copy(update={"class_column": column})
-    with replacing(folder) as scratch:
-        notes = importer.import_labels(source, scratch, options)
-    with _editing(workspace.root / "params.yaml") as values:
-        return [*notes, *_train_on(workspace, assay, name, values[assay])]
-
-
-def _train_on(workspace: Workspace, assay: str, name: str, section: Any) -> list[str]:
-    if SIMULATED in section["data"]["datasets"]:
-        section["data"]["datasets"].remove(SIMULATED)
-    if name not in section["data"]["datasets"]:
-        section["data"]["datasets"].append(name)
-    notes = [f"params.yaml: {assay} now trains on {', '.join(section['data']['datasets'])}."]
-    for method in (m for m in workspace.methods if m.assay == assay and m.shipped.is_dir()):
-        if not section[method.name]["train"].get("start_from"):
-            section[method.name]["train"]["start_from"] = "shipped"
-            notes.append(f"params.yaml: {method.name} now starts from the shipped weights.")
-    return notes

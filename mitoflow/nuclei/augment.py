@@ -18,6 +18,7 @@ class View:
     nuclei: Array  # ids, as float32
     micronuclei: Array  # the share of each pixel that is micronucleus
     known: Array  # 1 where `micronuclei` can be trusted, else 0
+    judged: Array | float = 1.0  # 0 where nobody looked, so that no label holds
 
 
 def log_uniform(random: Generator, spread: float) -> float:
@@ -25,14 +26,21 @@ def log_uniform(random: Generator, spread: float) -> float:
     return float(spread ** random.uniform(-1, 1))
 
 
-def draw_view(patch: Patch, size: int, diameter: float, random: Generator) -> View:
-    """A turned, mirrored, stretched window, most often on a micronucleus or a nucleus."""
+def draw_view(
+    patch: Patch, size: int, diameter: float, random: Generator, places: Array | None = None
+) -> View:
+    """A turned, mirrored, stretched window, most often on a micronucleus or a nucleus.
+
+    With `places`, (N, 2) as (y, x), it is on one of those.
+    """
     chance = random.random()
     points = patch.micronucleus_points
     if chance > 0.5 or not len(points):
         points = patch.nucleus_pixels
     if chance > 0.95 or not len(points):
         points = random.uniform(0, patch.pixels.shape, (1, 2))
+    if places is not None:
+        points = places
     centre = points[random.integers(len(points))][::-1]
 
     zoom = patch.diameter / diameter * log_uniform(random, 1.4)
@@ -61,6 +69,8 @@ def draw_view(patch: Patch, size: int, diameter: float, random: Generator) -> Vi
         warp(patch.micronuclei[window] > 0, cv2.INTER_LINEAR),
         np.ones((size, size), np.float32),
     )
+    if patch.known is not None:
+        view.judged = warp(patch.known[window], cv2.INTER_NEAREST)
     if not patch.nuclei_labelled:  # what a crop's edge cuts through may look like anything
         view.known = cv2.erode(warp(np.ones_like(patch.pixels[window]), cv2.INTER_NEAREST), RIM)
     elif not patch.micronuclei_labelled:  # a speck may be a micronucleus that nobody marked

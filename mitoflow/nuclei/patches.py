@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,19 +20,27 @@ class Patch:
     micronuclei_labelled: bool  # if not, a small object may be one that nobody marked
     abnormal: Array = field(default_factory=lambda: np.empty(0, int))  # ids of nuclei
     nuclei_labelled: bool = True  # if not, it is a crop around one nucleus
+    known: Array | None = None  # where the labels hold, if a person judged only part of it
+    dataset: str = ""
+    lab: bool = False  # whether that dataset is the lab's own
 
     @cached_property
     def nucleus_pixels(self) -> Array:
         inside = self.nuclei if self.nuclei_labelled else self.pixels > 0.5
-        return np.argwhere(inside[::4, ::4]) * 4
+        return self.known_among(np.argwhere(inside[::4, ::4]) * 4)
 
     @cached_property
     def micronucleus_points(self) -> Array:
         """One (y, x) in each micronucleus, so that small ones are drawn as often as large."""
         _, first = np.unique(self.micronuclei, return_index=True)
-        return np.column_stack(np.unravel_index(first[1:], self.micronuclei.shape))
+        points = np.column_stack(np.unravel_index(first[1:], self.micronuclei.shape))
+        return self.known_among(points)
+
+    def known_among(self, points: Array) -> Array:
+        return points if self.known is None else points[self.known[tuple(points.T)]]
 
     def save(self, path: Path) -> None:
+        optional: dict[str, Any] = {} if self.known is None else {"known": self.known}
         np.savez_compressed(
             path,
             pixels=self.pixels.astype(np.float16),
@@ -41,6 +50,9 @@ class Patch:
             micronuclei_labelled=self.micronuclei_labelled,
             abnormal=self.abnormal,
             nuclei_labelled=self.nuclei_labelled,
+            dataset=self.dataset,
+            lab=self.lab,
+            **optional,
         )
 
     @classmethod
@@ -54,6 +66,9 @@ class Patch:
                 bool(stored["micronuclei_labelled"]),
                 stored["abnormal"],
                 bool(stored.get("nuclei_labelled", True)),
+                stored.get("known"),
+                str(stored.get("dataset", "")),
+                bool(stored.get("lab", False)),
             )
 
 

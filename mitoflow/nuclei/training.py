@@ -17,15 +17,17 @@ from mitoflow.inference.runtime import Hardware
 from mitoflow.nuclei import augment, nuisances
 from mitoflow.nuclei.augment import RIM
 from mitoflow.nuclei.cutouts import Cutout
-from mitoflow.nuclei.maps import WORKING_DIAMETER, compress
+from mitoflow.nuclei.maps import WORKING_DIAMETER, Thresholds, compress
+from mitoflow.nuclei.mistakes import mistakes
 from mitoflow.nuclei.network import SegmenterNet
 from mitoflow.nuclei.patches import Patch, draw_probabilities
 from mitoflow.nuclei.second_look import WINDOW
-from mitoflow.nuclei.segmenter import GRAPHS, load_looks
+from mitoflow.nuclei.segmenter import GRAPHS, Segmenter, load_looks
 from mitoflow.nuclei.settings import NetworkSize, SegmenterSettings
 from mitoflow.nuclei.thresholds import choose_thresholds
 from mitoflow.training.checkpoints import save_weights, with_weights
 from mitoflow.training.export import as_function, export_graph
+from mitoflow.training.fine_tuning import favour_lab, teacher, with_fixed_statistics
 
 EMPTY_VIEWS = 0.02
 CROWDED_VIEWS = 0.1
@@ -34,6 +36,9 @@ TYPICAL_MICRONUCLEUS = 0.028  # its area, in squared nuclear diameters
 # The second look validates best near the top of the range of sizes that it is trained on.
 CLOSE_TRAINING_DIAMETER = 42.0
 CALIBRATION_VIEWS = 200
+REPLAY_WEIGHT = 1.0
+VIEWS_ON_MISTAKES = 0.5  # of the lab's, when fine-tuning
+VIEWS_AS_THEY_ARE = 0.5  # likewise; a lab's errors often hang on how its own images look
 
 
 class SegmenterTask:
@@ -52,16 +57,28 @@ class SegmenterTask:
             self.sizes = [NetworkSize(**size) for size in start.description["networks"]]
         self.cutouts = cutouts
         # The first look must outline nuclei of every kind, and the second know micronuclei.
-        self.probabilities = [
+        weights = [
             draw_probabilities(training, nuclei_only=0.3, crops=0),
             draw_probabilities(training, nuclei_only=0.08, crops=0.022),
         ]
+        lab_datasets = [patch.dataset if patch.lab else "" for patch in training]
+        self.probabilities = [favour_lab(by_patch, lab_datasets) for by_patch in weights]
+        self.overlaid = weights[0]
+        self.mistakes: dict[int, Array] = {}
+        self.replayed: set[str] = set()  # datasets on which it is to answer as it did before
+        self.teacher: nn.Module | None = None
+        if start and any(lab_datasets):
+            segmenter = Segmenter.load(start, Hardware(threads=torch.get_num_threads()))
+            self.mistakes = {i: mistakes(segmenter, p) for i, p in enumerate(training) if p.lab}
+            self.replayed = set(start.description["data"]["datasets"]) - set(lab_datasets)
+            self.teacher = teacher(self.network())
 
     def network(self) -> nn.Module:
-        return with_weights(SegmenterNet(self.sizes), self.start)
+        network = with_weights(SegmenterNet(self.sizes), self.start)
+        return with_fixed_statistics(network) if self.start else network
 
     def sample(self, random: np.random.Generator) -> tuple[Array, ...]:
-        """The image, targets and weights for each look in turn."""
+        """For each look in turn: the image, targets, weights, and whether it is a replay."""
         stages = range(len(self.sizes))
         return tuple(part for stage in stages for part in self._example(stage, random))
 
@@ -70,25 +87,32 @@ class SegmenterTask:
         diameter = (WORKING_DIAMETER, CLOSE_TRAINING_DIAMETER)[stage]
 
         def draw(probabilities: Array) -> tuple[Patch, augment.View]:
-            patch = self.training[random.choice(len(self.training), p=probabilities)]
-            return patch, augment.draw_view(patch, size, diameter, random)
+            index = int(random.choice(len(self.training), p=probabilities))
+            patch, wrong = self.training[index], self.mistakes.get(index, ())
+            on_mistake = len(wrong) and random.random() < VIEWS_ON_MISTAKES
+            places = self.mistakes[index] if on_mistake else None
+            return patch, augment.draw_view(patch, size, diameter, random, places)
 
-        outlined = True
+        outlined, replayed = True, False
         if random.random() < EMPTY_VIEWS:
             view = augment.empty_view(size, random)
         else:
             patch, view = draw(self.probabilities[stage])
-            if outlined := patch.nuclei_labelled:
-                if random.random() < CROWDED_VIEWS:
-                    nuisances.overlay(view, draw(self.probabilities[0])[1], random)
-                augment.vary_chromatin(view, random)
-                if random.random() < self.settings.paste * (1 if patch.micronuclei_labelled else 2):
+            outlined, replayed = patch.nuclei_labelled, patch.dataset in self.replayed
+            paste = self.settings.paste * (1 if patch.micronuclei_labelled else 2)
+            if self.start and patch.lab and random.random() < VIEWS_AS_THEY_ARE:
+                # Without these, a lab that has few micronuclei would teach that it has none.
+                if random.random() < paste:
                     augment.paste_micronuclei(view, diameter, random)
-                nuisances.vary_expression(view, random)
-                if self.cutouts and random.random() < VIEWS_WITH_CUTOUTS:
-                    nuisances.paste_cells(view, self.cutouts, diameter, random)
-                nuisances.add_debris(view, diameter, random)
-            view.pixels = augment.vary_optics(view.pixels, random)
+                view.pixels *= augment.log_uniform(random, 1.4)
+            else:
+                if outlined:
+                    if random.random() < CROWDED_VIEWS:
+                        other = draw(self.overlaid)[1]
+                        nuisances.overlay(view, other, random)
+                        view.judged = view.judged * other.judged
+                    self._vary_cells(view, diameter, paste, random)
+                view.pixels = augment.vary_optics(view.pixels, random)
 
         body = view.nuclei > 0
         around = cv2.dilate(view.nuclei, RIM)
@@ -106,17 +130,37 @@ class SegmenterTask:
                     view.known * by_object,
                 ],
                 dtype=np.float32,
-            ),
+            )
+            * view.judged,
+            np.array(replayed),
         ]
 
+    def _vary_cells(
+        self, view: augment.View, diameter: float, paste: float, random: np.random.Generator
+    ) -> None:
+        augment.vary_chromatin(view, random)
+        if random.random() < paste:
+            augment.paste_micronuclei(view, diameter, random)
+        nuisances.vary_expression(view, random)
+        if self.cutouts and random.random() < VIEWS_WITH_CUTOUTS:
+            nuisances.paste_cells(view, self.cutouts, diameter, random)
+        nuisances.add_debris(view, diameter, random)
+
     def loss(self, network: nn.Module, *batch: Tensor) -> Tensor:
-        looks = zip(network(*batch[::3]), batch[1::3], batch[2::3], strict=True)
+        images, targets, weights, replayed = (batch[part::4] for part in range(4))
+        if isinstance(self.teacher, SegmenterNet):
+            for stage, look in enumerate(self.teacher.to(images[0].device).looks):
+                if (rows := replayed[stage]).any():
+                    targets[stage][rows] = torch.sigmoid(look(images[stage][rows]).float())
+        looks = zip(network(*images), targets, weights, replayed, strict=True)
         return torch.stack([self._loss(*look) for look in looks]).sum()
 
-    def _loss(self, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
-        logits = logits.float().contiguous()
+    def _loss(self, logits: Tensor, targets: Tensor, weights: Tensor, replayed: Tensor) -> Tensor:
+        logits, replayed = logits.float().contiguous(), replayed[:, None, None]
+        weights = weights * torch.where(replayed, REPLAY_WEIGHT, 1.0)[:, None]
         pixelwise = cross_entropy(logits, targets, weights, reduction="none").mean((0, 2, 3))
-        found, true, weight = torch.sigmoid(logits[:, 2]), targets[:, 2], weights[:, 2]
+        # Dice would push a teacher's doubts to certainties.
+        found, true, weight = torch.sigmoid(logits[:, 2]), targets[:, 2], weights[:, 2] * ~replayed
         dice = (2 * (found * true * weight).sum() + 1) / (((found + true) * weight).sum() + 1)
         micronuclei = 8 * pixelwise[2] + 0.3 * (1 - dice)
         return pixelwise[0] + pixelwise[1] + self.settings.micronucleus_weight * micronuclei
@@ -132,10 +176,14 @@ class SegmenterTask:
         save_weights(network, folder / WEIGHTS)
         samples = [self.sample(np.random.default_rng(seed)) for seed in range(CALIBRATION_VIEWS)]
         for index, look in enumerate(network.looks):
-            examples = [sample[3 * index][None] for sample in samples]
+            examples = [sample[4 * index][None] for sample in samples]
             export_graph(look, folder / GRAPHS[index], examples, self.settings.int8)
         looks = load_looks(folder, Hardware(threads=torch.get_num_threads()))
-        thresholds, scores = choose_thresholds(looks, self.validation)
+        if self.teacher and self.start:  # its own were chosen on more fields, and still hold
+            thresholds = Thresholds(**self.start.description["thresholds"])
+            _, scores = choose_thresholds(looks, self.validation, quick=True)
+        else:
+            thresholds, scores = choose_thresholds(looks, self.validation)
         sizes = [size.model_dump() for size in self.sizes]
         return {"networks": sizes, "thresholds": asdict(thresholds), "validation": scores}
 

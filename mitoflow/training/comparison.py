@@ -11,6 +11,7 @@ from mitoflow.imaging import Array
 # For each group of items, how often each (label, call) occurred. Empty text stands for no object.
 Outcomes = Mapping[str, Counter[tuple[str, str]]]
 RESAMPLES = 2000
+TOLERATED_LOSS, LARGE_LOSS = 0.01, 0.05  # of mean F1
 
 
 def outcomes_of(rows: Iterable[tuple[str, str, str]]) -> Outcomes:
@@ -25,6 +26,13 @@ def labelled_classes(outcomes: Outcomes) -> list[str]:
     return sorted({label for group in outcomes.values() for label, _ in +group} - {""})
 
 
+def errors(outcomes: Outcomes) -> int:
+    """Objects that were missed, invented or wrongly called."""
+    return sum(
+        n for group in outcomes.values() for (label, call), n in group.items() if label != call
+    )
+
+
 @dataclass(frozen=True)
 class Difference:
     """The score is the mean F1 of the labelled classes."""
@@ -34,6 +42,23 @@ class Difference:
     old: float
     interval: tuple[float, float] | None  # 95%, of new − old; None with a single group
     groups: int
+    errors: tuple[int, int]  # new and old; F1 misses false calls of a class that has no label
+
+    @property
+    def clearly_worse(self) -> bool:
+        """By more than the tolerance and beyond chance; or by much, however few the groups."""
+        loss, beyond_chance = self.old - self.new, not self.interval or self.interval[1] < 0
+        return loss > LARGE_LOSS or (loss > TOLERATED_LOSS and beyond_chance)
+
+    @property
+    def better(self) -> bool:
+        """It makes fewer errors, or finds more of the rare classes for about as many."""
+        new, old = self.errors
+        return not self.clearly_worse and (new < old or (self.new > self.old and new <= 1.1 * old))
+
+    @property
+    def worse(self) -> bool:
+        return not self.better and (self.new < self.old or self.errors[0] > self.errors[1])
 
 
 def difference(new: Outcomes, old: Outcomes) -> Difference:
@@ -62,4 +87,5 @@ def difference(new: Outcomes, old: Outcomes) -> Difference:
         old=float(whole[1].mean()),
         interval=(low, high) if size > 1 else None,
         groups=size,
+        errors=(errors(new), errors(old)),
     )

@@ -64,7 +64,14 @@ def test_runs_nest_and_lead_back_to_code_and_data(lab, client):
     by_name = {one.info.run_name: one for one in runs}
     search, fit = by_name["segment search"], by_name["segment train"]
     trials = [one for one in runs if one.data.tags.get("mlflow.parentRunId") == search.info.run_id]
-    assert len(trials) == 2
+    assert {one.info.run_name for one in trials} == {f"segment search, trial {n}" for n in (1, 2)}
+    (best,) = [one for one in trials if "best" in one.data.tags]
+    assert search.data.tags["best_trial"] == best.info.run_name
+    assert best.data.metrics["score"] == max(one.data.metrics["score"] for one in trials)
+    assert by_name["clsa search"].data.params["trials"] == "2"  # of a grid
+    (dataset,) = (given.dataset for given in fit.inputs.dataset_inputs)
+    assert dataset.name == "drawn" and fit.data.tags["dvc.data.md5"].startswith(dataset.digest)
+    assert fit.data.tags["mlflow.source.name"] == lab.name
     assert fit.data.params["learning_rate"] in {one.data.params["learning_rate"] for one in trials}
     assert fit.data.tags["mlflow.source.git.commit"] == git(
         lab, "rev-list", "--max-parents=0", "HEAD"

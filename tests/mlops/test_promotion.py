@@ -86,6 +86,16 @@ def test_a_model_that_saw_a_test_item_is_refused_under_any_name(workspace):
         promoted(workspace, LEAKY)
 
 
+def test_a_logged_model_names_its_version_even_if_an_earlier_release_registered_it(workspace):
+    registry = Registry(workspace)
+    store, version = registry.store, registry.version(METHOD, ALSO_GOOD)
+    assert store.get_model_version(version.name, ALSO_GOOD).description == "drawn.nuclei.f1 1.000"
+    store.delete_logged_model_tag(version.logged_model, "mlflow.modelVersions")
+    promoted(workspace, GOOD)
+    linked = store.get_logged_model(version.logged_model).tags["mlflow.modelVersions"]
+    assert json.loads(linked) == [{"name": "micronuclei", "version": ALSO_GOOD}]
+
+
 def test_a_reason_overrules_and_is_recorded(workspace):
     promoted(workspace, WORSE, "<b>we know</b>")
     registry = Registry(workspace)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mitoflow.assays.micronuclei.labels.layouts import items
+from mitoflow.assays.micronuclei.labels.layouts import LABEL_FILES, UNREVIEWED, items
 from mitoflow.assays.micronuclei.labels.settings import FieldChecks
 from mitoflow.assays.micronuclei.labels.truth import Truth, read_truth
 from mitoflow.datasets.manifest import Rule
@@ -15,7 +15,7 @@ from mitoflow.imaging.levels import pixel_noise
 from mitoflow.inputs.folders import find_files
 from mitoflow.storage import file_hash, value_hash
 
-FILES = ("image", "nuclei_file", "micronuclei_file", "boxes_file")
+FILES = ("image", *LABEL_FILES)
 
 
 def scan(folder: Path, settings: FieldChecks) -> list[dict[str, Any]]:
@@ -29,6 +29,8 @@ def scan(folder: Path, settings: FieldChecks) -> list[dict[str, Any]]:
         row |= {"item": row["image"], "files_hash": value_hash(*map(file_hash, paths)), "fault": ""}
         try:
             row |= _measurements(read_truth(row | {"root": folder.parent}), settings)
+            if item["phenotype"] == UNREVIEWED:  # once it is reviewed, its label is new to a model
+                row["content_hash"] = value_hash(UNREVIEWED, row["content_hash"])
         except MitoflowError as error:
             row["fault"] = str(error)
         rows.append(row)
@@ -47,6 +49,7 @@ def _measurements(truth: Truth, settings: FieldChecks) -> dict[str, Any]:
     saturated = float(np.mean(image == image.max()))
     nuclei = len(np.unique(truth.nuclei[inside]))
     counted = truth.micronuclei_labelled and truth.nuclei_labelled and truth.boxes is None
+    counted &= truth.known is None
     known = {name.casefold() for name in settings.box_classes}
     return {
         # By value, so that the same pixels saved at another depth are still found.

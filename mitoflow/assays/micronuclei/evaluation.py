@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from mitoflow.assays.micronuclei.labels.confusion import Confusion, confusion_of
 from mitoflow.assays.micronuclei.labels.truth import Truth
 from mitoflow.assays.nucleus_model import shipped_classifier
 from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
 from mitoflow.imaging.matching import Tally, overlaps
 from mitoflow.inference.runtime import Hardware
 from mitoflow.inputs.discovery import discover
@@ -73,6 +74,13 @@ def compare(
             nuclei = micronuclei = np.zeros_like(truth.nuclei)
             classes, areas = np.empty(0, str), np.empty(0)
         small = np.append(True, areas < truth.smallest_nucleus)
+        if truth.known is not None:
+            nuclei, micronuclei = (_within(found, truth.known) for found in (nuclei, micronuclei))
+            truth = replace(
+                truth,
+                nuclei=_within(truth.nuclei, truth.known),
+                micronuclei=_within(truth.micronuclei, truth.known),
+            )
 
         def confusion(names: Sequence[str]) -> Confusion:
             called = np.flatnonzero(np.isin(classes, names)) + 1
@@ -91,6 +99,12 @@ def compare(
         )
 
     return list(in_parallel(work, range(len(rows)), workers))
+
+
+def _within(labels: Array, known: Array) -> Array:
+    """Only the objects that lie mostly where the labels hold."""
+    judged = np.bincount(labels.ravel(), known.ravel()) > np.bincount(labels.ravel()) / 2
+    return np.where(judged[labels], labels, 0)
 
 
 def as_outcomes(

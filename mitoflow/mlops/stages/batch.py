@@ -32,7 +32,7 @@ def batch(workspace: Workspace, method: Method) -> str:
     values |= {name: root / values[name] for name in ("plate_map", "masks") if values.get(name)}
     values["history"] = [root / path for path in values.get("history", ())]
     inputs = [root / values.pop("input")]
-    address = None if values.get("device") == "cuda" else os.environ.get("RAY_ADDRESS")
+    address = os.environ.get("RAY_ADDRESS")
     with requested(
         with_companions(model), inputs, values, params.scoring.model_dump(), address
     ) as request:

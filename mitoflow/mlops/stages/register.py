@@ -40,13 +40,24 @@ def register(workspace: Workspace, method: Method) -> str:
         number = store.create_model_version(
             name, logged.model_uri, run, tags, model_id=logged.model_id
         ).version
-    store.set_model_version_tag(name, number, "test_score", scored["headline"])
+    _show_scores(registry, method, str(number), scored["headline"])
     store.set_registered_model_alias(name, "candidate", number)
     write_json(
         workspace.artifact(method, "registered.json"),
         {"name": name, "version": int(number)},
     )
     return f"{name} version {number} is the candidate{' (unchanged)' if same else ''}."
+
+
+def _show_scores(registry: Registry, method: Method, number: str, headline: str) -> None:
+    """The list of versions cuts tags short, and shows descriptions."""
+    name, store = method.registry_name, registry.store
+    stored = store.get_model_version(name, number)
+    # A description that a person wrote stays.
+    if stored.description in (None, "", stored.tags.get("test_score")):
+        store.update_model_version(name, number, headline)
+    store.set_model_version_tag(name, number, "test_score", headline)
+    registry.link_logged_models(method)
 
 
 def _log_model(

@@ -1,6 +1,7 @@
 """Searches a method's settings with Ray Tune, scored on validation data."""
 
 from collections.abc import Callable
+from typing import Any
 
 from mitoflow.assays.contract import Method
 from mitoflow.assays.params import TuneSettings
@@ -10,7 +11,7 @@ from mitoflow.mlops.fingerprints import stage_code
 from mitoflow.mlops.lineage import lineage_tags
 from mitoflow.mlops.tracking import Tracker
 from mitoflow.mlops.training_inputs import Inputs, starting_model
-from mitoflow.mlops.trials import Trials
+from mitoflow.mlops.trials import TRIAL, Trials, trial_count, trial_name
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import building, folder_hash, read_json, value_hash, write_json
 
@@ -41,9 +42,11 @@ def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], No
 
     with tracker.watching():
         if earlier := tracker.tagged(SEARCH, name):
-            run = tracker.reopen(earlier.info.run_id)
+            run, title = tracker.reopen(earlier.info.run_id), earlier.info.run_name
         else:
-            run = tracker.start(f"{method.name} search", search.model_dump(), tags | {SEARCH: name})
+            title = tracker.numbered(f"{method.name} search", SEARCH)
+            params = search.model_dump() | {"trials": trial_count(search)}
+            run = tracker.start(title, params, tags | {SEARCH: name})
         with ray_session() as session:
             from mitoflow.mlops.search import FINISHED, run_search
 
@@ -56,9 +59,8 @@ def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], No
                 folder,
                 read_json(folder / FINISHED) if (folder / FINISHED).is_file() else {},
             )
-            ended = run_search(
-                search, trials, tracker, tags | {"mlflow.parentRunId": run}, progress
-            )
+            nested = tags | {"mlflow.parentRunId": run}
+            ended = run_search(search, trials, tracker, title, nested, progress)
         if not (ran := [trial for trial in ended if trial["reports"]]):
             raise MitoflowError("every trial was too large; narrow tune.space")
         # A trial that was stopped early is not compared with those that ran to the end.
@@ -70,8 +72,22 @@ def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], No
                 method.stages.search_figures.draw_search(ran, record)
             tracker.store.log_artifacts(run, str(record))
         tracker.log(run, {"score": score})
-        tracker.store.set_tag(run, "best", str(best["settings"]))
+        _name_best(tracker, run, title, best, len(ended))
     write_json(out, best["settings"])
+    return _best_in_words(best, len(ended))
+
+
+def _best_in_words(best: dict[str, Any], trials: int) -> str:
+    score = best["reports"][-1]["score"]
     return (
-        f"The best of {len(ended)} trials scores {score:.3f} on validation data: {best['settings']}"
+        f"The best of {trials} trials is trial {best['trial']}, which scores {score:.3f} on "
+        f"validation data: {best['settings']}"
     )
+
+
+def _name_best(tracker: Tracker, run: str, title: str, best: dict[str, Any], trials: int) -> None:
+    tags = {"best": str(best["settings"]), "best_trial": trial_name(title, best["trial"])}
+    for tag, text in (tags | {"mlflow.note.content": _best_in_words(best, trials)}).items():
+        tracker.store.set_tag(run, tag, text)
+    if winner := tracker.tagged(TRIAL, value_hash(run, best["settings"])):
+        tracker.store.set_tag(winner.info.run_id, "best", "true")

@@ -7,10 +7,17 @@ from typing import Any
 
 from mitoflow.imaging.formats import is_image
 from mitoflow.inputs.folders import find_files
-from mitoflow.nuclei.phenotypes import OTHER_STAIN, PHENOTYPES
+from mitoflow.nuclei.phenotypes import CONDENSED, OTHER_STAIN, PHENOTYPES
 
 Item = dict[str, Any]
-UNLABELLED: Item = {"nuclei_file": None, "micronuclei_file": None, "boxes_file": None}
+LABEL_FILES = ("nuclei_file", "micronuclei_file", "boxes_file", "known_file")
+UNLABELLED: Item = dict.fromkeys(LABEL_FILES)
+# What a lab can say of a crop, with the phenotypes that this allows.
+CROP_LABELS: dict[str, tuple[str, ...]] = {name: (name,) for name in PHENOTYPES} | {
+    "condensed": CONDENSED,
+    "uncondensed": ("interphase", "polylobed"),
+}
+UNREVIEWED = "unreviewed"  # crops of a reviewed field that nobody judged; they are no labels
 MITOCHECK = {
     **dict.fromkeys(["Interphase", "Elongated", "Large"], "interphase"),
     **dict.fromkeys(["Prometaphase", "Metaphase", "MetaphaseAlignment"], "mitotic"),
@@ -109,18 +116,20 @@ def _other_stain(pattern: str, *splits: str) -> Callable[[Path], Iterator[Item]]
 def _lab(folder: Path) -> Iterator[Item]:
     """`images/X.tif` with `masks/X_nuclei.tif` or `boxes/X.csv`; or a crop, `PHENOTYPE/X.tif`.
 
-    Either may lie in a folder `train`, `validation` or `test`.
+    Either may lie in a folder `train`, `validation` or `test`. With `masks/X_known.tif`, the
+    other masks hold only within it.
     """
-    for image in _images(folder, "images", *PHENOTYPES):
+    for image in _images(folder, "images", *CROP_LABELS, UNREVIEWED):
         root = image.parent.parent
         boxes = root / "boxes" / f"{image.stem}.csv"
         micronuclei = root / "masks" / f"{image.stem}_micronuclei.tif"
+        known = root / "masks" / f"{image.stem}_known.tif"
         item: Item = {
             "image": image,
             "split": root.name if root.name in ("train", "validation", "test") else "",
             "group": image.stem.partition("@")[0],  # time points of one position are `X@0`, `X@1`
         }
-        if image.parent.name in PHENOTYPES:
+        if image.parent.name != "images":
             yield item | {"phenotype": image.parent.name}
         elif boxes.is_file():
             yield item | {"boxes_file": boxes}
@@ -128,6 +137,7 @@ def _lab(folder: Path) -> Iterator[Item]:
             yield item | {
                 "nuclei_file": root / "masks" / f"{image.stem}_nuclei.tif",
                 "micronuclei_file": micronuclei if micronuclei.is_file() else None,
+                "known_file": known if known.is_file() else None,
             }
 
 

@@ -1,11 +1,12 @@
 """A labelled field, read into one form whatever its layout."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
+import tifffile
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
@@ -36,6 +37,7 @@ class Truth:
     classes: set[str] = field(default_factory=set)  # as the label files name them
     smallest_nucleus: int = 0  # px; the dataset's rule scores nothing smaller
     nuclei_labelled: bool = True
+    known: Array | None = None  # where the labels hold, if a person judged only part of the field
 
     @property
     def diameter(self) -> float:
@@ -57,6 +59,17 @@ def read_image(path: Path) -> Array:
 
 def read_truth(row: dict[str, Any]) -> Truth:
     """`row` is a manifest's, whose paths start at its `root`."""
+    truth = _labels(row)
+    if not row.get("known_file"):
+        return truth
+    # Not as a mask, which is inverted if it is mostly white.
+    with naming(path := row["root"] / row["known_file"]):
+        if (known := tifffile.imread(path) > 0).shape != truth.image.shape:
+            raise MitoflowError(f"its shape is {known.shape}, and its image's {truth.image.shape}")
+    return replace(truth, known=known)
+
+
+def _labels(row: dict[str, Any]) -> Truth:
     data: Path = row["root"]
     if row["layout"] == "fast-mn":
         return _fast_mn(data / row["image"], data / row["micronuclei_file"])
@@ -73,10 +86,10 @@ def read_truth(row: dict[str, Any]) -> Truth:
     if row["boxes_file"]:
         with naming(data / row["boxes_file"]):
             rows = read_table(data / row["boxes_file"], ["class"], BOX_COLUMNS)
-            boxes = np.array([[one.cells[c] for c in BOX_COLUMNS] for one in rows], float).reshape(
+            boxes = np.array([[box.cells[c] for c in BOX_COLUMNS] for box in rows], float).reshape(
                 -1, 4
             )
-        classes = {one.cells["class"] for one in rows}
+        classes = {box.cells["class"] for box in rows}
         return Truth(image, nothing, nothing, nobody, boxes=boxes, classes=classes)
 
     def mask(column: str) -> Array:

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 import pandas as pd
 
+from mitoflow.assays.micronuclei.labels.layouts import CROP_LABELS, UNREVIEWED
 from mitoflow.assays.micronuclei.labels.patch_files import CUTOUT_SIDE
 from mitoflow.assays.micronuclei.labels.truth import Truth, read_truth
 from mitoflow.imaging import Array
@@ -39,6 +41,8 @@ KINDS: dict[str, tuple[str, ...]] = {label: (label,) for label in LABELS} | {
     "plain": ("interphase",),
     "dim": ("interphase", "polylobed"),
     "nucleus": PHENOTYPES,
+    UNREVIEWED: PHENOTYPES,
+    **CROP_LABELS,
 }
 
 
@@ -46,20 +50,34 @@ KINDS: dict[str, tuple[str, ...]] = {label: (label,) for label in LABELS} | {
 class Crops:
     pixels: Array  # (N, CUTOUT_SIDE, CUTOUT_SIDE), above their background
     kinds: Array  # keys of `KINDS`
+    datasets: Array
+    lab: Array  # whether it is one of the lab's own crops
 
     @classmethod
     def of(cls, manifest: pd.DataFrame, nuclei_per_field: int = 0) -> "Crops":
         """The manifest's crops in order, and so many from each field with masks."""
         crops: list[tuple[Array, str]] = []
+        sources: list[dict[str, Any]] = []
+        # In these, the rule of `_masked_nuclei` might contradict a person.
+        reviewed = set(manifest["group"][manifest["phenotype"] != ""])
         for row in manifest.to_dict("records"):
             if row["phenotype"] == OTHER_STAIN:
                 crops += ((blob, OTHER_STAIN) for blob in _blobs(read_truth(row).image))
             elif row["phenotype"]:
                 crops.append((above_background(read_truth(row).image), row["phenotype"]))
-            elif row["nuclei_file"]:
+            elif row["nuclei_file"] and row["group"] not in reviewed and not row.get("known_file"):
                 crops += islice(_masked_nuclei(read_truth(row)), nuclei_per_field)
+            sources += [row] * (len(crops) - len(sources))
         pixels = [resize(crop, (CUTOUT_SIDE, CUTOUT_SIDE)) for crop, _ in crops]
-        return cls(np.array(pixels, np.float16), np.array([kind for _, kind in crops]))
+        return cls(
+            np.array(pixels, np.float16),
+            np.array([kind for _, kind in crops]),
+            np.array([row["dataset"] for row in sources]),
+            np.array([bool(row.get("lab") and row["phenotype"]) for row in sources]),
+        )
+
+    def __getitem__(self, rows: Array) -> "Crops":
+        return Crops(*(column[rows] for column in vars(self).values()))
 
     def calls(self, classifier: PhenotypeClassifier) -> Array:
         """The most probable of `LABELS`; for a crop of one nucleus, of the phenotypes."""

@@ -1,12 +1,15 @@
 """The classifier on the test crops."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from mitoflow.assays.micronuclei.labels.layouts import CROP_LABELS
 from mitoflow.assays.micronuclei.phenotype.crops import Crops
+from mitoflow.assays.micronuclei.phenotype.settings import CropSettings
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model
 from mitoflow.inference.runtime import Hardware
@@ -21,7 +24,9 @@ HEADLINE = ("mean_recall",)
 
 
 def outcomes(model: Model, manifest: pd.DataFrame, params: "Params", labeller: Model) -> Outcomes:
-    return outcomes_of(_called(model, manifest)[["group", "phenotype", "call"]].to_numpy())
+    """On a lab's data, only a person's labels count."""
+    judged = manifest[(manifest["phenotype"] != "") | ~manifest.get("lab", np.False_)]
+    return outcomes_of(_called(model, judged)[["group", "phenotype", "call"]].to_numpy())
 
 
 def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) -> dict[str, Any]:
@@ -42,7 +47,23 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: "Params", out: Path) 
 
 
 def _called(model: Model, manifest: pd.DataFrame) -> pd.DataFrame:
-    crops = manifest[manifest["phenotype"].isin(PHENOTYPES)]
-    if crops.empty:
+    """Where no crop is labelled, the plainly resting nuclei of masked fields stand in."""
+    classifier, labelled = PhenotypeClassifier.load(model, Hardware()), manifest["phenotype"]
+    if len(rows := manifest[labelled.isin(CROP_LABELS)]):
+        called = rows.assign(call=Crops.of(rows).calls(classifier))
+    else:
+        called = pd.DataFrame(_resting(manifest[labelled == ""], classifier))
+    if called.empty:
         raise MitoflowError("no test crop has a phenotype")
-    return crops.assign(call=Crops.of(crops).calls(PhenotypeClassifier.load(model, Hardware())))
+    pairs = zip(called["phenotype"], called["call"], strict=True)
+    return called.assign(
+        call=[label if call in CROP_LABELS[label] else call for label, call in pairs]
+    )
+
+
+def _resting(fields: pd.DataFrame, classifier: PhenotypeClassifier) -> Iterator[dict[str, str]]:
+    for _, field in fields.groupby("item"):
+        crops = Crops.of(field, CropSettings().nuclei_per_field)
+        if (plain := crops.kinds == "plain").any():
+            row = field[["dataset", "group"]].iloc[0].to_dict() | {"phenotype": "interphase"}
+            yield from (row | {"call": call} for call in crops[plain].calls(classifier))

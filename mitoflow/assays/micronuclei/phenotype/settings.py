@@ -1,5 +1,7 @@
 """Parameters of the phenotype classifier."""
 
+from typing import Any, ClassVar
+
 from pydantic import Field
 
 from mitoflow.settings import Settings
@@ -11,6 +13,8 @@ class CropSettings(Settings):
 
 
 class PhenotypeSettings(LoopSettings):
+    FINE_TUNING: ClassVar[dict[str, Any]] = {"steps": 300, "reports": 1, "optimiser": "adamw"}
+
     steps: int = Field(12000, ge=1)
     batch: int = Field(64, ge=1, description="samples a step, over all workers")
     width: int = Field(16, ge=4, le=256, description="the layers are 2, 3 and 4 times as wide")

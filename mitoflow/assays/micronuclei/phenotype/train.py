@@ -8,7 +8,9 @@ import numpy as np
 from numpy.random import Generator
 from torch import Tensor, nn
 
+from mitoflow.assays.micronuclei.labels.layouts import UNREVIEWED
 from mitoflow.assays.micronuclei.phenotype.crops import KINDS, ZOOM, Crops
+from mitoflow.assays.micronuclei.phenotype.rehearsal import by_kind, with_rehearsal
 from mitoflow.assays.micronuclei.phenotype.settings import PhenotypeSettings
 from mitoflow.imaging import Array
 from mitoflow.imaging.warps import Warp
@@ -29,11 +31,16 @@ from mitoflow.nuclei.phenotypes import (
 )
 from mitoflow.training.checkpoints import save_weights, with_weights
 from mitoflow.training.export import as_function, export_graph
+from mitoflow.training.fine_tuning import teacher, with_fixed_statistics
 from mitoflow.training.layers import Residual, convolution
 
 # How often each kind of crop is drawn.
 FREQUENCIES = {"interphase": 0.15, "mitotic": 0.25, "apoptotic": 0.13, "polylobed": 0.15}
 FREQUENCIES |= {OTHER_STAIN: 0.07, "plain": 0.12, "dim": 0.07, "nucleus": 0.04, NEIGHBOURS: 0.04}
+FREQUENCIES |= {"condensed": 0.15, "uncondensed": 0.1}
+VIEWS_AS_THEY_ARE = 0.8  # of the lab's, when fine-tuning
+LAB_ZOOM, LAB_SHIFT = 1.15, 2.5
+REPLAY_WEIGHT = 1.0
 CALIBRATION_VIEWS = 400
 SMOOTHING = 0.02  # of the labels, some of which are wrong
 
@@ -57,23 +64,42 @@ class PhenotypeTask:
     def __init__(self, patches: Path, settings: PhenotypeSettings, start: Model | None) -> None:
         self.training = Crops.read(patches / "train.npz")
         self.validation = Crops.read(patches / "validation.npz")
-        self.pixels = self.training.pixels.astype(np.float32)
         self.cutouts = load_cutouts(patches / "cutouts.npz")
         self.settings, self.start = settings, start
         self.width = start.description["width"] if start else settings.width
-        kinds, rows, counts = np.unique(
-            self.training.kinds, return_inverse=True, return_counts=True
-        )
-        self.cumulative = np.cumsum(
-            (np.array([FREQUENCIES[kind] for kind in kinds]) / counts)[rows]
-        )
+        self.teacher: nn.Module | None = None
+        if start and self.training.lab.any():
+            self.training, weights, self.replayed = with_rehearsal(
+                self.training, start, FREQUENCIES
+            )
+            self.teacher = teacher(self.network())
+        else:
+            self.training = self.training[self.training.kinds != UNREVIEWED]
+            weights = by_kind(self.training.kinds, FREQUENCIES)
+            self.replayed = np.zeros(len(weights), bool)
+        self.pixels, self.cumulative = self.training.pixels.astype(np.float32), np.cumsum(weights)
 
     def network(self) -> nn.Module:
-        return with_weights(phenotype_network(self.width), self.start)
+        network = with_weights(phenotype_network(self.width), self.start)
+        return with_fixed_statistics(network) if self.start else network
 
     def sample(self, random: Generator) -> tuple[Array, ...]:
         index = np.searchsorted(self.cumulative, random.random() * self.cumulative[-1])
         crop, kind = self.pixels[index], str(self.training.kinds[index])
+        as_it_is = self.teacher and self.training.lab[index] and random.random() < VIEWS_AS_THEY_ARE
+        if as_it_is:
+            view = _warped(
+                crop,
+                ZOOM * log_uniform(random, LAB_ZOOM),
+                random.uniform(-LAB_SHIFT, LAB_SHIFT, 2),
+                random,
+            )
+        else:
+            view = self._varied(crop, kind, random)
+        allowed = np.array([label in KINDS[kind] for label in LABELS])
+        return normalise(view[None])[0], allowed, self.replayed[index]
+
+    def _varied(self, crop: Array, kind: str, random: Generator) -> Array:
         # The segmenter may take one lobe or one fragment for the whole.
         shift = 7 if kind in (*CONDENSED, "polylobed") and random.random() < 0.2 else 2.5
         offset, zoom = random.uniform(-shift, shift, 2), ZOOM * log_uniform(random, 1.3)
@@ -93,8 +119,7 @@ class PhenotypeTask:
             paste_micronuclei(View(view, nucleus, 0 * view, 0 * view), CROP_DIAMETER, random)
         if self.cutouts and random.random() < 0.5:
             self._add_neighbours(view, zoom, random)
-        view = _vary_optics(view, KINDS[kind] == ("interphase",), random)
-        return normalise(view[None])[0], np.array([label in KINDS[kind] for label in LABELS])
+        return _vary_optics(view, KINDS[kind] == ("interphase",), random)
 
     def _add_neighbours(self, view: Array, zoom: float, random: Generator) -> None:
         """Of any phenotype and brightness, touching or lying a little over the nucleus."""
@@ -109,11 +134,15 @@ class PhenotypeTask:
                 (np.add if random.random() < 0.5 else np.maximum)(view, gain * neighbour, out=view)
 
     def loss(self, network: nn.Module, *batch: Tensor) -> Tensor:
-        """Cross-entropy, where a label may allow several answers."""
-        images, allowed = batch
+        """Cross-entropy, where a label may allow several answers, or is the teacher's answer."""
+        images, allowed, replayed = batch
         logs = network(images).float().log_softmax(1)
         right = logs.masked_fill(~allowed, -1e4).logsumexp(1)
-        return -(1 - SMOOTHING) * right.mean() - SMOOTHING * logs.mean()
+        losses = -(1 - SMOOTHING) * right - SMOOTHING * logs.mean(1)
+        if self.teacher:
+            answers = self.teacher.to(images.device)(images[replayed]).float().softmax(1)
+            losses[replayed] = -REPLAY_WEIGHT * (answers * logs[replayed]).sum(1)
+        return losses.mean()
 
     def validate(self, network: nn.Module) -> dict[str, float]:
         return self._scores(as_function(network))
@@ -123,9 +152,10 @@ class PhenotypeTask:
         recalls = {
             f"{kind}_recall": float(np.isin(calls[kinds == kind], allowed).mean())
             for kind, allowed in KINDS.items()
-            if kind in kinds and kind != "nucleus"
+            if kind in kinds and allowed != PHENOTYPES
         }
         scored = [recalls[key] for name in PHENOTYPES if (key := f"{name}_recall") in recalls]
+        scored = scored or list(recalls.values())  # the starter data have no phenotypes
         return recalls | {"score": float(np.mean(scored))}
 
     def export(self, network: nn.Module, folder: Path) -> dict[str, Any]:

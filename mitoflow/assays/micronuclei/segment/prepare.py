@@ -11,5 +11,5 @@ from mitoflow.assays.micronuclei.labels.truth import read_truth
 
 def prepare(manifest: pd.DataFrame, settings: PatchSettings, out: Path) -> None:
     outlined = manifest[(manifest["nuclei_file"] != "") | (manifest["micronuclei_file"] != "")]
-    write_patches(outlined, read_truth, settings, out)
+    write_patches(outlined, read_truth, settings, out, single_calls=True)
     write_cutouts(manifest, out / "cutouts.npz")
