@@ -1,14 +1,17 @@
 """The tables and the report follow a review, a moment after it pauses."""
 
+import math
 import os
 import threading
+import time
 from pathlib import Path
 from typing import Any
 
 from mitoflow.errors import MitoflowError
 from mitoflow.review.results import Results
 
-PAUSE = 0.7  # seconds without a change, before the figures are made again
+GLANCE = 0.3  # seconds between looks at the folder
+PAUSE = 3  # seconds without a change, before the figures are made again unasked
 Work = tuple[int, dict[str, int]]  # the size of the log, and when each mask was saved
 
 
@@ -16,6 +19,7 @@ class Rebuilder:
     def __init__(self, results: Results) -> None:
         self.results, self.error = results, ""
         self.builds = self.mask_builds = 0
+        self.watched = -math.inf  # when a page last showed the figures
         self._lock, self._stopping = threading.Lock(), threading.Event()
         page = results.folder / "report.html"
         made = page.stat().st_mtime_ns if page.is_file() else 0
@@ -48,16 +52,23 @@ class Rebuilder:
             self.builds += 1
 
     def follow(self) -> None:
-        """Until `stop`. A file that is held, or half saved, is tried again."""
-        seen, pause = self._built, PAUSE
-        while not self._stopping.wait(pause):
+        """Until `stop`. While nobody looks at the figures, a slow rebuild waits for a long pause.
+
+        A file that is held, or half saved, is tried again.
+        """
+        seen, since, took = self._built, time.monotonic(), 0.0
+        while not self._stopping.wait(GLANCE):
+            now = time.monotonic()
+            pause = 0 if now - self.watched < 2 and not self.error else max(PAUSE, 2 * took)
             try:
-                before, seen = seen, self._work()
-                if before == seen != self._built:
+                if (work := self._work()) != seen:
+                    seen, since = work, now
+                elif work != self._built and now - since >= pause:
+                    since = now
                     self.rebuild()
-                pause = PAUSE
+                    took = time.monotonic() - now
             except (MitoflowError, OSError) as error:
-                self.error, pause = str(error), 5 * PAUSE
+                self.error = str(error)
 
     def stop(self) -> None:
         self._stopping.set()

@@ -3,6 +3,7 @@
 import logging
 import socket
 import threading
+import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -77,6 +78,8 @@ def _application(rebuilder: Rebuilder) -> Flask:
     @app.get("/api/state")
     def state() -> Json:
         results = rebuilder.results
+        if request.args.get("watching") == "true":
+            rebuilder.watched = time.monotonic()
         answer = rebuilder.state() | {"logged": results.log.size(), "user": user_name()}
         if request.args.get("logged", type=int) != answer["logged"]:
             answer["history"] = history_for_page(results.log.history(), results.fields)

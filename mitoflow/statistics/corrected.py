@@ -86,10 +86,11 @@ def corrected(population: Population, answers: Answers, pooled: bool = False) ->
 
     fn, fp = _sum(gained.clip(0), probability, miss), _sum((-gained).clip(0), probability, false)
     tp = Estimate(*(max(0, called - wrong) for wrong in (fp.value, fp.high, fp.low)))
-    odds = ratio(fn, tp)
+    odds = ratio(fn, tp) if answers.event.any() else Estimate()
+    seen = min(value, float(share @ answers.event) / total)
     negatives = total - value * total or np.nan
     return Corrected(
-        Estimate(value, max(0, value - below), min(1, value + above)),
+        Estimate(value, max(seen, value - below), min(1, value + above)),
         Estimate(*(1 / (1 + missed) for missed in (odds.value, odds.high, odds.low))),
         Estimate(*(min(wrong, called) / negatives for wrong in (fp.value, fp.low, fp.high))),
         1 / float(shares**2 @ totals),

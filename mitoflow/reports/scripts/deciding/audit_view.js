@@ -12,8 +12,8 @@ const ABOUT = [
     "model’s call. Doubtful ones are drawn more often, with known probabilities. From your " +
     "answers the results give the model’s sensitivity and false-positive rate on these images, " +
     "and corrected frequencies beside the automatic ones.",
-  "Aim at 100 answers for each condition, or 300 for the first audit of a few. You can stop at " +
-    "any point and go on later; do not let the outcome decide when. Answers change no call.",
+  "Aim at 100 answers or more for each condition. You can stop at any point and go on later, " +
+    "but do not let the outcome decide when. Answers change no call.",
 ];
 
 export function auditView() {

@@ -7,7 +7,7 @@ import { inForceOf, subjectOf, takenBack } from "./rows.js";
 
 const PATH = "decisions";
 const UNDOS = 200;
-const identity = (row) => JSON.stringify([subjectOf(row), row.decision, row.at]);
+const identity = (row) => JSON.stringify([row.field, row.well, row.decision, row.at]);
 const undos = [];
 let stored = run.review.history;
 let pending = [];

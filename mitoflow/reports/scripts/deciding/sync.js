@@ -12,6 +12,7 @@ let known = {};
 let shownBuild = null;
 let turn = Promise.resolve();
 let queued = false;
+const isWatching = () => !document.getElementById("results").hidden;
 
 /** One exchange at a time, in order. Resolves when all that is now waiting has been tried. */
 export function sync() {
@@ -37,7 +38,7 @@ async function exchange() {
     });
     discard(item);
   }
-  const state = await ask(`state?logged=${known.logged}`);
+  const state = await ask(`state?logged=${known.logged}&watching=${isWatching()}`);
   if (state.history || items.length) refresh(state.history);
   if (state.server === known.server && state.maskBuilds !== known.maskBuilds) location.reload();
   known = state;
@@ -49,7 +50,7 @@ async function exchange() {
 async function showFigures() {
   const build = `${known.server} ${known.builds}`;
   shownBuild ??= build;
-  if (build !== shownBuild && !document.getElementById("results").hidden) {
+  if (build !== shownBuild && isWatching()) {
     const page = await fetch("report.html", { cache: "no-store" });
     if (!page.ok) return;
     refreshResults(await page.text());
