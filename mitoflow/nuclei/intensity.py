@@ -13,6 +13,7 @@ from mitoflow.nuclei.measure import Columns
 FULL_SCALES = {2**bits - 1 for bits in range(8, 17)}
 HALO = 0.1  # diameters around every object, into which its light spreads
 REACHES = (0.35, 1.0, 3.0)  # diameters; the first that finds enough background is used
+OWN_BLUR = 2  # px around a micronucleus that hold its own light
 FEWEST_BACKGROUND_PIXELS = 20
 COLUMNS = ("mean", "total", "background", "noise", "saturated")
 
@@ -27,12 +28,9 @@ def full_scale(image: Array) -> int | None:
 
 def open_ground(masks: Sequence[Runs], diameter: float, margin: Array | None = None) -> Array:
     """(Y, X), True away from every object and from a `margin` that was not imaged."""
-    height, width = masks[0].shape
-    taken = np.zeros((height, width), bool) if margin is None else margin.copy()
-    rows = max(1, STRIP_PIXELS // width)
+    taken = np.zeros(masks[0].shape, bool) if margin is None else margin.copy()
     for mask in masks:
-        for top in range(0, height, rows):
-            taken[top : top + rows] |= mask.dense(top, top + rows) > 0
+        taken |= _covered(mask)
     halo = max(2, round(HALO * diameter))
     y, x = np.ogrid[-halo : halo + 1, -halo : halo + 1]
     return cv2.dilate(taken.view(np.uint8), (x**2 + y**2 <= halo**2).view(np.uint8)) == 0
@@ -54,6 +52,50 @@ def intensities(image: Array, mask: Runs, ground: Array, diameter: float) -> Col
     return dict(zip(COLUMNS, np.reshape(rows, (-1, len(COLUMNS))).T, strict=True))
 
 
+def spill(
+    image: Array, micronuclei: Runs, nuclei: Runs, backgrounds: Array, diameter: float
+) -> Array:
+    """For each micronucleus, how much of its mean is the blurred light of a nucleus beside it.
+
+    Each of its pixels is given the median of those nearby that lie as far from a nucleus.
+    """
+    in_nuclei, in_micronuclei = _covered(nuclei), _covered(micronuclei)
+    reach, found = max(5, round(REACHES[0] * diameter)), []
+    for (y, x), background in zip(_pixels_by_object(micronuclei), backgrounds, strict=True):
+        window, own = _window(y, x, 2 * reach, image.shape)
+        from_nuclei = _distances(in_nuclei[window])
+        near = (_distances(own) <= reach) & (_distances(in_micronuclei[window]) > OWN_BLUR)
+        steps, areas = np.unique(np.rint(from_nuclei[own]), return_counts=True)
+        light = 0.0
+        for step, area in zip(steps[steps <= reach], areas, strict=False):
+            alike = image[window][near & (np.rint(from_nuclei) == step)]
+            light += area * (float(np.median(alike)) - background) if alike.size else 0
+        found.append(max(0.0, light / len(y)))
+    return np.array(found)
+
+
+def _covered(mask: Runs) -> Array:
+    covered, rows = np.empty(mask.shape, bool), max(1, STRIP_PIXELS // mask.shape[1])
+    for top in range(0, len(covered), rows):
+        covered[top : top + rows] = mask.dense(top, top + rows) > 0
+    return covered
+
+
+def _window(
+    y: Array, x: Array, reach: int, shape: tuple[int, ...]
+) -> tuple[tuple[slice, slice], Array]:
+    """Around an object's pixels, and the object within it."""
+    top, left = max(0, y.min() - reach), max(0, x.min() - reach)
+    bottom, right = min(shape[0], y.max() + reach + 1), min(shape[1], x.max() + reach + 1)
+    own = np.zeros((bottom - top, right - left), bool)
+    own[y - top, x - left] = True
+    return np.s_[top:bottom, left:right], own
+
+
+def _distances(region: Array) -> Array:
+    return cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+
+
 def _pixels_by_object(mask: Runs) -> Iterator[tuple[Array, Array]]:
     order = np.argsort(mask.ids, kind="stable")
     for runs in np.split(order, np.flatnonzero(np.diff(mask.ids[order], prepend=0)))[1:]:
@@ -66,12 +108,8 @@ def _surroundings(
 ) -> tuple[float, float]:
     for diameters in REACHES:
         reach = max(5, round(diameters * diameter))
-        top, left = max(0, y.min() - reach), max(0, x.min() - reach)
-        window = np.s_[top : y.max() + reach + 1, left : x.max() + reach + 1]
-        outside = np.ones(ground[window].shape, np.uint8)
-        outside[y - top, x - left] = 0
-        near = cv2.distanceTransform(outside, cv2.DIST_L2, cv2.DIST_MASK_PRECISE) <= reach
-        around = image[window][near & ground[window]].astype(float)
+        window, own = _window(y, x, reach, image.shape)
+        around = image[window][(_distances(own) <= reach) & ground[window]].astype(float)
         if around.size >= FEWEST_BACKGROUND_PIXELS:
             middle = float(np.median(around))
             return middle, MAD_TO_SIGMA * float(np.median(np.abs(around - middle)))

@@ -76,6 +76,7 @@ class Benchmark:
     high: float  # with `low`, the 95% confidence interval
     highest: float
     curve: Callable[[Array], Array]  # from doses to fold changes
+    rises: bool  # beyond chance, by however little
     replicated: bool  # if not, the interval shows counting error alone
 
 
@@ -140,6 +141,7 @@ def _fit(doses: Array, events: Array, totals: Array, blocks: Array) -> Benchmark
         float(highest * shapes.crossing(flattest).max()),
         float(highest),
         lambda doses: shape.folds(shape.heights(doses / highest), best[chosen])[0],
+        bool(log_likelihood(np.ones(len(levels))) < least),
         degrees > 0,
     )
 

@@ -33,7 +33,9 @@ class Gate:
     rule: Rule
 
 
-def find_gate(controls: Array, treated: Sequence[Array], noise: float) -> Gate | None:
+def find_gate(
+    controls: Array, treated: Sequence[Array], noise: float, into_gap: float = INTO_THE_GAP
+) -> Gate | None:
     """Between the controls' two populations, or else above their one.
 
     Where treatment only takes the stain away, that one population is positive, and the threshold
@@ -42,20 +44,22 @@ def find_gate(controls: Array, treated: Sequence[Array], noise: float) -> Gate |
     if len(controls) < FEWEST_VALUES:
         return None
     scaled = np.arcsinh(controls / noise)
-    middle, valley = float(np.median(scaled)), _valley(scaled)
+    middle, valley = float(np.median(scaled)), _valley(scaled, into_gap)
     rule: Rule = "tail" if valley is None else "valley"
     cut = _tail(scaled) if valley is None else valley
     groups = [np.arcsinh(group / noise) for group in treated if len(group) >= FEWEST_VALUES]
     if middle < cut and groups and all(np.mean(group > cut) < CHANGED for group in groups):
-        below = _valley(np.concatenate([scaled, min(groups, key=np.mean)]))
+        below = _valley(np.concatenate([scaled, min(groups, key=np.mean)]), np.inf)
         if below is not None and below < np.quantile(scaled, SMALLEST_POPULATION):
             cut, rule = below, "loss"
     return Gate(float(f"{noise * np.sinh(cut):.3g}"), rule)
 
 
-def gate_without_control(values: Array, noise: float) -> Gate | None:
+def gate_without_control(
+    values: Array, noise: float, into_gap: float = INTO_THE_GAP
+) -> Gate | None:
     """None also for one stained population, which may as well be all positive as all negative."""
-    gate = find_gate(values, [], noise)
+    gate = find_gate(values, [], noise, into_gap)
     return None if gate and gate.rule == "tail" and np.median(values) > STAINED * noise else gate
 
 
@@ -65,7 +69,7 @@ def _tail(scaled: Array) -> float:
     return float(max(middle + DEVIATIONS * _deviation(scaled), least))
 
 
-def _valley(scaled: Array) -> float | None:
+def _valley(scaled: Array, into_gap: float) -> float | None:
     """The dip above the dimmest population, if another lies beyond it."""
     scaled = np.sort(scaled)
     if scaled[-1] - scaled[0] < 2 * WINDOW:
@@ -83,7 +87,7 @@ def _valley(scaled: Array) -> float | None:
         return None
     for dip in np.split(candidates, np.flatnonzero(np.diff(below[candidates]) >= population) + 1):
         floor = places[dip[depths[dip] >= 0.9 * depths[dip].max()]]
-        cut = min(floor.mean(), floor[0] + INTO_THE_GAP)
+        cut = min(floor.mean(), floor[0] + into_gap)
         dim, bright = scaled[scaled <= cut], scaled[scaled > cut]
         apart = np.median(bright) - np.median(dim) > 2.5 * (_deviation(dim) + _deviation(bright))
         if apart or depths[dip].max() > BEYOND_CHANCE:

@@ -1,7 +1,7 @@
 """A fitted curve and a benchmark concentration for each dose series."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -24,9 +24,9 @@ class DoseCurve:
 
     @property
     def concentration(self) -> float:
-        """NaN unless the interval lies below the highest dose, so that the rise is established."""
+        """NaN unless the curve rises beyond chance, and by half within the doses."""
         found = self.benchmark
-        return found.value if found and np.isfinite(found.high) else np.nan
+        return found.value if found and found.rises and np.isfinite(found.value) else np.nan
 
     @property
     def words(self) -> str:
@@ -37,9 +37,11 @@ class DoseCurve:
             for dose in (found.value, found.low, found.high)
         )
         unit = f" {self.series.unit}".rstrip()
+        if np.isinf(found.low):
+            return f"no rise by half up to {high}{unit}"
         if np.isnan(self.concentration):
-            return f"no rise by half is established; it would take over {low}{unit}"
-        return f"{value}{unit} (95% CI {low} to {high})"
+            return f"not established (lower 95% limit {low}{unit})"
+        return f"{value}{unit} (95% CI {low} to {'over ' if np.isinf(found.high) else ''}{high})"
 
 
 def dose_curve(series: Series, cultures: Mapping[Key, pd.DataFrame]) -> DoseCurve:
@@ -72,14 +74,16 @@ def dose_curve(series: Series, cultures: Mapping[Key, pd.DataFrame]) -> DoseCurv
     if not found:
         return withheld("no rising curve fits")
     fitted = usable["dose_value"] <= found.highest
+    curve = DoseCurve(series, usable[fitted], found, flags)
+    known = np.isfinite(curve.concentration)
     remarks = {
         f"left out as no rising curve fits: {', '.join(usable['dose'][~fitted])}": not fitted.all(),
-        DoseCurve.NO_RISE: not np.isfinite(found.high),
-        "extrapolated below the lowest dose": np.isfinite(found.high)
-        and found.value < usable["dose_value"].min(),
+        DoseCurve.NO_RISE: not known,
+        "the upper limit is above the highest dose": known and np.isinf(found.high),
+        "extrapolated below the lowest dose": curve.concentration < usable["dose_value"].min(),
         "no replicates: the interval shows counting error alone": not found.replicated,
     }
-    return DoseCurve(series, usable[fitted], found, [*filter(remarks.get, remarks), *flags])
+    return replace(curve, flags=[*filter(remarks.get, remarks), *flags])
 
 
 def benchmarks(curves: Sequence[DoseCurve]) -> pd.DataFrame:

@@ -49,7 +49,8 @@ def thresholds(marker: str, kind: str, batches: Sequence[Batch], path: Path) -> 
                 said = f"threshold {batch.gate.threshold:g}"
             axes.set_title("\n".join(filter(None, [wrapped(batch.name, 36), said])), fontsize=8.5)
             _intensity_axis(axes, noise, edges)
-        drawn.supxlabel(f"{printable(marker)}, mean above background", fontsize=9)
+        less = " and spill" if kind == "micronuclei" else ""
+        drawn.supxlabel(f"{printable(marker)}, mean above background{less}", fontsize=9)
         drawn.supylabel(f"{kind.capitalize()} (%)", fontsize=9)
         drawn.legend(handles.values(), handles, loc="outside upper right", ncols=3)
 
@@ -89,7 +90,8 @@ def dose_curve(curve: DoseCurve, path: Path) -> None:
                 axes.plot(x, rows["fold_change"], "o", c="#222", mfc=face, ms=4, label=label)
         axes.axhline(RISE, color=GREY, linestyle=":", linewidth=1, label="rise by half")
         if np.isfinite(curve.concentration):
-            axes.axvspan(found.low, found.high, color=ORANGE, alpha=0.2, lw=0, label="95% interval")
+            high = min(found.high, found.highest)
+            axes.axvspan(found.low, high, color=ORANGE, alpha=0.2, lw=0, label="95% interval")
             axes.axvline(found.value, color=RED, linewidth=1.2, label="benchmark")
         ticks = [0, *series.doses["dose_value"]]
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks], rotation=45 * (len(ticks) > 7))
@@ -97,8 +99,18 @@ def dose_curve(curve: DoseCurve, path: Path) -> None:
         axes.set_xlim(0, 1.15 * ticks[-1])
         axes.set_title(wrapped(series.name, 50), fontsize=9)
         unit = f" ({printable(series.unit)})" if series.unit else ""
-        axes.set(xlabel=f"Dose{unit}", ylabel="Micronucleated nuclei, fold change", ylim=(0, None))
+        axes.set(xlabel=f"Dose{unit}", ylabel="Micronucleated nuclei, fold change")
+        _fold_axis(axes)
         drawn.legend(loc="outside right center")
+
+
+def _fold_axis(axes: Any) -> None:
+    axes.set_yscale("log")
+    low, high = axes.get_ylim()
+    folds = [0.1, 0.2, 0.5, 1, *([RISE] if high < 40 * low else []), 2, 5, 10, 20, 50, 100, 200]
+    axes.set_yticks(folds, [f"{fold:g}" for fold in folds])
+    axes.set_yticks([], minor=True)
+    axes.set_ylim(max(low, 0.1), high)
 
 
 def control_chart(baseline: Baseline, path: Path) -> None:
@@ -114,7 +126,8 @@ def control_chart(baseline: Baseline, path: Path) -> None:
         axes.plot(places, 100 * earlier["fraction"], "o-", c=GREY, ms=3.5, lw=0.7, label="earlier")
         if baseline.current is not None:
             values = 100 * baseline.current[f"{MEASURE}_fraction"]
-            axes.plot([now] * len(values), values, "o", c=BLUE, ms=4, label="now: cultures")
+            beside = now + np.linspace(-0.012, 0.012, len(values)) * now * (len(values) > 1)
+            axes.plot(beside, values, "o", c=BLUE, ms=4, label="now: cultures")
             mean = 100 * baseline.vehicle["fraction"]
             axes.plot(now, mean, "_", color="#222", markersize=16, mew=1.5, label="now: mean")
         named = places[:: -(-len(earlier) // MOST_NAMED)]

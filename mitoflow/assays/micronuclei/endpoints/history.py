@@ -88,7 +88,7 @@ def _cultures(folder: Path, run: Run) -> Iterator[Culture]:
     fields = read_frame(folder / "fields.csv")
     keys = ["arm", "time", "condition", "replicate"]
     for column in (*keys, "role", "left_out"):
-        fields[column] = fields[column].fillna("").astype(str) if column in fields else ""
+        fields[column] = fields[column].astype(str).fillna("") if column in fields else ""
     fields = fields[fields["role"] != "start"]
     vehicle = fields.get("is_control")
     if vehicle is None or not vehicle.any():

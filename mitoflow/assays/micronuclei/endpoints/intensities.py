@@ -5,7 +5,7 @@ import numpy as np
 from mitoflow.assays.micronuclei.counting.field import FieldCount
 from mitoflow.imaging.defects import blank_margin
 from mitoflow.inputs.source import Source
-from mitoflow.nuclei.intensity import intensities, open_ground
+from mitoflow.nuclei.intensity import intensities, open_ground, spill
 from mitoflow.results.records import Record
 
 
@@ -20,6 +20,9 @@ def add_intensities(record: Record, source: Source, count: FieldCount) -> None:
         for table, mask in masks.items():
             columns = intensities(image, mask, ground, diameter)
             noises += columns.pop("noise").tolist()
+            if table == "micronuclei":
+                backgrounds = columns["background"]
+                columns["spill"] = spill(image, mask, count.nucleus_mask, backgrounds, diameter)
             for name, values in columns.items():
                 # The camera's units may be tiny, so it is digits that are kept, and not decimals.
                 record[table][f"{marker}_{name}"] = [

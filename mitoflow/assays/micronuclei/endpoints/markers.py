@@ -46,7 +46,7 @@ class Markers:
             )
 
     def columns(self, kind: str) -> list[str]:
-        endings = (*COLUMNS, "ratio") if kind == "micronuclei" else COLUMNS
+        endings = (*COLUMNS, "spill", "ratio") if kind == "micronuclei" else COLUMNS
         return [f"{name}_{ending}" for name in self.names for ending in endings]
 
     def add(self, field: str, record: Record, nuclei: list[Row], micronuclei: list[Row]) -> Row:
@@ -61,11 +61,11 @@ class Markers:
             for kind, rows in zip(KINDS, (nuclei, micronuclei), strict=True):
                 threshold = self._thresholds.get((name, kind, field))
                 for row in rows:
-                    known = None not in (threshold, mean := row.get(f"{name}_mean"))
-                    row[f"{name}_positive"] = mean > threshold if known else None
+                    known = threshold is not None and row.get(f"{name}_mean") is not None
+                    row[f"{name}_positive"] = _own_light(row, name) > threshold if known else None
                 # An object that a person added has no outline, and so no intensity.
                 measured = [row for row in counted[kind] if row.get(f"{name}_mean") is not None]
-                means[kind] = np.array([row[f"{name}_mean"] for row in measured], float)
+                means[kind] = np.array([_own_light(row, name) for row in measured], float)
                 measure = positive_measure(name, kind)
                 positive = np.nan if threshold is None else int(np.sum(means[kind] > threshold))
                 figures |= {measure.total: len(measured), measure.events: positive}
@@ -151,6 +151,11 @@ def _described(batch: Batch) -> tuple[Any, ...]:
         return np.nan, "", len(batch.controls), np.nan
     above = batch.controls > batch.gate.threshold
     return batch.gate.threshold, batch.gate.rule, above.size, above.mean() if above.size else np.nan
+
+
+def _own_light(row: Mapping[str, Any], name: str) -> float:
+    """A micronucleus must not be positive by the light of the nucleus that it touches."""
+    return row[f"{name}_mean"] - (row.get(f"{name}_spill") or 0)
 
 
 def _saturated(row: Mapping[str, Any], name: str) -> bool:

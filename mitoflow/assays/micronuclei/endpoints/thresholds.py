@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mitoflow.imaging import Array
-from mitoflow.statistics.gating import STAINED, Gate, find_gate, gate_without_control
+from mitoflow.statistics.gating import INTO_THE_GAP, STAINED, Gate, find_gate, gate_without_control
 from mitoflow.statistics.groups import GROUP, controls_of, group_name, keys_of
 
 KINDS = ("nuclei", "micronuclei")
@@ -56,7 +56,7 @@ def thresholds(
             if (threshold := given[kind]) is not None:
                 batches = [replace(pooled, gate=Gate(threshold, "given"))]
             elif not (batches := _by_batch(name, served, stains, kind)):
-                batches = [_with_help_of(nuclei, _gated(pooled))]
+                batches = [_with_help_of(nuclei, _gated(pooled, kind))]
             found[kind] += batches
             nuclei = batches
     return found
@@ -88,10 +88,12 @@ def _batch(name: str, fields: pd.DataFrame, stains: Mapping[str, Stain], kind: s
     )
 
 
-def _gated(batch: Batch) -> Batch:
+def _gated(batch: Batch, kind: str) -> Batch:
+    # Few micronuclei tell little of where the negatives end, so their gap is cut in the middle.
+    into_gap = INTO_THE_GAP if kind == "nuclei" else np.inf
     if len(batch.controls) >= FEWEST_CONTROLS:
-        return replace(batch, gate=find_gate(batch.controls, batch.treated, batch.noise))
-    return replace(batch, gate=gate_without_control(batch.everything, batch.noise))
+        return replace(batch, gate=find_gate(batch.controls, batch.treated, batch.noise, into_gap))
+    return replace(batch, gate=gate_without_control(batch.everything, batch.noise, into_gap))
 
 
 def _by_batch(
@@ -105,7 +107,7 @@ def _by_batch(
         ]
         if len(batches) < 2 or min(len(batch.controls) for batch in batches) < FEWEST_IN_BATCH:
             continue
-        batches = list(map(_gated, batches))
+        batches = [_gated(batch, kind) for batch in batches]
         gates = [(batch.gate, batch.controls) for batch in batches if batch.gate]
         positive = [np.mean(controls > gate.threshold) for gate, controls in gates]
         if len({gate.rule for gate, _ in gates}) == 1 or np.ptp(positive) < DISAGREEMENT:

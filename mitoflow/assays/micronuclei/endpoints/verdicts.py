@@ -72,9 +72,9 @@ class Verdict:
         if self.result == NEITHER:
             return "neither clearly positive nor clearly negative"
         usable = self.doses[self.doses["unusable"] == ""]
-        if self.result == NEGATIVE:
-            return f"{NEGATIVE}, up to {usable['dose'].iloc[-1]}"
-        return f"{POSITIVE}, at {', '.join(usable['dose'][risen(usable)])}"
+        return (
+            POSITIVE if self.result == POSITIVE else f"{NEGATIVE}, up to {usable['dose'].iloc[-1]}"
+        )
 
 
 def verdict(
