@@ -54,7 +54,7 @@ def test_the_files_agree_with_one_another_and_with_python(screen, tmp_path):
         > 0
     )
     assert set(fields["sheet_note"]) == {"mine"}
-    assert conditions["p_value"].notna().tolist() == [False, True] * 4
+    assert conditions["p_value"].notna().tolist() == [False, True] * 5
     mask = tifffile.imread(tmp_path / "out/masks/f1_nuclei.tif")
     assert (
         np.bincount(mask.ravel())[1:].tolist() == nuclei["area"][nuclei["field"] == "f1"].tolist()
