@@ -13,8 +13,11 @@ COPY pyproject.toml constraints.txt README.md dvc.yaml params.yaml ./
 COPY mitoflow mitoflow
 COPY infra/serve_mlflow.py infra/
 # KubeRay's probes and autoscaler need ray[default]. constraints.txt pins Ray itself.
+# onnxruntime-gpu runs on CPUs too, and shares the CUDA libraries of torch.
 # hadolint ignore=DL3013
 RUN pip install --no-cache-dir --constraint constraints.txt ".[train,lab]" "ray[default]" \
+    && pip uninstall --yes onnxruntime \
+    && pip install --no-cache-dir --constraint constraints.txt "onnxruntime-gpu[cuda,cudnn]" \
     && useradd --create-home --uid 1000 lab
 
 ENV RAY_AUTH_MODE=token \

@@ -3,7 +3,7 @@ name: mitoflow
 
 x-image: &image
   image: mitoflow:0.4.0
-  build: {context: .., dockerfile: infra/Dockerfile}
+  pull_policy: never  # `mlflow` builds it; several builds of one tag at once can fail
   restart: unless-stopped
 
 x-s3: &s3
@@ -55,6 +55,8 @@ services:
 
   mlflow:
     <<: *image
+    build: {context: .., dockerfile: infra/Dockerfile}
+    pull_policy: build
     command: >-
       python /opt/mitoflow/infra/serve_mlflow.py --host 0.0.0.0 --port 5000
       --allowed-hosts mlflow:5000,localhost:5000,127.0.0.1:5000

@@ -30,6 +30,7 @@ JOINING = (
     f"ray_constants.ENABLE_RAY_CLUSTER = True; services.get_node_ip_address = lambda *_: '{HOST}';"
     "main()"
 )
+TWO_NODES = [["--num-cpus=1"]] * 2
 PATIENCE = 180  # seconds for a server to start
 
 
@@ -149,8 +150,8 @@ def mlflow(stack: Stack, database: str) -> None:
     }
 
 
-def ray(stack: Stack, hidden: Sequence[Path]) -> None:
-    """A head without cores, which commands run beside, and two nodes with a core each."""
+def ray(stack: Stack, hidden: Sequence[Path], nodes: Sequence[Sequence[str]] = TWO_NODES) -> None:
+    """A head without cores, which commands run beside, and nodes with these options."""
     port = stack.port()
     stack.variables |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
     local = {"RAY_USAGE_STATS_ENABLED": "0", "GLOO_SOCKET_IFNAME": "lo", "RAY_worker_niceness": "0"}
@@ -178,8 +179,8 @@ def ray(stack: Stack, hidden: Sequence[Path]) -> None:
     mounts = "".join(f"mount -t tmpfs none {shlex.quote(str(path))} && " for path in hidden)
     apart = ["unshare", "--map-root-user", "--mount", "sh", "-c", f'{mounts}exec "$@"', "sh"]
     launcher = [*(apart if hidden else []), sys.executable, "-c", JOINING]
-    for number in (1, 2):
-        node(f"Ray node {number}", launcher, "--address", f"{HOST}:{port}", "--num-cpus=1")
+    for number, options in enumerate(nodes, 1):
+        node(f"Ray node {number}", launcher, "--address", f"{HOST}:{port}", *options)
     stack.variables["RAY_ADDRESS"] = f"{HOST}:{port}"
 
 

@@ -25,7 +25,6 @@ SETTINGS = {
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.3",
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
     "RAY_TRAIN_METRICS_ENABLED": "0",
-    "TRAIN_ENABLE_SHARE_CUDA_VISIBLE_DEVICES": "1",
     "RAY_AIR_NEW_OUTPUT": "0",  # the new one prints even when told not to
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",  # MLflow keeps the record
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
@@ -64,7 +63,9 @@ class Session:
     def share(self, processes: int, wants_gpu: bool | None, cores: int | None = None) -> Share:
         import ray
 
-        gpus = ray.cluster_resources().get("GPU", 0)
+        from mitoflow.mlops.ray_node import gpus_within_reach
+
+        gpus = gpus_within_reach()
         gpu = int(gpus > 0 if wants_gpu is None else wants_gpu)
         if self.embedded and gpu and gpus < processes:
             raise MitoflowError(

@@ -8,7 +8,9 @@ No option stops it, and mitoflow needs nothing else from it.
 
 from typing import Any
 
+import ray
 from ray._private.node import Node
+from ray._private.state import state
 
 # The cleaner needs Ray's dashboard, and without it outlives the job. Ray Data starts two processes.
 UNUSED_CALLBACKS = {"PlacementGroupCleanerCallback", "DatasetsCallback"}
@@ -20,11 +22,18 @@ def leave_out(*helpers: str) -> None:
         setattr(Node, f"start_{helper}", lambda *_, **__: None)
 
 
+def gpus_within_reach() -> float:
+    """Those that the cluster has, or that its autoscaler may add: a group can stand at 0."""
+    at_most = state.get_max_resources_from_cluster_config() or {}
+    return max(ray.cluster_resources().get("GPU", 0), at_most.get("GPU", 0))
+
+
 def trainer_class() -> Any:
     """Ray Train's trainer, without the callbacks that a fit here never uses.
 
     `TorchTrainer` would import torch twice more, and its rendezvous listens everywhere.
     """
+    from ray.train.backend import Backend, BackendConfig
     from ray.train.v2._internal.execution.callback import WorkerGroupCallback
     from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
@@ -32,7 +41,18 @@ def trainer_class() -> Any:
         def before_init_train_context(self, workers: list[Any]) -> dict[str, list[None]]:
             return {"dataset_shard_provider": [None] * len(workers)}
 
+    # NCCL needs the workers of a node to see each other's GPUs. The variable that also asks for
+    # this does not reach the controller of a cluster that was started elsewhere.
+    class SharedGpus(Backend):  # type: ignore[misc]
+        share_cuda_visible_devices = True
+
+    class SharedGpusConfig(BackendConfig):  # type: ignore[misc]
+        backend_cls = SharedGpus
+
     class Trainer(DataParallelTrainer):  # type: ignore[misc]
+        def __init__(self, work: Any, **options: Any) -> None:
+            super().__init__(work, backend_config=SharedGpusConfig(), **options)
+
         def _create_default_callbacks(self) -> list[Any]:
             callbacks = super()._create_default_callbacks()
             used = (each for each in callbacks if type(each).__name__ not in UNUSED_CALLBACKS)

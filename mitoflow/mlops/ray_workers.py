@@ -12,6 +12,7 @@ from mitoflow.mlops.environment import with_defaults
 from mitoflow.results.workers import Cluster
 
 FEWEST_SLOTS = 8  # waiting tasks are what makes an autoscaler add nodes
+TASKS_ON_A_GPU = 8  # most of a task is work for its core
 
 
 @contextmanager
@@ -20,14 +21,17 @@ def cluster_at(address: str | None, device: str = "cpu") -> Iterator[Cluster | N
     if not address:
         yield None
         return
-    if device != "cpu":
-        raise MitoflowError("--ray-address spreads the work over processors; leave out --device")
     with with_defaults(), ray_session(address) as session:
         import ray
 
+        from mitoflow.mlops.ray_node import gpus_within_reach
         from mitoflow.mlops.remote_disk import answer
 
-        task = ray.remote(num_cpus=1)(_run)
+        if device == "cuda" and not gpus_within_reach():
+            raise MitoflowError(f"the Ray cluster at {address} has no GPU; leave out --device")
+        gpus = 1 / TASKS_ON_A_GPU if device == "cuda" else 0
+        # Without `max_calls`, Ray would start a new process for each task that uses a GPU.
+        task = ray.remote(num_cpus=1, num_gpus=gpus, max_calls=0)(_run)
 
         def carry(function: Callable[..., Any]) -> Callable[..., Any]:
             shared = [ray.put((function, session.disk))]  # in a list, so that Ray leaves it packed
@@ -36,7 +40,7 @@ def cluster_at(address: str | None, device: str = "cpu") -> Iterator[Cluster | N
         try:
             yield Cluster(max(FEWEST_SLOTS, 2 * int(ray.cluster_resources().get("CPU", 0))), carry)
         except ray.exceptions.RayError as error:
-            cause = last_line(error)
+            cause = last_line(error).rpartition(f"{MitoflowError.__name__}: ")[2]
             raise MitoflowError(f"the Ray cluster at {address} failed: {cause}") from None
 
 

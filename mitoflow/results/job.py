@@ -65,7 +65,8 @@ class Job:
         self.movies = kind.selection.movies  # their frames share the cores instead
         self.workers = 1 if self.movies else worker_count(sizes, cores)
         threads = 1 if request.cluster else max(1, cores // self.workers)
-        hardware = Hardware(options.device, threads)
+        remote_gpu = request.cluster and options.device == "cuda"
+        hardware = Hardware("remote_cuda" if remote_gpu else options.device, threads)
         self.analyser = kind(request.model, options, request.scoring, hardware)
         self._hashed = cache(file_hash)
         self._provenances: dict[str, Entry] = {}

@@ -30,6 +30,7 @@ def test_compose_pins_images_and_publishes_on_loopback():
     }
     assert all(one["image"].partition(":")[2][:1].isdigit() for one in services.values())
     assert services["ray-gpu-worker"]["image"] == f"mitoflow:{__version__}"
+    assert [name for name, service in services.items() if "build" in service] == ["mlflow"]
 
 
 @pytest.mark.parametrize("secret", SECRETS)
