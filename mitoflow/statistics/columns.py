@@ -8,10 +8,14 @@ from typing import NamedTuple
 
 from mitoflow.statistics.doses import UNIT
 
+DESIGN_COLUMNS = (
+    *("condition", "dose", "replicate", "plate", "well", "site", "time"),
+    *("arm", "role", "control"),
+)
 # Where a table has several words for one column, the earliest here is taken.
 WORDS = {
     "condition": "condition treatment compound drug chemical substance testitem testarticle agent "
-    "perturbation cmpd cpd inhibitor group behandlung bedingung traitement tratamiento",
+    "perturbation cmpd cpd inhibitor behandlung bedingung traitement tratamiento",
     "dose": "dose concentration conc dosage doselevel finalconcentration finalconc dosis "
     "konzentration",
     "replicate": "biologicalreplicate biologicalrep bioreplicate biorep biolrep replicate rep repl "
@@ -31,7 +35,7 @@ RANKS = {
 TIME_UNIT = r"(?i:h|hrs?|hours?|mins?|minutes?|days?|d|s|secs?)"
 # Columns that divide an experiment into arms.
 ARM_WORDS = re.compile(
-    r"cell(s|line|type)?|line|genotype|strain|clone|background|species|tissue|sex|s9(mix)?|"
+    r"cell(line|type)|line|genotype|strain|clone|geneticbackground|species|tissue|sex|s9(mix)?|"
     r"metabolicactivation|activation|sirna|shrna|sgrna|knock(down|out)|zelllinie"
 )
 # These give the replicates where no column is called that; the earliest here that varies.

@@ -7,17 +7,24 @@ from typing import TYPE_CHECKING, Any
 
 from natsort import natsorted
 
-from mitoflow.statistics.columns import REPEATS, SOLVENTS, arm_columns, meaning, squeezed
-from mitoflow.statistics.design import (
+from mitoflow.statistics.columns import (
     DESIGN_COLUMNS,
+    REPEATS,
+    SOLVENTS,
+    arm_columns,
+    meaning,
+    squeezed,
+)
+from mitoflow.statistics.conditions import (
     Control,
-    Design,
     control_names,
-    facing_control,
+    is_control,
     is_named,
+    with_conditions,
 )
 from mitoflow.statistics.doses import dose_amount, parse_dose, typed_unit
 from mitoflow.statistics.groups import GROUP, ControlIndex, Key, group_name, treatment_name
+from mitoflow.statistics.rows import Design
 from mitoflow.statistics.spellings import NO, YES, comparable, label_key
 
 if TYPE_CHECKING:
@@ -43,7 +50,7 @@ class Experiment:
 
     def __init__(self, designs: Mapping[str, Design], control: Control) -> None:
         self.notes: list[str] = []
-        designs = facing_control(designs, control)
+        designs = with_conditions(designs, control)
         self.rows: dict[str, dict[str, Any]] = {
             name: {column: design.get(column, "") for column in DESIGN_COLUMNS}
             | {"control": "", "is_control": False}
@@ -90,22 +97,26 @@ class Experiment:
                 return self._note(f"The column “{column}” was taken for the replicates.")
 
     def _divide_into_arms(self) -> None:
-        """A column that only repeats the conditions, as `genotype` may, divides nothing."""
-        designs, dividing = self._designs, []
         second = [column for column in self._others if meaning(column) in ("condition", "time")]
-        for column in [*arm_columns(self._others), *second]:
-            with_control = defaultdict(set)
-            for name in self._treated:
-                if designs[name].get("role") == "vehicle" or is_named(designs[name], self._names):
-                    with_control[self.rows[name]["arm"], self.rows[name]["time"]].add(
-                        designs[name].get(column, "")
-                    )
-            has_controls = any(len(values) > 1 for values in with_control.values())
-            if has_controls or self._varies(column, ["arm", "condition", "time"]):
-                dividing.append(column)
+        dividing = list(filter(self._divides, [*arm_columns(self._others), *second]))
         for name, row in self.rows.items():
-            parts = (arm_part(column, designs[name].get(column, "")) for column in dividing)
+            parts = (arm_part(column, self._designs[name].get(column, "")) for column in dividing)
             row["arm"] = ", ".join(filter(None, [row["arm"], *parts]))
+
+    def _divides(self, column: str) -> bool:
+        """Not if it only repeats the conditions, as `genotype` may, or lies within them."""
+        of_controls, of_others = defaultdict(set), set()
+        for name in self._treated:
+            design = self._designs[name]
+            if is_control(design, self._names):
+                place = self.rows[name]["arm"], self.rows[name]["time"]
+                of_controls[place].add(design.get(column, ""))
+            else:
+                of_others.add(design.get(column, ""))
+        if of_controls and not {"", *of_others} & set().union(*of_controls.values()):
+            return False
+        has_controls = any(len(values) > 1 for values in of_controls.values())
+        return has_controls or self._varies(column, ["arm", "condition", "time"])
 
     def _find_controls(self) -> None:
         """In each arm: those that were named, or else its vehicles, or else each dose 0."""

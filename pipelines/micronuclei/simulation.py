@@ -1,6 +1,6 @@
 """How often the statistics are wrong, on simulated counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,32 @@ class Screen:
     unshared: float = 0.0
     paired: bool = True
     arms: int = 1  # each further arm has three times the odds, and the same days
+
+
+COMMON = Screen(control=0.7, treated=0.7, cells=300)
+DESIGNS = {
+    "paired": Screen(),
+    "unpaired": Screen(paired=False),
+    "two_arms": Screen(arms=2),
+    "common_class": COMMON,
+}
+
+
+def error_rates(screens: int) -> dict[str, dict[str, float]]:
+    """Each design with and without an effect, and with and without noise that is not shared."""
+    trials = {}
+    for name, design in DESIGNS.items():
+        raised = 0.8 if design == COMMON else 2 * design.control
+        for effect, treated in (("no_effect", design.control), ("effect", raised)):
+            for noise, deviation in (("", 0.0), ("_unshared_noise", 0.4)):
+                trials[f"{name}_{effect}{noise}"] = replace(
+                    design, treated=treated, unshared=deviation
+                )
+    trials["common_class_effect_equal_days"] = replace(COMMON, treated=0.8, day_to_day=0)
+    trials["common_class_no_effect_unshared_noise_equal_days"] = replace(
+        COMMON, day_to_day=0, unshared=0.4
+    )
+    return {name: simulate(screen, screens // screen.arms) for name, screen in trials.items()}
 
 
 def simulate(screen: Screen, screens: int, seed: int = 0) -> dict[str, float]:

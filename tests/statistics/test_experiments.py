@@ -92,6 +92,8 @@ def compared(summary):
             "DMSO",
             ["a + b 1 nM 1 nM / DMSO", "b 1 nM / DMSO"],
         ),
+        ("Treatment;Compound;Rep", "no;DMSO;@|yes;a;@|yes;b;@", "no", ["yes a / no", "yes b / no"]),
+        ("role;rep", "vehicle;@|;@", None, ["treated / vehicle"]),
         ("drug;dose;rep", "DMSO;vehicle;@|a;low;@", "DMSO", ["a low / DMSO"]),
         (
             "condition;rep",
@@ -130,6 +132,7 @@ def test_doses_are_numbers_in_one_unit(analyse):
         ("drug;rep", "DMSO;@|PBS;@|a;@", ["PBS", "DMSO"], "for a; the first, PBS"),
         ("drug;time;rep", "none;0;@|a;6 h;@", "none", "compared with none (time 0)"),
         ("drug;Cell line;rep", "DMSO;HeLa;@|a;RPE1;@", "DMSO", "differ in “Cell line”"),
+        ("gene;siRNA;rep", "none;c;@|Mad2;a;@|Mad2;b;@", "none", "“siRNA” (a, b and c)"),
         ("drug;Donor", "DMSO;@|a;@", "DMSO", "“Donor” was taken for the replicates"),
     ],
 )

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from mitoflow.statistics import inference
 from mitoflow.statistics.limits import Limits
 from mitoflow.statistics.measures import Measure
 from mitoflow.statistics.summary import summarise
-from pipelines.micronuclei.simulation import Screen, simulate
+from pipelines.micronuclei.simulation import DESIGNS, Screen, simulate
 
 BLANK = dict.fromkeys(["time", "dose", "replicate", "plate", "well", "left_out"], "")
 
@@ -30,13 +32,10 @@ def conditions(fields, control="DMSO"):
     return summary_of(fields, control).conditions.set_index("condition")
 
 
-COMMON = {"control": 0.7, "treated": 0.7, "cells": 300}
-
-
-@pytest.mark.parametrize("design", [{}, {"paired": False}, {"arms": 2}, COMMON])
+@pytest.mark.parametrize("design", DESIGNS)
 def test_error_rates_in_simulated_screens(design):
     """The bounds allow for the chance in 1,000 screens; the study has many more."""
-    found = simulate(Screen(**design, unshared=0.4), 1000)
+    found = simulate(replace(DESIGNS[design], unshared=0.4), 1000)
     assert found["rejected"] <= 0.07
     assert min(found["fold_change_covered"], found["fraction_covered"]) >= 0.92
 
