@@ -15,7 +15,16 @@ from benchmarks.timing import HEADER
 from mitoflow.assays.contract import assay_names
 from mitoflow.results.workers import usable_cores
 
-PARTS = ("pipeline", "interfaces", "commands", "planning", "report", *assay_names(), "search")
+PARTS = (
+    "pipeline",
+    "interfaces",
+    "commands",
+    "planning",
+    "report",
+    "screen",
+    *assay_names(),
+    "search",
+)
 
 
 @dataclass(frozen=True)

@@ -68,13 +68,7 @@ def main() -> None:
         measure: rows.set_index("condition")[columns].to_dict("index")
         for measure, rows in screen.groupby("measure")
     }
-    results["statistics"] = {
-        "data": "simulated",
-        "no_effect": simulation.simulate(1, SCREENS),
-        "doubling": simulation.simulate(2, SCREENS),
-        "no_effect_unshared_noise": simulation.simulate(1, SCREENS, own_deviation=0.4),
-        "doubling_unshared_noise": simulation.simulate(2, SCREENS, own_deviation=0.4),
-    }
+    results["statistics"] = {"data": "simulated"} | simulation.error_rates(SCREENS)
     write_results(HERE, results)
 
 
