@@ -1,7 +1,13 @@
-# Rebuilds every figure in docs/mitosis.md from public data.
+# Rebuilds the shipped weights, and their figures in docs/mitosis.md, from public data.
 stages:
   fetch:
-    cmd: mitoflow data fetch h2b-crops h2b-movie
+    cmd:
+      - >-
+        mitoflow data fetch mitocheck mnfinder bbbc039 dsb2018
+        hacat mitocheck-movie h2b-crops h2b-movie boyd
+      - cd ../.. && python -m pipelines.mitosis.assemble
+    deps:
+      - assemble.py
     outs:
       - raw: {cache: false, persist: true}
 
@@ -20,30 +26,28 @@ stages:
       - artifacts/mitosis/manifest: {cache: false}
 
   fit:
-    foreach: ${pipeline.methods}
-    do:
-      cmd:
-        - mitoflow prepare mitosis --method ${key}
-        - mitoflow tune mitosis --method ${key}
-        - mitoflow train mitosis --method ${key}
-        - mitoflow evaluate mitosis --method ${key}
-      deps:
-        - artifacts/mitosis/manifest
-        - artifacts/resolved/mitosis/${key}/prepare.json
-        - artifacts/resolved/mitosis/${key}/tune.json
-        - artifacts/resolved/mitosis/${key}/train.json
-        - artifacts/resolved/mitosis/${key}/evaluate.json
-      outs:
-        - artifacts/mitosis/${key}: {cache: false}
+    cmd:
+      - mitoflow prepare mitosis
+      - mitoflow tune mitosis
+      - mitoflow train mitosis
+      - mitoflow evaluate mitosis
+    deps:
+      - artifacts/mitosis/manifest
+      - artifacts/resolved/mitosis/graph/prepare.json
+      - artifacts/resolved/mitosis/graph/tune.json
+      - artifacts/resolved/mitosis/graph/train.json
+      - artifacts/resolved/mitosis/graph/evaluate.json
+    outs:
+      - artifacts/mitosis/graph: {cache: false}
 
   collect:
     cmd: cd ../.. && python -m pipelines.mitosis.collect
     deps:
       - collect.py
+      - movies.py
+      - stills.py
+      - ../hacat.py
       - artifacts/mitosis/graph
-      - artifacts/mitosis/per_frame
-      - artifacts/mitosis/base
-      - artifacts/mitosis/time_encoded
       - artifacts/resolved/mitosis/graph/batch.json
     outs:
       - model: {cache: false}

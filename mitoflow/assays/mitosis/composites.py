@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mitoflow.assays.mitosis.stages import living_stages
 from mitoflow.imaging import Array
 
 # Frames in each of the six stages, from and to, at about five minutes a frame.
@@ -27,5 +28,5 @@ def stage_path(random: np.random.Generator, classes: int = 6) -> Array:
 
 def compose(by_stage: list[Array], random: np.random.Generator) -> Array:
     """The crops of one sequence. A stage that has no crop is passed over."""
-    path = stage_path(random, len(by_stage))
+    path = stage_path(random, len(living_stages(len(by_stage))))
     return np.array([random.choice(by_stage[stage]) for stage in path if len(by_stage[stage])])

@@ -10,8 +10,10 @@ from sklearn.decomposition import PCA
 
 from mitoflow.assays.mitosis.classifier import Classifier, as_input
 from mitoflow.assays.mitosis.examples import Examples, gather
-from mitoflow.assays.mitosis.figures import COLOURS, label_matrices
+from mitoflow.assays.mitosis.figures import label_matrices
+from mitoflow.assays.mitosis.framing import Framing
 from mitoflow.assays.mitosis.params import Params
+from mitoflow.assays.mitosis.pictures import COLOURS
 from mitoflow.assays.mitosis.scores import calls
 from mitoflow.assays.mitosis.train import trained_network
 from mitoflow.imaging import Array
@@ -35,9 +37,11 @@ def outcomes(model: Model, manifest: pd.DataFrame, params: Params, labeller: Mod
     classifier, rows = Classifier.load(model, Hardware(threads=usable_cores())), []
     names = np.array(classifier.names)
     for _, items in manifest.groupby("dataset"):
-        examples = gather(items, len(names), model.description["equalising"])
-        found = calls(classifier, examples, examples.items, params.scoring.transitions)
-        each = zip(items["group"], found.labelled, found.undecoded, found.decoded, strict=True)
+        examples = gather(items, classifier.names, Framing.of(model))
+        sequences = [frames for frames in examples.items if len(frames)]
+        found = calls(classifier, examples, sequences, params.scoring.transitions)
+        groups = items["group"][examples.lengths > 0]
+        each = zip(groups, found.labelled, found.undecoded, found.decoded, strict=True)
         for group, labels, alone, decoded in each:
             called = decoded if len(labels) > 1 else alone
             rows += [(group, *pair) for pair in zip(names[labels], names[called], strict=True)]
@@ -48,7 +52,7 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: Params, out: Path) ->
     classifier = Classifier.load(model, Hardware(threads=torch.get_num_threads()))
     names, metrics, counts = classifier.names, dict[str, Any](), dict[str, tuple[int, int]]()
     for dataset, items in manifest.groupby("dataset"):
-        examples = gather(items, len(names), model.description["equalising"])
+        examples = gather(items, names, Framing.of(model))
         scores = metrics[dataset] = {}
         if len(singles := examples.singles) and not classifier.memory:
             called = classifier.of_frames(examples.crops[singles]).argmax(1)
@@ -83,6 +87,8 @@ def _look_inside(
     model: Model, examples: Examples, sequences: list[Array], stem: Path, title: str
 ) -> dict[str, float]:
     """Draw the embeddings' first three components and, if there are any, the reconstructions."""
+    if model.method == "graph" and not Framing.of(model).wide:  # only its exported graph runs
+        return {}
     network, side = trained_network(model).eval(), model.description["side"]
     with torch.no_grad():
         inputs = [

@@ -11,7 +11,7 @@ from mitoflow.assays.mitosis.decoder import decode
 from mitoflow.assays.mitosis.examples import Examples
 from mitoflow.assays.mitosis.mitoses import episodes
 from mitoflow.assays.mitosis.settings import Graph
-from mitoflow.assays.mitosis.stages import THREE, without_recovery
+from mitoflow.assays.mitosis.stages import has_three, without_recovery
 from mitoflow.imaging import Array
 from mitoflow.training.scores import class_scores
 
@@ -68,6 +68,6 @@ def calls(
         [by_frame.argmax(1) for by_frame in probabilities],
         decode(probabilities, [-1] * len(probabilities), classifier.names, graph),
     ]
-    if examples.classes == len(THREE):
+    if has_three(examples.names):
         parts = [list(map(without_recovery, part)) for part in parts]
     return Calls(parts[0], parts[1], parts[2], classifier.names)

@@ -1,6 +1,6 @@
 """The parameters of this assay."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -32,15 +32,19 @@ class StageSettings(PresetSettings):
 
 class GraphSettings(StageSettings):
     NETWORK = "graph"
+    FINE_TUNING: ClassVar[dict[str, Any]] = {"steps": 400, "reports": 1}
     PAPER = {}
     steps: int = Field(1200, ge=1)
     batch: int = Field(32, ge=2)
+    int8: bool = True
+    refit: bool = Field(False, description="learn from the validation items too")
 
 
-class PerFrameSettings(GraphSettings):
+class PerFrameSettings(StageSettings):
     NETWORK = "per_frame"
     PAPER = PUBLISHED | {"batch": 64, "side": 224, "pretrained": "timm/resnet18.a1_in1k"}
     steps: int = Field(800, ge=1)
+    batch: int = Field(32, ge=2)
     width: int = Field(12, ge=2, le=256, multiple_of=2)
 
 
@@ -71,6 +75,6 @@ class BaseSettings(RecurrentSettings):
 
 class TrackSettings(Settings):
     transitions: Graph | None = Field(None, description="from, to, and odds against staying")
-    farthest_step: float = Field(1.3, gt=0, le=10, description="nuclear diameters a frame")
+    farthest_step: float = Field(1.3, gt=0, le=10, description="diameters in up to ten minutes")
     longest_gap: int = Field(2, ge=0, le=10, description="frames in which a nucleus may be missed")
     equalised: bool | None = Field(None, description="with --crops; null judges by their grain")

@@ -15,6 +15,7 @@ from mitoflow.assays.mitosis.stages import SIX
 from mitoflow.imaging import Array
 from mitoflow.imaging.resample import squares
 from mitoflow.imaging.stacks import write_stack
+from mitoflow.imaging.warps import Warp
 from mitoflow.tables import write_table
 
 BATCH = {"input": "samples.csv", "control": "control"}
@@ -86,6 +87,16 @@ def _draw_cell(light: Array, home: Array, arrest: int, random: np.random.Generat
         for centre in places[-1][: 2 if apart else 1]:
             _stamp(light[time], centre, axes, angle, brightness, grain, random)
     return Cell(stages, np.array(places))
+
+
+def portrait(stage: int, side: int, diameter: float, random: np.random.Generator) -> Array:
+    """One cell of such a movie, (side, side), before the camera adds its noise."""
+    start, end = LOOKS[stage]
+    *axes, grain = (start + (end - start) * random.random()) * random.lognormal(0, [0.1, 0.04, 0.3])
+    frame = np.zeros((112, 112), np.float32)
+    for away in (0, random.uniform(20, 38)) if stage >= ANAPHASE else (0,):
+        _stamp(frame, np.array([56 + away, 56.0]), np.array(axes), 0, 1, grain, random)
+    return Warp(zoom=diameter / DIAMETER)(cv2.GaussianBlur(frame, (0, 0), 0.7)[None], side)[0]
 
 
 def _stamp(

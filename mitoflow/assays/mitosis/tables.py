@@ -1,73 +1,121 @@
 """From the records of movies to the tables and the page."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mitoflow.assays.mitosis import figures, records
+from mitoflow.assays.mitosis import durations, pictures, records
+from mitoflow.assays.mitosis.decoder import USUAL_INTERVAL
+from mitoflow.assays.mitosis.lineage_graph import write_geff
+from mitoflow.assays.mitosis.mitoses import ENDED, FATES
+from mitoflow.assays.mitosis.reviewed import stages_as_reviewed
 from mitoflow.imaging import Array
-from mitoflow.reports.embedding import Album, data_uri
-from mitoflow.reports.wording import group_of
-from mitoflow.results.analysis import Entry, Run, Tables, Tabulator
-from mitoflow.results.records import Record, Row, picture_name, rows_of
+from mitoflow.reports.embedding import Album
+from mitoflow.reports.evidence import Evidence, Strip
+from mitoflow.results.analysis import USUAL_DOUBT, Audited, Entry, Run, Tables, Tabulator
+from mitoflow.results.records import Record, Row, rows_of
+from mitoflow.startup import importing
+from mitoflow.statistics.groups import GROUP, group_name
 from mitoflow.statistics.measures import Measure
 from mitoflow.statistics.summary import Summary
-from mitoflow.statistics.survival import median_duration
 
-FATES = ("divided", "slipped", "lost", "unfinished")
+FATE_COLOURS = ("#0072b2", "#e69f00", "#d55e00", "#8c8c8c", "#cc79a7")
 MOST_ROWS = 600  # of a label matrix
+MOST_MATRICES = 24
 
 
 class MitosisTabulator(Tabulator):
-    objects, noun, call, classes = "mitoses", "mitosis", "fate", dict.fromkeys(FATES, "#0072b2")
+    objects, noun, call = "mitoses", "mitosis", "fate"
+    classes = dict(zip(FATES, FATE_COLOURS, strict=True))
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.stages, self.unit = self.metadata["stages"], self.metadata["unit"]
+        self.legend = {name: pictures.COLOURS[name] for name in self.stages}
         per = f"{'hour' if self.unit == 'minutes' else 'frame'} in mitosis"
         self.measures = [Measure("exit", "exits", "time_in_mitosis", "exits", per)]
         self.columns = {
             "stages": records.STAGE_COLUMNS,
             "labels": records.LABEL_COLUMNS,
             "lineages": records.LINEAGE_COLUMNS,
-            "mitoses": records.mitosis_columns(self.stages),
+            "mitoses": [*records.mitosis_columns(self.stages), "mitosis", "original_class"],
         }
         self.mitoses: list[Row] = []
-        self.matrices: dict[str, list[Array]] = {}  # by the page's section
+        self.matrices: dict[str, list[Array]] = {}  # by movie; of stacks, by condition
 
     def add(self, entry: Entry, record: Record, objects: list[Row]) -> tuple[Row, Tables]:
-        name, group = entry["name"], group_of(entry["design"])
-        section = group if self.parameters["crops"] else name
+        name = entry["name"]
         for mitosis in objects:
-            mitosis["censored"] = mitosis["fate"] in FATES[2:] or not mitosis["start_seen"]
-            mitosis |= {"group": group, "replicate": entry["design"].get("replicate", "")}
-            mitosis |= {"section": section, "stem": entry["stem"]}
+            mitosis["censored"] = mitosis["fate"] not in ENDED or not mitosis["start_seen"]
+            mitosis.setdefault("score", None)
         self.mitoses += objects
-        matrix = self.matrices.setdefault(section, [])
-        matrix += self._matrix_rows(record)[: MOST_ROWS - len(matrix)]
+        record["stages"] = stages_as_reviewed(record, objects, self.stages)
+        section = (
+            group_name([self.designs[name][part] for part in GROUP])
+            if self.parameters["crops"]
+            else name
+        )
+        if section in self.matrices or len(self.matrices) < MOST_MATRICES:
+            matrix = self.matrices.setdefault(section, [])
+            matrix += self._matrix_rows(record)[: MOST_ROWS - len(matrix)]
         tables = {table: rows_of(record[table], name) for table in ("stages", "lineages")}
         rows: Tables = tables | {"labels": rows_of(record["stages"], name), "mitoses": objects}
         return self._figures(record, [row for row in objects if row["fate"] in FATES]), rows
 
+    def export(self, entry: Entry, record: Record, out: Path) -> None:
+        if record["stages"]["track"] and not self.parameters["crops"]:
+            write_geff(out / "lineages" / f"{entry['stem']}.geff", record, self.stages)
+
+    def evidence(self, entry: Entry, record: Record, objects: list[Row]) -> Evidence:
+        shown = record.get("strips") or [((), ())] * len(objects)  # 0.4.0 did not keep these
+        return Evidence(
+            scores=[row["score"] for row in objects],
+            details={
+                "Track": [row["track"] for row in objects],
+                "Frames": [f"{row['start']} to {row['end']}" for row in objects],
+                f"{self.unit.capitalize()} in mitosis": [
+                    _lasted(row, self.unit) for row in objects
+                ],
+                "Daughters followed": [row["daughters"] for row in objects],
+            },
+            strips=[
+                Strip(str(row["mitosis"]), frames, sorted({row["start"], row["end"]}), stages)
+                for row, (frames, stages) in zip(objects, shown, strict=True)
+            ],
+        )
+
+    def doubts(self, record: Record, objects: list[Row]) -> Sequence[float]:
+        return [USUAL_DOUBT if row.get("score") is None else 1 - row["score"] for row in objects]
+
+    def audited(self) -> Audited:
+        return {fate: ([fate], ENDED) for fate in ENDED}
+
     def _figures(self, record: Record, mitoses: list[Row]) -> Row:
         fates, timed = Counter(row["fate"] for row in mitoses), self.unit == "minutes"
         spent = sum(np.nan if row[self.unit] is None else row[self.unit] for row in mitoses)
-        untimed = "its interval is unknown, unlike the others'; give --interval"
+        left_out = ""
+        if not record["lineages"]["track"]:
+            left_out = "no nucleus was found in it"
+        elif timed and not record["interval"]:
+            left_out = "its interval is unknown, unlike the others'; give --interval"
         return (
-            {"left_out": untimed if timed and not record["interval"] else ""}
+            {"left_out": left_out}
             | {name: record[name] for name in ("frames", "interval", "diameter")}
+            | {"dark_frames": len(record.get("dark_frames", ()))}
             | {"tracks": len(record["lineages"]["track"]), "mitoses": len(mitoses)}
             | {fate: fates[fate] for fate in FATES}
-            | {"exits": fates["divided"] + fates["slipped"]}
+            | {"exits": sum(fates[fate] for fate in ENDED)}
             | {"time_in_mitosis": spent / 60 if timed else spent}
         )
 
     def _matrix_rows(self, record: Record) -> list[Array]:
         """The tracks that leave interphase, each in its place in time."""
         rows: dict[int, Array] = defaultdict(
-            lambda: np.full(record["frames"], figures.UNSEEN, "i1")
+            lambda: np.full(record["frames"], pictures.UNSEEN, "i1")
         )
         for track, frame, stage in zip(
             *map(record["stages"].get, ("track", "frame", "stage")), strict=True
@@ -76,43 +124,43 @@ class MitosisTabulator(Tabulator):
         leaving = (row for row in rows.values() if (row > 0).any())
         return sorted(leaving, key=lambda row: int((row > 0).argmax()))
 
-    def _timed(self) -> pd.DataFrame:
-        kept = [r for r in self.mitoses if r["fate"] in FATES and r["field"] not in self.rejected]
-        columns = [self.unit, "fate", "censored", "group", "replicate"]
-        return pd.DataFrame(kept, columns=columns).dropna(subset=self.unit)
-
     def more_tables(self, fields: pd.DataFrame) -> dict[str, pd.DataFrame]:
-        median = f"median_{self.unit}"
-        rows = [
-            {"condition": group, "mitoses": len(timed), "censored": int(timed["censored"].sum())}
-            | {fate: int((timed["fate"] == fate).sum()) for fate in FATES}
-            | {median: median_duration(timed[self.unit].to_numpy(), ~timed["censored"].to_numpy())}
-            for group, timed in self._timed().groupby("group", sort=False)
-        ]
-        columns = ["condition", "mitoses", "censored", *FATES, median]
-        return {"durations": pd.DataFrame(rows, columns=columns)}
+        counted = durations.with_groups(self.mitoses, fields, self.unit)
+        return {"durations": durations.duration_table(counted, fields, self.unit)}
 
     def remarks(self, fields: pd.DataFrame) -> list[str]:
         censored = [row["censored"] for row in self.mitoses if row["fate"] in FATES]
-        return [f"{len(censored):,} mitoses, {sum(censored):,} of them not seen from start to end."]
+        noun = "mitosis" if len(censored) == 1 else "mitoses"
+        remarks = [f"{len(censored):,} {noun}, {sum(censored):,} not seen from start to end."]
+        if dark := fields["dark_frames"].sum():
+            remarks.append(f"{dark:,} dark frame(s) were passed over; `fields.csv` counts them.")
+        if self.unit == "frames":
+            remarks.append(
+                f"The interval is unknown, so times are in frames, and stages were decoded as if "
+                f"these were {USUAL_INTERVAL:g} minutes apart. Give --interval."
+            )
+        return remarks
 
     def page(self, fields: pd.DataFrame, summary: Summary, album: Album) -> dict[str, Any]:
-        curves, strips = album.folder / "figures/durations.svg", defaultdict(list)
-        if len(timed := self._timed()):
-            figures.survival(curves, timed, self.unit)
-        for row in self.mitoses:
-            strip = album.stored(picture_name(row["stem"], str(row["mitosis"])))
-            strips[row["section"]].append((row, strip))
+        counted = durations.with_groups(self.mitoses, fields, self.unit)
+        if len(timed := counted[counted["start_seen"]]):
+            with importing():
+                from mitoflow.assays.mitosis.figures import survival
+
+            survival(album.folder / "figures/durations.svg", timed, self.unit)
         return {
-            "unit": self.unit,
-            "curves": data_uri(curves) if len(timed) else None,
-            "colours": {name: figures.COLOURS[name] for name in self.stages},
-            "shown": [
-                (
-                    name,
-                    matrix and album.new(figures.label_picture(matrix, self.stages)),
-                    strips[name],
-                )
+            "time_unit": self.unit,
+            "curves": len(timed) > 0,
+            "colours": self.legend,
+            "matrices": [
+                (name, album.new(pictures.label_picture(matrix, self.stages)))
                 for name, matrix in self.matrices.items()
+                if matrix
             ],
         }
+
+
+def _lasted(mitosis: Row, unit: str) -> str:
+    if mitosis[unit] is None:
+        return ""
+    return f"{'at least ' if mitosis['censored'] else ''}{mitosis[unit]:g}"

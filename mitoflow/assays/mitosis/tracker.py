@@ -5,24 +5,38 @@ from dataclasses import dataclass
 from typing import IO
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from mitoflow.assays.mitosis import crops
-from mitoflow.assays.mitosis.classifier import TOGETHER, Classifier
+from mitoflow.assays.mitosis import crops, wide_crops
+from mitoflow.assays.mitosis.classifier import TOGETHER
 from mitoflow.assays.mitosis.decoder import decode
+from mitoflow.assays.mitosis.linking import Linker
+from mitoflow.assays.mitosis.plausibility import mend, with_halvings
 from mitoflow.assays.mitosis.settings import TrackSettings
-from mitoflow.assays.mitosis.stages import THREE, without_recovery
-from mitoflow.assays.mitosis.tracking import BORDER, Track, keep_true_divisions, link
+from mitoflow.assays.mitosis.sightings import (
+    BORDER,
+    DNA,
+    FRAME,
+    Observer,
+    Sighting,
+    X,
+    Y,
+    central_nucleus,
+)
+from mitoflow.assays.mitosis.stages import has_three, without_recovery
+from mitoflow.assays.mitosis.tracking import Track, as_tracks, keep_true_divisions, rejoin
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Loader, Movie
-from mitoflow.nuclei.locations import locate
-from mitoflow.nuclei.segmenter import Segmenter
 from mitoflow.results.workers import in_parallel
 from mitoflow.training.scores import softmax
 
 LARGEST_CROP = 512
-AT_THE_BORDER = 0.1  # the weight of what a cut nucleus looks like
+UNCLEAR, CUT = 0.1, 0.5  # the weight of what a nucleus looks like when blurred, or at the border
+SLIVER = 0.3  # diameters from the edge; what is left there of any nucleus looks like a plate
 MOTHERS_FRAMES = 20  # that a recurrent network sees before a daughter's
+DARK, BLURRED = 0.4, 0.7  # of the nuclei, and of the sharpness, of the frames around
+AROUND = 10  # frames on either side
 
 
 class CropFile:
@@ -50,84 +64,94 @@ class Tracked:
     names: Sequence[str]
     length: int
     diameter: float
+    dark: list[int]  # the frames that were passed over
 
     def reported(self) -> list[Array]:
-        if len(self.names) != len(THREE):
+        if not has_three(self.names):
             return self.stages
         return list(map(without_recovery, self.stages))
 
 
 @dataclass(frozen=True)
 class Tracker:
-    classifier: Classifier
-    equalising: bool
+    observer: Observer
     settings: TrackSettings
+    interval: float  # minutes
     cores: int = 1
     on_frame: Callable[[], None] = lambda: None
 
-    def in_movie(
-        self, movie: Movie, diameter: float, segmenter: Segmenter, kept: CropFile
-    ) -> Tracked:
-        def look(load: Loader) -> tuple[Array, Array, Array]:
-            found = locate(crops.one_stain(load(), movie.label), diameter, segmenter)
-            plain = crops.as_bytes(crops.cut(found.levelled.pixels, found.centres, diameter))
-            rows = np.column_stack([found.centres, found.total, found.border])
-            probabilities = self.classifier.of_frames(
-                self._seen(plain)[: 0 if self.classifier.memory else None]
-            )
-            return rows, plain, probabilities
+    def in_movie(self, movie: Movie, kept: CropFile) -> Tracked:
+        def look(load: Loader) -> Sighting:
+            return self.observer.in_field(crops.one_stain(load(), movie.label))
 
-        tables, judged = [], []
-        for number, (rows, plain, probabilities) in enumerate(
-            in_parallel(look, movie.loaders(), self.cores)
-        ):
-            tables.append(np.column_stack([np.full(len(rows), number), rows]))
-            judged.append(probabilities)
-            kept.add(plain)
+        tables, judged, sharpness = [], [], []
+        for number, seen in enumerate(in_parallel(look, movie.loaders(), self.cores)):
+            tables.append(np.column_stack([np.full(len(seen.rows), number), seen.rows]))
+            judged.append(seen.probabilities)
+            sharpness.append(seen.sharpness)
+            kept.add(seen.crops)
             self.on_frame()
-        nuclei, every = np.concatenate(tables), np.concatenate(judged)
-        tracks = link(nuclei, diameter, self.settings)
-        if self.classifier.memory:
-            self._judge_in_order(tracks, kept)
-        for track in tracks:
-            probabilities = (
-                every[track.rows] if track.probabilities is None else track.probabilities
-            )
-            weight = np.where(nuclei[track.rows, BORDER], AT_THE_BORDER, 1)[:, None]
-            track.probabilities = softmax(weight * np.log(probabilities.clip(1e-3)))
-        tracks = keep_true_divisions(tracks, nuclei, self.classifier.names)
-        return self._decoded(nuclei, tracks, len(movie), diameter)
+        counts = np.array([len(table) for table in tables])
+        dark = counts < DARK * _around(counts)
+        blurred = np.array(sharpness) < BLURRED * _around(np.where(dark, 0, sharpness), 0.6)
 
-    def in_stack(self, movie: Movie, diameter: float | None, kept: CropFile) -> Tracked:
-        height, width = movie.first.shape
-        if max(height, width) > LARGEST_CROP:
-            raise MitoflowError(
-                f"{movie.label}: over {LARGEST_CROP} px is no single cell; drop --crops"
+        classifier = self.observer.classifier
+        nuclei, probabilities = np.concatenate(tables), np.concatenate(judged)
+        places = nuclei[:, X : Y + 1]
+        inside = np.minimum(places, np.array(movie.first.shape[::-1]) - 1 - places).min(1)
+        weights = np.where(nuclei[:, BORDER], CUT * (inside > SLIVER * self.observer.diameter), 1)
+        weights = weights * np.repeat(np.where(blurred, UNCLEAR, 1), counts)
+        lit = np.flatnonzero(np.repeat(~dark, counts))
+        linked, evidence = nuclei[lit], None
+        if not classifier.memory:
+            evidence = _weighted(probabilities, weights)[lit]
+        linker = Linker(self.observer.diameter, self.interval, self.settings)
+        tracks = as_tracks(len(lit), linker.successors(linked, evidence, classifier.names))
+        nuclei[lit] = linked
+        for track in tracks:
+            track.rows = lit[track.rows]
+        if classifier.memory:
+            probabilities = self._judged_in_order(tracks, kept, len(nuclei))
+        for track in tracks:
+            track.probabilities = _weighted(probabilities[track.rows], weights[track.rows])
+        tracks = keep_true_divisions(tracks, nuclei, classifier.names)
+        tracks = rejoin(tracks, nuclei, classifier.names, self.observer.diameter, self.interval)
+        return self._decoded(nuclei, tracks, dark)
+
+    def in_stack(self, movie: Movie, kept: CropFile) -> Tracked:
+        frames, observer = stack_frames(movie), self.observer
+        framing, diameter = observer.framing, observer.diameter
+        middle, dark = (np.array(frames.shape[:0:-1]) - 1) / 2, np.zeros(len(frames), bool)
+        nuclei = np.array([(number, *middle, np.nan, 0) for number in range(len(frames))])
+        if framing.wide:
+            images = list(map(wide_crops.without_background, frames))
+            for row, image in zip(nuclei, images, strict=True):
+                if found := central_nucleus(image, diameter, observer.segmenter):
+                    row[X : DNA + 1] = *found.centre, max(found.total, 1e-6)
+            seen = plain = np.concatenate(
+                [
+                    wide_crops.cut(image, centre, diameter)
+                    for image, centre in zip(images, nuclei[:, None, X : Y + 1], strict=True)
+                ]
             )
-        frames = np.stack([crops.one_stain(frame, movie.label) for frame in movie.frames()])
-        equalised, diameter = self.settings.equalised, diameter or crops.stack_diameter(frames)
-        # Grain alone cannot overrule a model that was trained on raw crops.
-        equalised = (
-            self.equalising and crops.looks_equalised(frames) if equalised is None else equalised
-        )
-        plain = crops.from_stack(frames, diameter, equalised, equalising=False)
+            light = np.mean(images, (1, 2))
+            dark = np.isnan(nuclei[:, DNA]) & (light <= DARK * _around(light))
+        else:
+            equalised = self.settings.equalised
+            if equalised is None:  # grain alone cannot overrule a model that learnt from raw crops
+                equalised = framing.equalising and crops.looks_equalised(frames)
+            plain = crops.from_stack(frames, diameter, equalised, equalising=False)
+            seen = plain if equalised else framing.seen(plain)
         kept.add(plain)
-        (probabilities,) = self.classifier.probabilities(
-            [plain if equalised else self._seen(plain)]
-        )
-        nuclei = np.array(
-            [(n, (width - 1) / 2, (height - 1) / 2, np.nan, 0) for n in range(len(frames))]
-        )
         for _ in frames:
             self.on_frame()
-        return self._decoded(
-            nuclei, [Track(np.arange(len(frames)), -1, probabilities)], len(frames), diameter
-        )
+        lit = np.flatnonzero(~dark)
+        (probabilities,) = observer.classifier.probabilities([seen[lit]])
+        return self._decoded(nuclei, [Track(lit, -1, probabilities)] if len(lit) else [], dark)
 
-    def _seen(self, plain: Array) -> Array:
-        return crops.equalise(plain) if self.equalising else plain
-
-    def _judge_in_order(self, tracks: list[Track], kept: CropFile) -> None:
+    def _judged_in_order(self, tracks: list[Track], kept: CropFile, count: int) -> Array:
+        classifier, framing = self.observer.classifier, self.observer.framing
+        probabilities = np.zeros((count, len(classifier.names)))
         for first in range(0, len(tracks), TOGETHER):
             some = tracks[first : first + TOGETHER]
             rows = [
@@ -136,16 +160,43 @@ class Tracker:
                 else track.rows
                 for track in some
             ]
-            judged = self.classifier.probabilities([self._seen(kept[lineage]) for lineage in rows])
-            for track, probabilities in zip(some, judged, strict=True):
-                track.probabilities = probabilities[-len(track.rows) :]
+            judged = classifier.probabilities([framing.seen(kept[lineage]) for lineage in rows])
+            for track, by_frame in zip(some, judged, strict=True):
+                probabilities[track.rows] = by_frame[-len(track.rows) :]
+        return probabilities
 
-    def _decoded(self, nuclei: Array, tracks: list[Track], length: int, diameter: float) -> Tracked:
-        names, parents = self.classifier.names, [track.parent for track in tracks]
+    def _decoded(self, nuclei: Array, tracks: list[Track], dark: Array) -> Tracked:
+        names, parents = self.observer.classifier.names, [track.parent for track in tracks]
         stages = decode(
-            [np.asarray(track.probabilities) for track in tracks],
+            [with_halvings(track, nuclei, names) for track in tracks],
             parents,
             names,
             self.settings.transitions,
+            self.interval,
+            [nuclei[track.rows, FRAME] for track in tracks],
         )
-        return Tracked(nuclei, tracks, stages, names, length, diameter)
+        mend(stages, tracks, nuclei, names, self.interval)
+        passed_over = np.flatnonzero(dark).tolist()
+        return Tracked(
+            nuclei, tracks, stages, names, len(dark), self.observer.diameter, passed_over
+        )
+
+
+def stack_frames(movie: Movie) -> Array:
+    if max(movie.first.shape) > LARGEST_CROP:
+        raise MitoflowError(
+            f"{movie.label}: over {LARGEST_CROP} px is no single cell; drop --crops"
+        )
+    return np.stack([crops.one_stain(frame, movie.label) for frame in movie.frames()])
+
+
+def _around(values: Array, quantile: float = 0.8) -> Array:
+    """For each frame, what is usual near it; where a long stretch has nothing, in the movie."""
+    values = np.nan_to_num(values)
+    near = sliding_window_view(np.pad(values, AROUND, "reflect"), 2 * AROUND + 1)
+    usual = np.quantile(near, quantile, axis=1)
+    return np.where(usual > 0, usual, np.quantile(values, quantile))
+
+
+def _weighted(probabilities: Array, weights: Array) -> Array:
+    return softmax(weights[:, None] * np.log(probabilities.clip(1e-3)))

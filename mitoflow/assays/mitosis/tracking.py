@@ -1,4 +1,4 @@
-"""Nuclei linked into tracks and lineages by LapTrack, and its divisions put to the test."""
+"""Nuclei as tracks and lineages, with each division put to the test."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,15 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mitoflow.assays.mitosis.settings import TrackSettings
-from mitoflow.assays.mitosis.stages import span_of_mitosis
+from mitoflow.assays.mitosis.sightings import BORDER, DNA, FRAME, X, Y
+from mitoflow.assays.mitosis.stages import dead_stages, mitotic_stages, parted_stages
 from mitoflow.imaging import Array
 
-FRAME, X, Y, DNA, BORDER = range(5)  # the columns of a table of nuclei, which is in frame order
-DNA_WEIGHT = 0.35  # diameters for a doubling of the summed intensity
-DAUGHTER_SHARE = 0.2, 0.8  # of her mother's
+DAUGHTER_SHARE = 0.2, 0.85  # of her mother's
 LEAST_EVIDENCE = 0.3
-STRETCH = 50  # frames linked at once
+LONGEST_BREAK, SAME_PLACE = 30, 0.8  # minutes and diameters, across which a mitosis is rejoined
 
 
 @dataclass
@@ -23,47 +21,12 @@ class Track:
     parent: int  # an index among the tracks, where mothers come first; −1 for none
     probabilities: Array | None = None  # (T, stages)
 
-
-def link(nuclei: Array, diameter: float, settings: TrackSettings) -> list[Track]:
-    from laptrack import LapTrack
-
-    if not len(nuclei):
-        return []
-    # Each cell keeps its own amount of H2B, which tells close neighbours apart.
-    brightness = DNA_WEIGHT * np.log2(nuclei[:, DNA].clip(1e-6))
-    places = np.column_stack([nuclei[:, X : Y + 1] / diameter, brightness])
-    starts = np.searchsorted(nuclei[:, FRAME], np.arange(nuclei[-1, FRAME] + 2))
-    reach = settings.farthest_step**2
-    tracker = LapTrack(
-        cutoff=reach,
-        gap_closing_cutoff=reach / 2 if settings.longest_gap else False,
-        gap_closing_max_frame_count=settings.longest_gap + 1,
-        splitting_cutoff=1.5 * reach,
-        # By default these follow the costs seen, so that in a still culture no long step is taken.
-        track_start_cost=reach / 2,
-        track_end_cost=reach / 2,
-        segment_start_cost=reach,
-        segment_end_cost=reach,
-        no_splitting_cost=reach,
-        no_merging_cost=reach,
-    )
-    frames, following = np.split(places, starts[1:-1]), defaultdict(list)
-    margin = settings.longest_gap + 3
-    for first in range(0, len(frames), STRETCH):  # its graph of a whole movie would fill the memory
-        begin = max(0, first - margin)
-        stretch = frames[begin : first + STRETCH + margin]
-        edges = (
-            tracker.predict(stretch, split_merge_validation=False).edges
-            if any(map(len, stretch))
-            else []
-        )
-        for (frame, index), (later, successor) in edges:
-            if first <= begin + later < first + STRETCH:
-                following[starts[begin + frame] + index].append(starts[begin + later] + successor)
-    return _tracks(len(nuclei), following)
+    def extend(self, rows: Array, probabilities: Array) -> None:
+        self.rows = np.append(self.rows, rows)
+        self.probabilities = np.vstack([np.asarray(self.probabilities), probabilities])
 
 
-def _tracks(count: int, following: dict[int, list[int]]) -> list[Track]:
+def as_tracks(count: int, following: dict[int, list[int]]) -> list[Track]:
     tracks: list[Track] = []
     parents: dict[int, int] = {}
     inner: set[int] = set()
@@ -81,7 +44,8 @@ def _tracks(count: int, following: dict[int, list[int]]) -> list[Track]:
 
 def keep_true_divisions(tracks: list[Track], nuclei: Array, names: Sequence[str]) -> list[Track]:
     """Elsewhere two nuclei merely came apart: the likelier one carries on, and the other is new."""
-    start, end = span_of_mitosis(names)
+    parted = parted_stages(names)
+    condensed = mitotic_stages(names) | parted
     children = defaultdict(list)
     for index, track in enumerate(tracks):
         children[track.parent].append(index)
@@ -95,12 +59,17 @@ def keep_true_divisions(tracks: list[Track], nuclei: Array, names: Sequence[str]
         shares = np.array([nuclei[daughter.rows[0], DNA] for daughter in daughters]) / max(
             before, 1e-6
         )
-        ready = _evidence(mother, slice(-2, None), slice(start, end + 1))
-        parted = np.mean(
-            [_evidence(daughter, slice(2), slice(end, None)) for daughter in daughters]
+        ready = _evidence(mother, slice(-2, None), condensed)
+        young = np.mean([_evidence(daughter, slice(2), parted) for daughter in daughters])
+        cut = nuclei[[daughter.rows[0] for daughter in daughters], BORDER] > 0
+        halved = ((cut | (shares > DAUGHTER_SHARE[0])) & (shares < DAUGHTER_SHARE[1])).all()
+        # Two that stay apart, and end their mitosis, need only one side of the evidence.
+        lasting = all(
+            _evidence(daughter, slice(2, None), ~mitotic_stages(names)) > 0.5
+            for daughter in daughters
         )
-        halved = ((shares > DAUGHTER_SHARE[0]) & (shares < DAUGHTER_SHARE[1])).all()
-        if not (halved and min(ready, float(parted)) > LEAST_EVIDENCE):
+        evidence = max(ready, young) / 2 if lasting else min(ready, young)
+        if not (halved and evidence > LEAST_EVIDENCE):
             heirs.add(heir := offspring[int(np.abs(np.log(shares.clip(1e-6))).argmin())])
             newcomers |= set(offspring) - {heir}
 
@@ -109,9 +78,7 @@ def keep_true_divisions(tracks: list[Track], nuclei: Array, names: Sequence[str]
     for index, track in enumerate(tracks):
         if index in heirs:
             places[index] = places[track.parent]
-            first = kept[places[index]]
-            first.rows = np.append(first.rows, track.rows)
-            first.probabilities = np.vstack([first.probabilities, track.probabilities])  # type: ignore[list-item]
+            kept[places[index]].extend(track.rows, np.asarray(track.probabilities))
         else:
             places[index] = len(kept)
             parent = -1 if index in newcomers else places[track.parent]
@@ -119,6 +86,43 @@ def keep_true_divisions(tracks: list[Track], nuclei: Array, names: Sequence[str]
     return kept
 
 
-def _evidence(track: Track, frames: slice, stages: slice) -> float:
+def _evidence(track: Track, frames: slice, stages: Array) -> float:
     assert track.probabilities is not None
-    return float(track.probabilities[frames, stages].sum(1).max())
+    return float((track.probabilities[frames] @ stages).max(initial=0))
+
+
+def rejoin(
+    tracks: list[Track], nuclei: Array, names: Sequence[str], diameter: float, interval: float
+) -> list[Track]:
+    """Carry a mitosis on where its track broke, as when its chromosomes were outlined in two."""
+    mitotic = mitotic_stages(names)
+    condensed = mitotic | parted_stages(names) | dead_stages(names)
+    mothers = {track.parent for track in tracks}
+    ends = [
+        index
+        for index, track in enumerate(tracks)
+        if index not in mothers and _evidence(track, slice(-3, None), mitotic) > 0.5
+    ]
+    longest, heads = max(3, LONGEST_BREAK / interval), {}
+    for index, track in enumerate(tracks):
+        if track.parent >= 0 or not ends or _evidence(track, slice(3), condensed) < 0.5:
+            continue
+        first, frames = nuclei[track.rows[0]], nuclei[track.rows, FRAME]
+        last = nuclei[[tracks[end].rows[-1] for end in ends]]
+        began = nuclei[[tracks[end].rows[0] for end in ends], FRAME]
+        apart = np.linalg.norm(last[:, X : Y + 1] - first[X : Y + 1], axis=1) / diameter
+        apart[(np.abs(first[FRAME] - last[:, FRAME]) > longest) | (began >= first[FRAME])] = np.inf
+        apart[last[:, FRAME] >= frames[-1]] = np.inf
+        if apart.min() < SAME_PLACE:
+            end = ends[apart.argmin()]
+            head, later = tracks[end], frames > last[apart.argmin(), FRAME]
+            head.extend(track.rows[later], np.asarray(track.probabilities)[later])
+            heads[index] = end
+            ends = [other for other in ends if other != index]
+            if index in mothers or _evidence(head, slice(-3, None), mitotic) <= 0.5:
+                ends.remove(end)
+    kept = [index for index in range(len(tracks)) if index not in heads]
+    places = {-1: -1} | {index: place for place, index in enumerate(kept)}
+    for track in tracks:
+        track.parent = places[heads.get(track.parent, track.parent)]
+    return [tracks[index] for index in kept]

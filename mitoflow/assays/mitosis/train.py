@@ -14,10 +14,10 @@ from mitoflow.assays.mitosis.classifier import Classifier
 from mitoflow.assays.mitosis.composites import compose
 from mitoflow.assays.mitosis.crops import SIDE
 from mitoflow.assays.mitosis.examples import Examples
+from mitoflow.assays.mitosis.graph.network import Centred
 from mitoflow.assays.mitosis.networks.base import Base
 from mitoflow.assays.mitosis.networks.blocks import OneStep, StageNet
 from mitoflow.assays.mitosis.networks.resnet import PerFrame, TimeEncoded
-from mitoflow.assays.mitosis.networks.slim import Slim
 from mitoflow.assays.mitosis.scores import calls
 from mitoflow.assays.mitosis.settings import RecurrentSettings, StageSettings
 from mitoflow.errors import MitoflowError
@@ -30,7 +30,7 @@ from mitoflow.training.checkpoints import save_weights, with_weights
 from mitoflow.training.export import as_function, export_graph
 
 NETWORKS: dict[str, Any] = {
-    "graph": Slim,
+    "graph": Centred,
     "base": Base,
     "time_encoded": TimeEncoded,
     "per_frame": PerFrame,
@@ -66,15 +66,15 @@ class StageTask:
                 "train.start_from: that model has other stages than prepare.classes"
             )
         self.sequences, targets = training.sequences, training.stages.copy()
-        if training.classes == len(stages.THREE):
+        if stages.has_three(training.names):
             for sequence in self.sequences:
                 targets[sequence] = stages.with_recovery(targets[sequence], recovery)
         self.training = replace(training, stages=targets)
         self.singles = self.training.by_stage(training.singles)
         self.by_stage = self.training.by_stage(np.arange(len(targets)))
-        if absent := [
-            n for n, frames in zip(training.names, self.by_stage, strict=True) if not len(frames)
-        ]:
+        self.wide = settings.NETWORK == "graph"
+        absent = [n for n, rows in zip(training.names, self.by_stage, strict=True) if not len(rows)]
+        if absent and not self.wide:  # `graph` draws what is missing
             raise MitoflowError(f"no training frame is in {absent[0]}")
         self.composed_share = len(training.singles) / len(targets)
 
@@ -147,12 +147,17 @@ class StageTask:
         scores = calls(classifier, self.validation, sequences).scores()
         return {"score": scores["undecoded"]["macro_f"], "decoded_f": scores["decoded"]["macro_f"]}
 
+    def calibration(self) -> list[Array]:
+        """Flat inputs that set the ranges of an int8 graph; none for one of floats."""
+        return []
+
     def export(self, network: nn.Module, folder: Path) -> dict[str, Any]:
         assert isinstance(network, StageNet)
         save_weights(network, folder / WEIGHTS)
         step = OneStep(network.cpu().to(memory_format=torch.contiguous_format), self.side)
         example = np.zeros((1, self.side**2 + step.memory), np.float32)
-        export_graph(step, folder / GRAPH, [example], int8=False)
+        views = self.calibration()
+        export_graph(step, folder / GRAPH, views or [example], int8=bool(views))
         exported = replace(self.classifier(network), forward=load_graph(folder / GRAPH, Hardware()))
         return {
             "stages": list(exported.names),
@@ -160,13 +165,18 @@ class StageTask:
             "side": self.side,
             "memory": exported.memory,
             "many_views": exported.many_views,
+            "wide": self.wide,
             "equalising": self.training.equalised,
             COMPOSED: bool(exported.memory and self.composed_share),
             "validation": self._scores(exported),
         }
 
 
-def task(patches: Path, settings: StageSettings, start: Model | None) -> StageTask:
+def read_patches(patches: Path) -> tuple[Examples, Examples, int]:
     training, validation = (Examples.read(patches / f"{s}.npz") for s in ("train", "validation"))
-    recovery = read_json(patches / "crops.json")["recovery"]
+    return training, validation, read_json(patches / "crops.json")["recovery"]
+
+
+def task(patches: Path, settings: StageSettings, start: Model | None) -> StageTask:
+    training, validation, recovery = read_patches(patches)
     return StageTask(training, validation, settings, recovery, start)

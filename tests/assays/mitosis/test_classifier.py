@@ -14,7 +14,7 @@ def test_a_call_ignores_turns_and_mirrors_unless_it_is_surely_interphase():
     crops = np.random.default_rng(0).integers(0, 30, (5, 8, 8)).astype(np.uint8)
     crops[0, 0, 0] = 255
     classifier = Classifier(first_pixels, SIX, 8, 0, True)
-    chances = classifier.of_frames(crops)
-    assert seen == [5] + 7 * [4] and chances[0, 0] > 0.99
+    probabilities = classifier.of_frames(crops)
+    assert seen == [5] + 7 * [4] and probabilities[0, 0] > 0.99
     for view in (crops[1:, ::-1], crops[1:].swapaxes(1, 2)):
-        np.testing.assert_allclose(classifier.of_frames(view), chances[1:], rtol=1e-5)
+        np.testing.assert_allclose(classifier.of_frames(view), probabilities[1:], rtol=1e-5)

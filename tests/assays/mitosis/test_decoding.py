@@ -6,19 +6,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mitoflow.assays.mitosis.decoder import DOUBT, UNLIKELY_START, decode, log_odds
-from mitoflow.assays.mitosis.mitoses import mitoses
-from mitoflow.assays.mitosis.stages import SIX, with_recovery, without_recovery
+from mitoflow.assays.mitosis.mitoses import Lineage, mitoses
+from mitoflow.assays.mitosis.stages import DEAD, SIX, with_recovery, without_recovery
 from mitoflow.errors import MitoflowError
-from mitoflow.statistics.survival import kaplan_meier, median_duration
+
+NAMES = (*SIX, DEAD)
 
 
 def digits(text):
     return np.array(list(map(int, text)))
 
 
-def decoded(*tracks, parents=(-1,), graph=None):
-    found = decode([np.eye(6)[digits(one)] for one in tracks], parents, SIX, graph)
-    return ["".join(map(str, one)) for one in found]
+def decoded(*tracks, parents=(-1,), graph=None, interval=5):
+    found = decode([np.eye(7)[digits(track)] for track in tracks], parents, NAMES, graph, interval)
+    return ["".join(map(str, stages)) for stages in found]
 
 
 @pytest.mark.parametrize(
@@ -30,6 +31,23 @@ def test_what_cells_really_do_is_kept(path):
 
 def test_an_impossible_frame_is_mended():
     assert decoded("000400011223353344550") == ["000000011223333344550"]
+    assert decoded("0012262222266666266") == ["0012222222266666666"]
+
+
+@pytest.mark.parametrize(("interval", "path"), [(10, "001234500"), (15, "0023500"), (30, "003500")])
+def test_frames_far_apart_may_skip_stages(interval, path):
+    assert decoded(path, interval=interval) == [path]
+
+
+def test_frames_close_together_may_not():
+    assert decoded("0000035000000", interval=1) == ["0" * 13]
+
+
+@pytest.mark.parametrize("interval", [0.1, 1, 5, 30, 120])
+def test_at_any_interval_the_dead_stay_dead_and_anaphase_is_never_undone(interval):
+    steps = log_odds(NAMES, minutes=interval)
+    assert np.isinf(steps[-1, :-1]).all() and np.isinf(steps[4:6, 1:4]).all()
+    assert np.isfinite(steps[range(5), range(1, 6)]).all()
 
 
 def test_daughters_carry_their_mother_on():
@@ -44,17 +62,17 @@ def test_the_graph_is_a_parameter():
 
 @given(st.integers(0, 10**6))
 def test_no_path_is_likelier(seed):
-    chances, steps = np.random.default_rng(seed).dirichlet([0.2] * 6, 4), log_odds(SIX)
+    probabilities, steps = np.random.default_rng(seed).dirichlet([0.2] * 6, 4), log_odds(SIX)
 
     def worth(path):
-        seen = np.log((1 - DOUBT) * chances[range(4), path] + DOUBT / 6).sum()
+        seen = np.log((1 - DOUBT) * probabilities[range(4), path] + DOUBT / 6).sum()
         return (
             seen
             + sum(steps[a, b] for a, b in pairwise(path))
             + np.log(UNLIKELY_START) * (path[0] > 0)
         )
 
-    (path,) = decode([chances], [-1], SIX)
+    (path,) = decode([probabilities], [-1], SIX)
     assert worth(path) == pytest.approx(max(map(worth, product(range(6), repeat=4))))
 
 
@@ -62,37 +80,31 @@ def test_no_path_is_likelier(seed):
     ("path", "length", "dna_after", "expected"),
     [
         ("0122334450", 10, 0.5, (2, 6, "divided", False)),
-        ("0122334450", 10, 1.0, (2, 6, "slipped", False)),
+        ("0122335550", 10, 1.0, (2, 6, "slipped", False)),
         ("01223300", 8, 1.0, (2, 6, "slipped", False)),
+        ("012233000", 9, 0.5, (2, 6, "divided", False)),
+        ("01223366", 8, 1.0, (2, 6, "died", False)),
         ("0122333", 7, 1.0, (2, 6, "unfinished", True)),
         ("0122333", 20, 1.0, (2, 6, "lost", True)),
         ("33344550", 8, 0.5, (0, 3, "divided", True)),
     ],
 )
 def test_fates(path, length, dna_after, expected):
-    dna = np.append(np.ones(len(path) - 1), dna_after)
-    (one,) = mitoses(np.arange(len(path)), digits(path), dna, len(path), SIX, length)
-    assert (one.start, one.end, one.fate, one.censored) == expected
-    assert one.frames_in["prometaphase"] + one.frames_in["metaphase"] == one.end - one.start
+    frames, stages = np.arange(len(path)), digits(path)
+    dna = np.where(frames < expected[1], 1, dna_after)
+    lineage = Lineage(frames, stages, np.eye(7)[stages], dna, len(path))
+    (found,) = mitoses(lineage, NAMES, length - 1)
+    assert (found.start, found.end, found.fate, found.censored) == expected
+    assert sum(map(found.frames_in.get, SIX[2:4])) == found.end - found.start
+
+
+def test_a_mitosis_between_two_frames_is_a_division_of_no_frames():
+    stages = digits("000500")
+    (found,) = mitoses(Lineage(np.arange(6), stages, np.eye(7)[stages], np.ones(6), 3), NAMES, 5)
+    assert (found.start, found.end, found.fate, found.censored) == (3, 3, "divided", False)
 
 
 def test_the_recovery_to_interphase_is_mapped_back():
     labelled = digits("00112222221122")
     assert with_recovery(labelled, 3).tolist() == digits("00112220001122").tolist()
     assert without_recovery(with_recovery(labelled, 3)).tolist() == labelled.tolist()
-
-
-@given(st.integers(0, 10**6))
-def test_kaplan_meier_agrees_with_scipy(seed):
-    from scipy.stats import CensoredData, ecdf
-
-    random = np.random.default_rng(seed)
-    durations, ended = random.integers(1, 9, 20), random.random(20) < 0.6
-    times, lasting = kaplan_meier(durations, ended)
-    assert lasting == pytest.approx(
-        ecdf(CensoredData.right_censored(durations, ~ended)).sf.evaluate(times)
-    )
-
-
-def test_an_arrest_has_no_median():
-    assert np.isnan(median_duration(np.array([5, 40, 40]), np.array([True, False, False])))

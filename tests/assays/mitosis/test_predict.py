@@ -1,120 +1,148 @@
+"""The shipped model, from movies to tables."""
+
 from pathlib import Path
 
+import cv2
+import geff
 import numpy as np
+import pandas as pd
 import pytest
+from geff.validate.data import ValidationConfig
 
 import mitoflow
+from mitoflow.assays.contract import Method
 from mitoflow.assays.mitosis.importer import import_labels
 from mitoflow.assays.mitosis.layouts import sequences
 from mitoflow.assays.mitosis.simulation import ANAPHASE, culture
-from mitoflow.assays.mitosis.stages import SIX, THREE
 from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
+from mitoflow.imaging.resample import squares
 from mitoflow.imaging.stacks import write_stack
 from mitoflow.mlops.pyfunc import ImageModel
+from tests.assays.mitosis.movies import PITCH, arrested, dividing, movie
 from tests.revising import revise
-from tests.stages import trained, workspace_with
+
+SCRIPTS = [dividing(60), dividing(-20), arrested(30, 120), arrested(60, 90, "dead"), arrested(90)]
+SCRIPTS += [{"dead": 100}, {"dead": 0}, {}]
+# Of the first five: start and end in minutes, fate, and whether the start was seen.
+TRUTH = [(60, 100, "divided", True), (0, 20, "divided", False), (30, 150, "slipped", True)]
+TRUTH += [(60, 150, "died", True), (90, 200, "unfinished", True)]
 
 
-@pytest.fixture(scope="module")
-def workspace(tmp_path_factory):
-    three = {"prepare": {"classes": 3, "recovery": 4}, "tune": {}, "train": {}}
-    folder = tmp_path_factory.mktemp("mitosis")
-    return workspace_with(folder, "mitosis", simulation={"movies": 4}, time_encoded=three)
+def by_cell(mitoses):
+    return mitoses.set_index((mitoses["y"] - 20) // PITCH * 4 + (mitoses["x"] - 20) // PITCH)
 
 
-@pytest.fixture(scope="module")
-def graph(workspace):
-    return trained(workspace, "mitosis", steps=250, reports=1, width=8)
+@pytest.mark.parametrize(("interval", "drift"), [(2, 0), (5, 12), (15, 0), (30, 0)])
+def test_each_fate_at_any_interval(interval, drift):
+    frames = movie(SCRIPTS, 200, interval, drift=drift)
+    if drift:
+        frames[14:17] = 200
+    tables = mitoflow.predict("mitosis", frames, interval=interval)
+    found = by_cell(tables["mitoses"]).sort_index()
+    assert found.index.tolist() == [0, 1, 2, 3, 4]
+    assert [*zip(found["fate"], found["start_seen"], strict=True)] == [row[2:] for row in TRUTH]
+    errors = interval * found[["start", "end"]].to_numpy() - [row[:2] for row in TRUTH]
+    assert np.abs(errors).max() <= max(interval, 6)
+    assert found["daughters"].tolist() == [2, 2, 0, 0, 0]
+    assert tables["fields"]["dark_frames"][0] == (3 if drift else 0)
 
 
-@pytest.fixture(scope="module")
-def drawn():
-    return culture(np.random.default_rng(77))
+def test_frames_out_of_focus_end_no_arrest():
+    frames = movie([arrested(20), arrested(30), {}, {}], 120, 5)
+    frames[12:16] = [cv2.GaussianBlur(frame, (0, 0), 4) for frame in frames[12:16]]
+    found = mitoflow.predict("mitosis", frames, interval=5)["mitoses"]
+    assert found["fate"].tolist() == ["unfinished"] * 2
 
 
-def test_decoding_lowers_the_errors(graph):
-    scores = graph[1]["simulated"]["sequences"]
-    assert scores["decoded"]["macro_f"] > 0.85
-    assert scores["decoded"]["errors"] < scores["undecoded"]["errors"]
+def test_a_screen_states_the_ratio_of_durations_and_keeps_every_condition():
+    rows, lengths = ["image,condition,replicate"], np.array([30, 40, 40, 50])
+    for name, arrest in {"dmso": 1, "slow": 3, "taxol": 20, "starved": 0}.items():
+        scripts = [dividing(20, arrest * length) if arrest else {} for length in lengths]
+        for replicate in (1, 2):
+            frames = movie(scripts, 220 if arrest else 40, 10, replicate)
+            write_stack(Path(f"{name}{replicate}.tif"), frames, len(frames), 10)
+            rows.append(f"{name}{replicate}.tif,{name},{replicate}")
+    Path("sheet.csv").write_text("\n".join(rows))
+    tables = mitoflow.predict("mitosis", "sheet.csv", "out", control="dmso")
+    control, slow, starved, taxol = tables["durations"].to_dict("records")
+    assert control["median_low"] < control["median_minutes"] == 40 < control["median_high"]
+    assert slow["duration_ratio_low"] < slow["duration_ratio"] == 3 < slow["duration_ratio_high"]
+    assert (starved["mitoses"], starved["flags"]) == (0, "no mitosis was seen")
+    assert np.isnan(taxol["median_minutes"]) and taxol["unfinished"] == 8
+    assert tables["conditions"].set_index("condition")["fold_change"]["taxol"] < 0.2
+    page = Path("out/report.html").read_text()
+    assert "<b>3.00 times</b> as long" in page and "<b>at least" in page
 
 
-def test_a_movie_gives_each_mitosis_once_with_its_daughters(graph, drawn):
-    write_stack(Path("m.tif"), drawn.frames, len(drawn.frames), 5)
-    tables = mitoflow.predict("mitosis", "m.tif", "out", model=graph[0].folder)
-    found, dividing = tables["mitoses"], [c for c in drawn.cells if ANAPHASE in c.stages]
-    assert found["fate"].tolist() == ["divided"] * len(dividing)
-    assert (found["daughters"] == 2).all()
-    assert len(tables["lineages"]) == len(drawn.cells) + 2 * len(dividing)
-    for cell in dividing:
+def test_the_simulated_movie_gives_each_mitosis_once_and_its_lineages_as_geff():
+    drawn = culture(np.random.default_rng(77))
+    tables = mitoflow.predict("mitosis", drawn.frames, "out", interval=5)
+    found, divided = tables["mitoses"], [c for c in drawn.cells if ANAPHASE in c.stages]
+    assert found["fate"].tolist() == ["divided"] * len(divided)
+    for cell in divided:
         start, end = (int(np.argmax(cell.stages == stage)) for stage in (2, ANAPHASE))
         x, y = cell.places[start, 0]
         row = found.loc[np.hypot(found["x"] - x, found["y"] - y).idxmin()]
         assert abs(row["start"] - start) <= 1 and abs(row["end"] - end) <= 1
         assert row["minutes"] == 5 * (row["end"] - row["start"])
-    assert "trained on simulated data" in Path("out/report.html").read_text()
+
+    checks = ValidationConfig(graph=True, tracklet=True, lineage=True)
+    graph, _ = geff.read("out/lineages/array_1.geff", data_validation=checks)
+    assert [node["x"] for node in graph.nodes.values()] == tables["stages"]["x"].tolist()
+    assert sum(count == 2 for _, count in graph.out_degree) == len(divided)
+    assert sum(count == 0 for _, count in graph.in_degree) == len(drawn.cells)
 
     import_labels(Path("out"), Path("set"), ImportOptions(everything=True))
     imported = sequences(Path("set"))
-    assert len(imported) == len(drawn.cells) + len(dividing)
-    assert len({one.group for one in imported}) == len(drawn.cells)
-    assert {len(one.load().stages) for one in imported} == {len(drawn.frames)}
+    assert len(imported) == len(drawn.cells) + len(divided)
+    assert len({sequence.group for sequence in imported}) == len(drawn.cells)
+    assert {len(sequence.load().stages) for sequence in imported} == {len(drawn.frames)}
 
 
-def test_an_arrest_is_censored_and_lowers_the_exit_rate(graph):
-    rows, random = ["image,condition,replicate"], np.random.default_rng(5)
-    for name, arrest, replicate in [
-        ("dmso", 1, 1),
-        ("taxol", 20, 1),
-        ("dmso", 1, 2),
-        ("taxol", 20, 2),
-    ]:
-        write_stack(
-            Path(f"{name}{replicate}.tif"), culture(random, 28, arrest=arrest).frames, 28, 5
-        )
-        rows.append(f"{name}{replicate}.tif,{name},{replicate}")
-    Path("sheet.csv").write_text("\n".join(rows))
-    tables = mitoflow.predict("mitosis", "sheet.csv", model=graph[0].folder, control="dmso")
-    control, arrested = tables["durations"].to_dict("records")
-    assert 25 <= control["median_minutes"] <= 50
-    assert np.isnan(arrested["median_minutes"])
-    assert arrested["unfinished"] >= 12
-    assert tables["conditions"]["fold_change"][1] < 0.2
+@pytest.mark.parametrize(("script", "side"), [(0, 96), (0, 40), (2, 96), (3, 96), (7, 96)])
+def test_a_stack_of_one_cell(script, side):
+    middle = np.full((1, 2), PITCH / 2 + 20)
+    frames = [squares(frame, middle, 60)[0] for frame in movie([SCRIPTS[script]], 200, 10)]
+    stack = np.array([cv2.resize(frame, (side, side)) for frame in frames])
+    tables = mitoflow.predict("mitosis", stack, crops=True, interval=10)
+    found = tables["mitoses"][["start", "end", "fate"]].to_numpy().tolist()
+    assert found == [[row[0] / 10, row[1] / 10, row[2]] for row in TRUTH[script : script + 1]]
+    assert len(ImageModel(Method.named("mitosis").shipped).predict(stack)) == len(stack)
 
 
-def test_a_stack_of_one_cell(workspace, graph):
-    one = next(
-        s for s in sequences(workspace.dataset("mitosis", "simulated")) if s.split == "test"
-    ).load()
-    stages = mitoflow.predict("mitosis", one.frames, model=graph[0].folder, crops=True)["stages"]
-    assert np.mean(stages["stage"] == one.stages) > 0.8
-    assert (
-        ImageModel(graph[0].folder).predict(one.frames)["stage"].tolist()
-        == stages["stage"].tolist()
-    )
-    assert set(stages["stage"]) <= set(SIX)
-
-
-def test_an_empty_movie_gives_empty_tables(graph):
-    noise = np.random.default_rng(0).normal(100, 3, (3, 200, 200))
-    tables = mitoflow.predict("mitosis", noise, model=graph[0].folder)
+def test_an_empty_movie_is_left_out_with_its_cause():
+    tables = mitoflow.predict("mitosis", np.random.default_rng(0).normal(100, 3, (3, 200, 200)))
     assert tables["stages"].empty and tables["mitoses"].empty
+    assert "no nucleus" in tables["fields"]["left_out"][0]
+    assert tables["durations"]["flags"][0].startswith("withheld")
 
 
-def test_a_recurrent_network_of_three_classes(workspace, drawn):
-    model, scores = trained(workspace, "mitosis", "time_encoded", steps=150, reports=1, width=6)
-    assert scores["simulated"]["sequences"]["decoded"]["accuracy"] > 0.8
-    assert set(ImageModel(model.folder).predict(drawn.frames)["stage"]) == set(THREE)
+def imported_stages():
+    import_labels(Path("out"), Path("set"), ImportOptions())
+    return [sequence.load().stages for sequence in sequences(Path("set"))]
 
 
-def test_no_weights_ship(drawn):
-    with pytest.raises(MitoflowError, match="no weights ship for mitosis"):
-        mitoflow.predict("mitosis", drawn.frames)
+def test_figures_and_labels_follow_the_decisions():
+    frames = movie(SCRIPTS, 200, 10)
+    for name, stack in (("kept", frames), ("spoilt", frames[:12, ::-1])):
+        write_stack(Path(f"movies/{name}.tif"), stack, len(stack), 10)
+    found = mitoflow.predict("mitosis", "movies", "out")["mitoses"]
+    number = by_cell(found.query("field == 'kept'"))["mitosis"]
+    with pytest.raises(MitoflowError, match="nothing was reviewed"):
+        imported_stages()
+    decisions = {number[2]: "reject", number[4]: "died", number[0]: "divided"}
+    lines = [f"kept,{mitosis},{decision}" for mitosis, decision in decisions.items()]
+    lines += ["spoilt,1,died", "spoilt,,reject"]
+    after = revise("out", "\n".join(["field,mitosis,decision", *lines])).tables
+    counts = after["durations"].loc[0, ["mitoses", "divided", "slipped", "died", "censored"]]
+    assert counts.tolist() == [4, 2, 0, 2, 1]
+    assert after["fields"]["exits"][0] == 4
+    stages = pd.read_csv("out/stages.csv").query("field == 'kept'")
+    assert set(by_cell(stages)["stage"][2]) == {"interphase"}
 
-
-def test_a_fate_can_be_changed_and_a_mitosis_rejected(graph, drawn):
-    before = mitoflow.predict("mitosis", drawn.frames, "out", model=graph[0].folder)["durations"]
-    after = revise("out", "field,mitosis,decision\narray_1,1,reject\narray_1,2,lost").tables
-    changed = (after["durations"].set_index("condition") - before.set_index("condition")).loc["all"]
-    assert changed[["mitoses", "divided", "lost", "censored"]].tolist() == [-1, -2, 1, 1]
-    assert after["fields"]["exits"][0] == before["divided"][0] - 2
+    taught = imported_stages()
+    assert sum(set(stages) == {"interphase"} and len(stages) > 10 for stages in taught) == 1
+    assert sum("anaphase" in stages for stages in taught) == 2  # the two daughters of one
+    assert sum(stages.count("dead") for stages in taught) == 1
+    assert not list(Path("set").rglob("spoilt*"))
