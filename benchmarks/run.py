@@ -24,6 +24,7 @@ PARTS = (
     "screen",
     *assay_names(),
     "search",
+    "gpu",
 )
 
 
