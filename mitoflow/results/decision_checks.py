@@ -26,7 +26,7 @@ from mitoflow.results.decisions import (
     timestamp,
 )
 from mitoflow.results.records import RecordFiles
-from mitoflow.results.review import Review, missed_place, object_of
+from mitoflow.results.review import Review, object_of
 from mitoflow.results.review_log import ReviewLog
 from mitoflow.statistics.design import well_name
 
@@ -52,10 +52,14 @@ def store_decisions(
         takes_back = decision["decision"] == UNDO and fields.subject(decision) in standing
         if is_on_object(decision) and not (takes_back and decision["number"]):
             on_objects[decision["field"]].append(decision)
-    additions = [decision for decision in in_force if decision["decision"] == ADD]
+    by_field = defaultdict[str, list[Decision]](list)
+    for decision in in_force:
+        by_field[decision["field"]].append(decision)
     for name, in_field in on_objects.items():
-        added = [decision for decision in additions if decision["field"] == name]
-        _find_objects(in_field, added, folder, tabulator, fields)
+        trial = _Trial(folder, tabulator, fields, name, by_field[name])
+        for decision in in_field:
+            with _naming(decision):
+                trial.add(decision)
 
     typed: dict[Hashable, str] = {}
     new, now = [], _after(history)
@@ -103,44 +107,51 @@ def _check(decision: Decision, fields: Fields, tabulator: Tabulator) -> None:
     decision |= {axis: str(value) for axis, value in place.items()}
 
 
-def _find_objects(
-    decisions: list[Decision],
-    added: list[Decision],
-    folder: Path,
-    tabulator: Tabulator,
-    fields: Fields,
-) -> None:
-    """Give each decision on one field the number and the place of its object."""
-    entry, noun = fields.entries[decisions[0]["field"]], tabulator.noun
-    record = RecordFiles(folder, entry["stem"]).load()
-    objects = Review(added, tabulator, folder).objects(entry, record)
-    for decision in decisions:
-        with _naming(decision):
-            if decision["decision"] in (ADD, REMOVE):
-                _join_addition(decision, added, tabulator.addable)
-                if decision["decision"] == ADD:  # to see that it can be added
-                    tabulator.add_missed(record, objects, missed_place(decision))
-                    added.append(decision)
-                continue
-            row = object_of(decision, objects, noun)
+class _Trial:
+    """One field, on which each new decision is tried after those before it."""
+
+    def __init__(
+        self, folder: Path, tabulator: Tabulator, fields: Fields, name: str, made: list[Decision]
+    ) -> None:
+        self.folder, self.tabulator, self.fields, self.made = folder, tabulator, fields, made
+        self.entry = fields.entries[name]
+        self._start_again()
+
+    def _start_again(self) -> None:
+        self.made = self.fields.in_force(self.made)
+        self.review = Review(self.made, self.tabulator, self.folder)
+        self.record = RecordFiles(self.folder, self.entry["stem"]).load()
+        self.objects = self.review.objects(self.entry, self.record)
+
+    def add(self, decision: Decision) -> None:
+        """Give it the number and the place of its object."""
+        noun = self.tabulator.noun
+        if decision["decision"] not in (ADD, REMOVE):
+            row = object_of(decision, self.objects, noun)
             decision |= {axis: "" if row.get(axis) is None else str(row[axis]) for axis in PLACE}
             decision["number"] = str(row[noun])
-            if row["original_class"] == MISSED and tabulator.addable == noun:
-                decision["decision"] = REMOVE if decision["decision"] in (REJECT, UNDO) else ADD
-                decision["number"] = ""
-                _join_addition(decision, added, tabulator.addable)
+            if row["original_class"] == MISSED and self.tabulator.addable == noun:
+                call = REMOVE if decision["decision"] in (REJECT, UNDO) else ADD
+                decision |= {"decision": call, "number": ""}
+        is_there = decision["decision"] in (ADD, REMOVE) and self._join_addition(decision)
+        self.made.append(decision)
+        if decision["decision"] in (UNDO, REMOVE):
+            self._start_again()
+        elif not is_there:
+            self.review.apply(decision, self.record, self.objects)
 
-
-def _join_addition(decision: Decision, added: list[Decision], addable: str) -> None:
-    """What is added twice at one place is there once."""
-    place = place_of(decision)
-    if not {"x", "y"} <= place.keys():
-        raise MitoflowError(f"give the x and y of the {addable}")
-    near = (other for other in added if distance(place_of(other), place) <= SAME_OBJECT)
-    if same := next(near, None):
-        decision |= {axis: same[axis] for axis in PLACE}
-    elif decision["decision"] == REMOVE and not decision["at"]:
-        raise MitoflowError(f"no {addable} was added at x {place['x']:g}, y {place['y']:g}")
+    def _join_addition(self, decision: Decision) -> bool:
+        """What is added twice at one place is there once. Returns whether it already is."""
+        place, addable = place_of(decision), self.tabulator.addable
+        if not {"x", "y"} <= place.keys():
+            raise MitoflowError(f"give the x and y of the {addable}")
+        for other in (other for other in self.made if other["decision"] == ADD):
+            if distance(place_of(other), place) <= SAME_OBJECT:
+                decision |= {axis: other[axis] for axis in PLACE}
+                return True
+        if decision["decision"] == REMOVE and not decision["at"]:
+            raise MitoflowError(f"no {addable} was added at x {place['x']:g}, y {place['y']:g}")
+        return False
 
 
 def _after(history: Sequence[Decision]) -> str:

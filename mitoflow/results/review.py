@@ -61,7 +61,7 @@ class Review:
     def apply(self, decision: Decision, record: Record, objects: list[Row]) -> None:
         tabulator, call = self.tabulator, decision["decision"]
         if call == ADD:
-            tabulator.add_missed(record, objects, missed_place(decision))
+            tabulator.add_missed(record, objects, _missed_place(decision))
             self.tally["added"] += 1
             return
         row = object_of(decision, objects, tabulator.noun)
@@ -92,7 +92,7 @@ def called_objects(tabulator: Tabulator, field: str, record: Record) -> list[Row
     return objects
 
 
-def missed_place(decision: Decision) -> dict[str, Any]:
+def _missed_place(decision: Decision) -> dict[str, Any]:
     """As `Tabulator.add_missed` takes it."""
     place: dict[str, Any] = place_of(decision) | {"field": decision["field"]}
     if "frame" in place:

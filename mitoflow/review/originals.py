@@ -2,11 +2,11 @@
 
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.imaging.scene import project
 from mitoflow.inputs.selection import Selection
 from mitoflow.inputs.source import Source
 from mitoflow.results.analysis import Run
@@ -47,7 +47,9 @@ class Originals:
         if not 0 <= frame < len(movie):
             raise MitoflowError(f"{field} has no frame {frame}")
         pixels = next(movie.frames([frame]))
-        return project(np.moveaxis(pixels, -1, 0)) if pixels.ndim == 3 else pixels
+        if pixels.ndim == 3 and self.selection.stain == "transmitted":
+            return cv2.cvtColor(pixels.astype(np.float32), cv2.COLOR_RGB2GRAY)
+        return pixels.max(-1) if pixels.ndim == 3 else pixels
 
     def image(self, field: str, frame: int = 0) -> Array:
         """(C, Y, X): every channel that was analysed."""

@@ -8,6 +8,7 @@ import { allInForce, decide, standing, undo } from "./log.js";
 import { ADD, addsObjects, objectOf, REJECT, rowOn, takenBack } from "./rows.js";
 
 const REACH = 0.7; // of a card's side: how far from its holder something can be added
+const [SAME_PLACE, SAME_FRAMES] = [0.2, 3]; // of a card's side, and frames
 
 export const decisionOn = (object) =>
   object.added && addsObjects
@@ -47,11 +48,19 @@ export function setAdding(on) {
   emit("adding");
 }
 
+const isSameEvent = (object, frame, distance) =>
+  object &&
+  object.call !== REJECTED &&
+  Math.abs(object.frame - frame) <= SAME_FRAMES &&
+  distance <= SAME_PLACE * object.field.cardSide;
+
 export function addAt({ field, x, y, frame, object, distance }) {
   if (!addsObjects && !(object && distance <= REACH * field.cardSide)) {
     emit("refused", `No ${run.noun} is near enough to hold a ${run.review.addable} there.`);
   } else if (!addsObjects && !run.review.addedTo[object.call]) {
     emit("refused", `That ${run.noun} is not scored (${spaced(object.call)}); change its class.`);
+  } else if (addsObjects && isSameEvent(object, frame, distance)) {
+    emit("refused", `The ${run.noun} with number ${object.number} is there already.`);
   } else {
     const row = rowOn({ field, x, y, frame, number: addsObjects ? "" : object.number }, ADD);
     decide(row);
