@@ -59,7 +59,7 @@ def test_a_decision_follows_its_place_or_is_refused_and_a_typed_one_its_number()
         return pd.read_csv("out/nuclei.csv").query("`class` == 'rejected'")["nucleus"].tolist()
 
     assert rejected("field,nucleus,decision\nB02_s1,2,reject") == [2]
-    assert rejected(f"field,nucleus,x,y,decision\nB02_s1,2,{x + 1},{y},reject") == [5]
+    assert rejected(f"field,nucleus,x,y,decision\nB02_s1,2,{x + 1},{y},reject") == [2, 5]
     with pytest.raises(MitoflowError, match="line 2: B02_s1 has no nucleus at x"):
         rejected(f"field,nucleus,x,y,decision\nB02_s1,5,{x + 12},{y},reject")
     elsewhere = json.loads(Path("out/run.json").read_text())["fields"][1]["fingerprint"]
