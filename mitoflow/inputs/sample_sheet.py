@@ -12,6 +12,7 @@ from mitoflow.inputs.folders import UNSPELLABLE, absolute, is_spellable
 from mitoflow.inputs.stains import is_dna
 from mitoflow.statistics.columns import meaning, squeezed
 from mitoflow.statistics.design import DESIGN_COLUMNS, Design, from_row
+from mitoflow.statistics.rows import with_decimal_points
 from mitoflow.tables import SEPARATORS, Row, read_grids, read_table
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def read_sample_sheet(
     known = {*keys, *IMAGE_COLUMNS, "field", "cytoskeleton", *DESIGN_COLUMNS}
     path = sheet if isinstance(sheet, Path) else Path("the data frame")
     rows = _table(path, keys, known) if isinstance(sheet, Path) else _rows(sheet, known)
-    rows = _with_image_column(rows, keys)
+    rows = with_decimal_points(_with_image_column(rows, keys))
     while rows and _is_total(rows[-1], path):
         rows.pop()
     samples = [_sample(row, path, keys) for row in rows]

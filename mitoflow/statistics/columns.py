@@ -42,6 +42,7 @@ ARM_WORDS = re.compile(
 REPEATS = ("experiment", "exp", "expt", "donor", "animal", "culture", "flask")
 SOLVENTS = {"vehicle", "solvent", "dissolvedin", "diluent"}
 LONGEST_HEADER = 100
+BRACKETS = str.maketrans("\uff08\uff09\uff3b\uff3d", "()[]")  # full-width ones
 DECORATION = re.compile(r"^(?:image)?metadata|(?:names?|ids?|no|nr|num|number|label)$")
 
 
@@ -60,7 +61,7 @@ def squeezed(header: str) -> str:
 @lru_cache(maxsize=4096)
 def read_header(header: str) -> Header:
     """`Dose (µM)`, `conc_uM` and `Concentration in µM` are the dose, in µM."""
-    name, unit = header.strip()[:LONGEST_HEADER], ""
+    name, unit = header.strip()[:LONGEST_HEADER].translate(BRACKETS), ""
     if match := re.fullmatch(r"(.+?)\s*[(\[]\s*(?:in )?(.*?)\s*[)\]]\W*", name) or re.fullmatch(
         rf"(.+?)(?:[\s_.,/-]+in)?[\s_.,/-]+({UNIT}|{TIME_UNIT})",
         re.sub(r"g_(?=m?[lL]$)", "g/", name),

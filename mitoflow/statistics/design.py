@@ -70,7 +70,7 @@ def settle(designs: dict[str, Design], control: Control) -> Control:
             raise MitoflowError(
                 f"some fields have a {column} and {len(missing)} have none, such as {missing[0]}"
             )
-    if not treated:
+    if designs and not treated:
         raise MitoflowError("every field has the role `start`, so there is nothing to report")
     rows = list(designs.values())
     for design in rows:

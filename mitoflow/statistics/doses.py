@@ -52,8 +52,15 @@ def parse_dose(text: str) -> Dose | None:
 
 
 def typed_unit(text: str) -> str:
-    """The unit of a dose, as it was typed."""
-    return _number_and_unit(text)[1]
+    """The unit of a dose in its usual spelling, as `µg/mL` for `ug/ml`."""
+    unit = _number_and_unit(text)[1]
+    if not (match := PREFIXED.fullmatch(_plain(unit))):
+        return "%" if unit.startswith("%") else unit
+    prefix, base, volume, area = match.groups()
+    per = (area or "") if volume is None else f"/{volume}L"
+    return (prefix + {"m": "M", "gy": "Gy", "u": "U", "j": "J"}.get(base, base) + per).replace(
+        "u", "µ"
+    )
 
 
 def dose_amount(text: str) -> float:
@@ -74,10 +81,14 @@ def _number_and_unit(text: str) -> tuple[float, str]:
     return float(match[1].replace(",", ".")), match[2] or ""
 
 
-def _in_base_units(unit: str) -> tuple[float, str]:
+def _plain(unit: str) -> str:
     plain = "".join(unicodedata.normalize("NFKC", unit).lower().split())
     plain = re.sub(r"μ|micro|mc(?=g)", "u", plain).replace("iu", "u").replace("molar", "m")
-    plain = re.sub(r"[·.*]?([numd]?l)\^?[-−]1$", r"/\1", plain)
+    return re.sub(r"[·.*]?([numd]?l)\^?[-−]1$", r"/\1", plain)
+
+
+def _in_base_units(unit: str) -> tuple[float, str]:
+    plain = _plain(unit)
     if plain.startswith("%"):
         return 1.0, "%"
     if not (match := PREFIXED.fullmatch(plain)):

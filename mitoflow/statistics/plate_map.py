@@ -10,6 +10,7 @@ from typing import NamedTuple
 from mitoflow.errors import MitoflowError
 from mitoflow.statistics.columns import LONGEST_HEADER, SOLVENTS, arm_columns, meaning, squeezed
 from mitoflow.statistics.design import DESIGN_COLUMNS, Design, from_row, well_name
+from mitoflow.statistics.rows import with_decimal_points
 from mitoflow.statistics.spellings import label_key
 from mitoflow.tables import WORKBOOKS, Grid, Row, read_grids, read_table
 
@@ -76,7 +77,8 @@ def read_plate_map(path: Path) -> PlateMap:
         seen.add((plate, column))
         for line, well, text in _wells(found.grid, found.top, found.left):
             cells[plate, well][header], lines[plate, well] = text, line
-    designs = {key: from_row(Row(lines[key], values), path) for key, values in cells.items()}
+    rows = with_decimal_points([Row(lines[key], values) for key, values in cells.items()])
+    designs = {key: from_row(row, path) for key, row in zip(cells, rows, strict=True)}
     return PlateMap(path, {key: designs.get(("", key[1]), {}) | designs[key] for key in designs})
 
 
@@ -88,7 +90,7 @@ def _from_list(path: Path) -> PlateMap:
             f"{error}; nor is there a grid with rows A, B… and columns 1, 2…"
         ) from None
     wells: dict[tuple[str, str], Design] = {}
-    for row in rows:
+    for row in with_decimal_points(rows):
         design = from_row(row, path)
         if "well" not in design:
             design |= _well_of_row_and_column(design)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from mitoflow.errors import MitoflowError
-from mitoflow.statistics.columns import design_headers, read_header, second_drug_headers
+from mitoflow.statistics.columns import design_headers, meaning, read_header, second_drug_headers
 from mitoflow.statistics.doses import NO_DOSE, NUMBER_OR_THOUSANDS, parse_dose, split_dose
 from mitoflow.statistics.spellings import NO, YES, well_name
 from mitoflow.tables import Row
@@ -22,6 +22,23 @@ ROLES = {
     r"dose|experimental|untreated(control)?|none|na",
 }
 BARE_NUMBER = re.compile(r"[\d.,\s]+(e[+-]?\d+)?", re.IGNORECASE)
+
+
+def with_decimal_points(rows: list[Row]) -> list[Row]:
+    """`3,125` is a dose of 3.125 where another, such as `6,25`, shows what the commas mean."""
+    headers = {header for row in rows for header in row.cells if meaning(header) == "dose"}
+    doses = [row.cells.get(header, "") for row in rows for header in headers]
+
+    def any_is(pattern: str) -> bool:
+        return any(re.match(rf"(?:{pattern})(?![\d.,])", dose) for dose in doses)
+
+    clear = any_is(r"0,\d+|\d+,\d\d?") and not any_is(r"[\d,]*\.[\d,]+")
+    if not (clear and any_is(r"[1-9]\d{0,2},\d{3}")):
+        return rows
+    return [
+        Row(row.line, {h: c.replace(",", ".") if h in headers else c for h, c in row.cells.items()})
+        for row in rows
+    ]
 
 
 def from_row(row: Row, path: Path) -> Design:

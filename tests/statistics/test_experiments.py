@@ -117,6 +117,13 @@ def test_roles(analyse):
         analyse("condition;role", "DMSO;strat")
 
 
+def test_other_doses_show_that_a_comma_is_decimal(analyse):
+    table = analyse("drug;Conc (ug/ml)", "a;3,125|a;6,25")[0].conditions
+    assert table["dose_value"].tolist() == [3.125, 6.25] and set(table["dose_unit"]) == {"µg/mL"}
+    with pytest.raises(MitoflowError, match="could be 3125 or"):
+        analyse("drug;Conc (ug/ml)", "a;3,125|a;50")
+
+
 def test_doses_are_numbers_in_one_unit(analyse):
     summary, _ = analyse("drug;dose", "DMSO;0.1%|a;50 cGy|a;2 Gy|a;4 Gy|b;", "DMSO")
     table = summary.conditions
