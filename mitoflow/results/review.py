@@ -1,7 +1,7 @@
 """A run's objects as a person has left them: masks edited, calls changed, missed ones added."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +23,17 @@ from mitoflow.statistics.design import comparable
 
 class Review:
     def __init__(
-        self, decisions: Sequence[Decision], tabulator: Tabulator, folder: Path | None = None
+        self,
+        decisions: Sequence[Decision],
+        tabulator: Tabulator,
+        folder: Path | None = None,
+        recounted: Collection[str] = (),
     ) -> None:
-        """`decisions` are those in force. Masks that were edited are looked for in `folder`."""
+        """`decisions` are those in force. Masks that were edited are looked for in `folder`.
+
+        Those of the `recounted` stems are about to be replaced, and are no edits.
+        """
+        self._recounted = recounted
         self.decisions, self.tabulator, self.folder = decisions, tabulator, folder
         self.rejected: dict[str, str] = {}  # why each field is left out
         self.moves = Counter[tuple[str, str]]()  # from the model's call to the reviewed one
@@ -44,7 +52,8 @@ class Review:
     def objects(self, entry: Entry, record: Record) -> list[Row]:
         """The model's call stays in `original_class`. `record` follows, in place."""
         name, tabulator = entry["name"], self.tabulator
-        if self.folder and (masks := RecordFiles(self.folder, entry["stem"]).read_edits(record)):
+        folder = None if entry["stem"] in self._recounted else self.folder
+        if folder and (masks := RecordFiles(folder, entry["stem"]).read_edits(record)):
             tabulator.take_masks(record, masks)
             self.edited.append(name)
         objects = called_objects(tabulator, name, record)
