@@ -233,9 +233,10 @@ def _publish(
     log.add()
     run["logged"] = log.size()  # so that a review can tell whether the report is behind
     run["review"] = Fields(run["fields"]).in_force(log.history())
+    recounted = {stem for stem, home in homes.items() if home != folder}
     scratch = fresh_folder(folder / NEW_TABLES)
     try:
-        outcome = Outputs(analyser, run, collect, folder).write(
+        outcome = Outputs(analyser, run, collect, folder, recounted).write(
             scratch,
             lambda entry: RecordFiles(homes[entry["stem"]], entry["stem"]).load(),
             Album(scratch, files),

@@ -1,7 +1,7 @@
 """From a run's records, through its decisions, to its tables, statistics and report."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -46,13 +46,18 @@ class Outputs:
     """Records are read one at a time, so memory is flat unless the tables are `collected`."""
 
     def __init__(
-        self, analyser: type[Analyser[Any]], run: Run, collect: bool, folder: Path | None = None
+        self,
+        analyser: type[Analyser[Any]],
+        run: Run,
+        collect: bool,
+        folder: Path | None = None,
+        recounted: Collection[str] = (),
     ) -> None:
         """`folder` is where a person may have edited masks, or answered an audit."""
         self.package, self.run, self.collect = analyser.package, run, collect
-        self._another = partial(Outputs, analyser, run, False, folder)
+        self._another = partial(Outputs, analyser, run, False, folder, recounted)
         self.tabulator = analyser.tabulator(run)
-        self.review = Review(run["review"], self.tabulator, folder)
+        self.review = Review(run["review"], self.tabulator, folder, recounted)
         self.tabulator.rejected = self.review.rejected
         self.log = folder and ReviewLog(folder, run)
         self.history = self.log.history() if self.log else []

@@ -151,7 +151,8 @@ def test_a_review_needs_no_image_and_keeps_the_original_calls(screen, tmp_path):
         :2
     ]
     (tmp_path / "review.csv").write_text(
-        f"field;nucleus;replicate;well;Decision\nf1;{first};;;Normal\nf1;{second};;;reject\nf2;;;;reject\n;;2;a2;reject\n"
+        decisions
+        := f"field;nucleus;replicate;well;Decision\nf1;{first};;;Normal\nf1;{second};;;reject\nf2;;;;reject\n;;2;a2;reject\n"
     )
     printed = run("mitoflow", "report", "out", "--review", "review.csv")
     assert "1 nucleus from micronucleated to normal" in printed
@@ -169,7 +170,9 @@ def test_a_review_needs_no_image_and_keeps_the_original_calls(screen, tmp_path):
     ]
     assert pd.read_csv("out/conditions.csv")["nuclei"].tolist()[:2] == [32, 31]
 
-    (tmp_path / "review.csv").write_text("field,nucleus,decision\n")
+    (tmp_path / "review.csv").write_text(
+        decisions.replace("Normal", "undo").replace("reject", "undo")
+    )
     revise(tmp_path / "out", tmp_path / "review.csv")
     assert tables(tmp_path / "out") == original
 
