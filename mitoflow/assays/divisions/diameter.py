@@ -11,7 +11,7 @@ import numpy as np
 from mitoflow.assays.divisions.contrast import WORKING_DIAMETER, levelled, luminance
 from mitoflow.assays.divisions.detector import Detector
 from mitoflow.assays.divisions.events import Extent
-from mitoflow.assays.divisions.scans import SCORE, SIZE, scan
+from mitoflow.assays.divisions.scans import SCORE, SIZE, Scan, scan
 from mitoflow.assays.divisions.windows import frame_step, to_working
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
@@ -46,6 +46,15 @@ class Survey:
         low, high = USUAL_MICRONS
         return 1 if not self.pixel_size or low <= size * self.pixel_size <= high else IMPLAUSIBLE
 
+    def add(self, found: Scan) -> None:
+        # A stretch's last frames are seen again in the next.
+        events = found.events[found.events[:, 0] <= len(found.moments) - OVERLAP]
+        sizes = events[events[:, SCORE] >= CONFIDENT, SIZE].tolist()
+        self.divisions += [(size, self.weight(size)) for size in sizes]
+        sizes = found.cells[found.cells[:, 0] >= CONFIDENT, 1].tolist()
+        self.rounded += [(size, self.weight(size)) for size in sizes]
+        self.cells_seen |= any(moment.covered for moment in found.moments)
+
     def of_divisions(self, fewest: float = FEWEST) -> float | None:
         return _agreed(self.divisions, fewest)
 
@@ -62,8 +71,8 @@ def surveyed(sources: Sequence[Source], detector: Detector, cores: int) -> Surve
     for stretch in (stretch for turn in turns for stretch in turn if stretch is not None):
         # A scale at which hardly a cell fits in the frame can show nothing.
         trials = TRIALS[min(stretch.shape[1:]) > 2 * TRIALS].tolist()
-        for _ in in_parallel(partial(_look, survey, stretch, detector), trials, cores):
-            pass
+        for found in in_parallel(partial(_scanned, stretch, detector), trials, cores):
+            survey.add(found)
         work, frames = work + stretch.size, frames + len(stretch)
         if survey.of_divisions(ENOUGH) or work > MOST_WORK or frames > MOST_FRAMES:
             break
@@ -82,20 +91,13 @@ def _stretches(source: Source, detector: Detector, cores: int) -> Iterator[Array
             start, length = start + length - OVERLAP, min(2 * length, longest)
 
 
-def _look(survey: Survey, stretch: Array, detector: Detector, trial: float) -> None:
+def _scanned(stretch: Array, detector: Detector, trial: float) -> Scan:
     """Where enlarging makes the frames too large, their middle stands for the whole."""
     shape = np.array(stretch.shape[1:])
     part = min(1, trial / WORKING_DIAMETER * (MOST_PIXELS / shape.prod()) ** 0.5)
     top, left = (shape * (1 - part) / 2).astype(int)
     middle = stretch[:, top : shape[0] - top, left : shape[1] - left]
-    found = scan(Movie.of(middle), Extent(range(len(middle)), middle.shape[1:], trial), detector, 1)
-    # The stretch's last frames are seen again in the next.
-    events = found.events[found.events[:, 0] <= len(stretch) - OVERLAP]
-    sizes = events[events[:, SCORE] >= CONFIDENT, SIZE].tolist()
-    survey.divisions += [(size, survey.weight(size)) for size in sizes]
-    sizes = found.cells[found.cells[:, 0] >= CONFIDENT, 1].tolist()
-    survey.rounded += [(size, survey.weight(size)) for size in sizes]
-    survey.cells_seen |= any(moment.covered for moment in found.moments)
+    return scan(Movie.of(middle), Extent(range(len(middle)), middle.shape[1:], trial), detector, 1)
 
 
 def _agreed(votes: list[tuple[float, float]], fewest: float) -> float | None:

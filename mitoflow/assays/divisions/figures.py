@@ -11,7 +11,7 @@ from mitoflow.assays.divisions.rates import Units
 from mitoflow.assays.divisions.scans import Scan
 from mitoflow.imaging import Array
 from mitoflow.imaging.resample import resize, scaled_shape
-from mitoflow.reports.embedding import data_uri
+from mitoflow.reports import links
 from mitoflow.reports.figures import figure, group_lines
 from mitoflow.reports.pictures import jpeg
 from mitoflow.reports.views import Plane
@@ -57,7 +57,7 @@ def ruler(frame: Array) -> bytes:
     return jpeg(picture)
 
 
-def over_time(path: Path, frames: pd.DataFrame, groups: Mapping[str, str], wound: bool) -> str:
+def over_time(path: Path, frames: pd.DataFrame, groups: Mapping[str, str], wound: bool) -> None:
     timed = frames["minutes"].notna().all()
     frames = frames.assign(
         when=frames["minutes"] / 60 if timed else frames["frame"],
@@ -72,12 +72,11 @@ def over_time(path: Path, frames: pd.DataFrame, groups: Mapping[str, str], wound
                 (groups[name], movie["when"], movie[column])
                 for name, movie in frames.groupby("field", sort=False)
             ]
-            group_lines(axes, lines, legend=axes is row[-1])
+            group_lines(axes, lines, legend=axes is row[-1], link=links.condition)
             axes.set(xlabel="Hours" if timed else "Frame", ylabel=title)
-    return data_uri(path)
 
 
-def by_distance(path: Path, bands: pd.DataFrame, groups: Mapping[str, str], units: Units) -> str:
+def by_distance(path: Path, bands: pd.DataFrame, groups: Mapping[str, str], units: Units) -> None:
     rated = bands["exposure"].notna().any()
     bands = bands[bands["exposure"] > 0] if rated else bands.dropna(subset="distance_to")
     pooled = bands.groupby([bands["field"].map(groups), "distance_from"], sort=False)
@@ -89,11 +88,10 @@ def by_distance(path: Path, bands: pd.DataFrame, groups: Mapping[str, str], unit
             (name, by_band.sort_index().index.get_level_values(1), by_band.sort_index())
             for name, by_band in values.groupby(level=0, sort=False)
         ]
-        group_lines(axes, lines, marker="o")
+        group_lines(axes, lines, link=links.condition, marker="o")
         title = f"Divisions per {units.exposure}" if rated else "Divisions"
         axes.set(
             xlabel=f"Distance from the edge, at least ({units.length})",
             ylabel=title,
             ylim=(0, None),
         )
-    return data_uri(path)

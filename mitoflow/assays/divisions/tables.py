@@ -107,21 +107,21 @@ class DivisionTabulator(Tabulator):
         ]
 
     def page(self, fields: pd.DataFrame, summary: Summary, album: Album) -> dict[str, Any]:
-        groups = {entry["name"]: group_of(entry["design"]) for entry in self.run["fields"]}
-        folder = album.folder / "figures"
-        drawn = [figures.over_time(folder / "time.svg", _joined(self.frames), groups, self.wound)]
+        groups = {name: group_of(design) for name, design in self.designs.items()}
+        folder, banded = album.folder / "figures", False
+        frames = _joined(self.frames)
+        frames = frames[~frames["field"].isin(self.rejected)]
+        figures.over_time(folder / "time.svg", frames, groups, self.wound)
         if self.wound:
             bands = _joined(self.bands)
             bands = bands[~bands["field"].isin(self.rejected)]
-            if len(bands):
-                drawn.append(
-                    figures.by_distance(folder / "distance.svg", bands, groups, self.units)
-                )
+            if banded := len(bands) > 0:
+                figures.by_distance(folder / "distance.svg", bands, groups, self.units)
         maps = {
             entry["name"]: album.stored(picture_name(entry["stem"], "map"))
             for entry in self.run["fields"]
         }
-        return {"drawn": drawn, "maps": maps}
+        return {"banded": banded, "maps": maps}
 
 
 def _strip(event: Row, extent: Extent, numbered: bool) -> Strip | None:
