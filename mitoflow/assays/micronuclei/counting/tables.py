@@ -182,13 +182,7 @@ class CountTabulator(Tabulator):
             causes.setdefault(key, {}).setdefault(measure, []).append(cause)
         sums = (*COUNTS, "scored", *distribution.BINS)
         summary = summarise(pooled, measures, control, self.settings, sums, causes)
-        self.conclusions, self._tables = conclude(
-            self.run,
-            pooled,
-            summary,
-            lambda some: summarise(some, measures[:1], control),
-            self.settings,
-        )
+        self.conclusions, self._tables = conclude(self.run, fields, summary, self.settings)
         self._tables["distribution"] = distribution.distribution(summary.replicates)
         return replace(
             summary,
