@@ -1,10 +1,12 @@
 """Which of a field's files are the wanted channels."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from pathlib import Path
 from shlex import quote
 
 from mitoflow.errors import MitoflowError
@@ -46,7 +48,7 @@ class Chooser:
         stacks = _split(families)
         partners = {_rest(s[0], second): s for s, _ in stacks if second and fits(s[0], second)}
         marker_files = {
-            wanted: {_rest(s[0], wanted): s for s, _ in stacks if fits(s[0], wanted)}
+            wanted: _partners([stack for stack, _ in stacks], first, wanted)
             for wanted in self.selection.markers.values()
             if not wanted.isdecimal()
         }
@@ -61,7 +63,7 @@ class Chooser:
                 else:
                     found.fault = f"no file beside it fits {second}"
             for name, wanted in self.selection.markers.items():
-                apart = marker_files.get(wanted, {}).get(_rest(stack[0], first))
+                apart = marker_files.get(wanted, {}).get(stack[0].path)
                 if marker := self.marker_among(files, wanted) or apart:
                     found.markers[name] = marker
                 else:
@@ -197,6 +199,27 @@ def _dna_hits(texts: Sequence[str]) -> list[bool]:
 
 def _split(families: Sequence[FileSet]) -> list[tuple[Stack, FileSet]]:
     return [(stack, files) for files in families if not files.whole for stack in files.stacks]
+
+
+def _partners(stacks: Sequence[Stack], first: str, wanted: str) -> dict[Path, Stack]:
+    """By each file that fits `first`, its field's file that fits `wanted`."""
+    firsts, others = ([s for s in stacks if fits(s[0], pattern)] for pattern in (first, wanted))
+    by_rest = {_rest(stack[0], wanted): stack for stack in others}
+    by_field = defaultdict(list)
+    if {s[0].path.parent for s in firsts}.isdisjoint(s[0].path.parent for s in others):
+        for stack in others:  # each channel has a folder, and the names may differ too
+            by_field[_without_channel(stack[0])].append(stack)
+    partners = {}
+    for name in (stack[0] for stack in firsts):
+        alike = by_field[_without_channel(name)]
+        if partner := by_rest.get(_rest(name, first)) or (len(alike) == 1 and alike[0]):
+            partners[name.path] = partner
+    return partners
+
+
+def _without_channel(name: FileName) -> tuple[Path, str]:
+    stem = re.sub(r"(?<![a-z])(ch?|w)\d+", "", name.path.stem, flags=re.IGNORECASE)
+    return name.path.parent.parent, stem
 
 
 def fits(name: FileName, pattern: str) -> bool:

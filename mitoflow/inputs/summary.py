@@ -21,7 +21,7 @@ def summarise(
     if sources:
         if selection.movies:
             line += f" of {_counted({len(s.planes) * s.scene.times for s in sources}, 'frame')}"
-        elif len(times := {source.design.get("time") for source in sources} - {None}) > 1:
+        elif len(times := _times(sources)) > 1:
             line += f" over {len(times)} time points"
         planes = {len(source.planes[0][0]) * source.scene.depth for source in sources}
         line += f", {_counted(planes, 'plane')}"
@@ -43,6 +43,11 @@ def summarise(
         if paths
     ]
     return f"{line}. Passed over: {'; '.join(passed)}." if passed else f"{line}."
+
+
+def _times(sources: Sequence[Source]) -> set[str]:
+    treated = (source.design for source in sources if source.design.get("role") != "start")
+    return {design["time"] for design in treated if "time" in design}
 
 
 def _examples(paths: Sequence[Path]) -> str:

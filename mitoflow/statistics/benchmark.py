@@ -94,7 +94,7 @@ def benchmark(doses: Array, events: Array, totals: Array, blocks: Array) -> Benc
 
 
 def _fit(doses: Array, events: Array, totals: Array, blocks: Array) -> Benchmark | None:
-    from scipy.special import chdtri, fdtri, xlogy
+    from scipy.special import chdtri, fdtri
 
     levels, level = np.unique(doses, return_inverse=True)
     block = np.unique(blocks, return_inverse=True)[1]
@@ -104,7 +104,7 @@ def _fit(doses: Array, events: Array, totals: Array, blocks: Array) -> Benchmark
 
     def log_likelihood(folds: Array) -> Array:
         """Poisson's, with each block's baseline at its best."""
-        return xlogy(by_level, folds).sum(-1) - xlogy(by_block, folds @ exposure).sum(-1)
+        return np.log(folds) @ by_level - np.log(folds @ exposure) @ by_block
 
     free, dispersion, degrees = _free_fit(events, totals, level, block)
     family = Shapes.spanning(levels[1] / highest)
@@ -159,7 +159,7 @@ def _free_fit(events: Array, totals: Array, level: Array, block: Array) -> tuple
     expected = (totals * baselines[block] * folds[level]).clip(1e-9)
     degrees = len(events) - len(folds) - len(baselines) + 1
     pearson = float(np.sum((events - expected) ** 2 / expected))
-    return folds, pearson / degrees if degrees > 0 else 0.0, degrees
+    return folds.clip(1e-12), pearson / degrees if degrees > 0 else 0.0, degrees
 
 
 def _peak(score: Callable[[Array], Array], count: int) -> Array:

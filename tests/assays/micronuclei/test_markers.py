@@ -164,6 +164,7 @@ LAYOUTS = {
     "by stain": (["a_DAPI.tif", "a_cGAS.tif"], ".", {"measure": ["cGAS"]}),
     "by number": (["a_ch1.tif", "a_ch2.tif"], ".", {"dna": "1", "measure": ["cGAS=2"]}),
     "by folder": (["x/a.tif", "y/a.tif"], ".", {"dna": "x/*", "measure": ["cGAS=y/*"]}),
+    "by both": (["x/t1c1.tif", "y/t1c2.tif"], ".", {"dna": "c1", "measure": ["cGAS=c2"]}),
     "beside a sheet's": (["a_DAPI.tif", "a_cGAS.tif"], "image\na_DAPI.tif", {"measure": ["cGAS"]}),
     "in a column": (["a.tif", "z/b.tif"], "image,CGAS\na.tif,z/b.tif", {"measure": ["cGAS"]}),
     "LoadData": (

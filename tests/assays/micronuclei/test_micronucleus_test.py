@@ -58,7 +58,7 @@ def judge(percents, ricc=(0.9, 0.8, 0.6, 0.45), withheld=(), without=(), **chang
     summary = summarise(fields, MEASURES, None, settings, withheld=causes)
     entries = [{"design": row, "fingerprint": ""} for row in rows]
     run = RUN | {"fields": entries, "history": given["history"]}
-    return conclude(run, fields, summary, lambda f: summarise(f, MEASURES, None), settings)[1]
+    return conclude(run, fields, summary, settings)[1]
 
 
 def verdict(*arguments, **options):
@@ -133,6 +133,7 @@ TABLES = {
     "signs": "frequency\n1%\n1.5 %",
     "fractions": "condition,measure,fraction\nDMSO,micronucleated,0.01\nDMSO,mitotic,0.04\n"
     "dmso,micronucleated,0.015\nMMC,micronucleated,0.08",
+    "doses": "compound,dose,percent\nX,0,1\nX,5 µM,9\nX,,1.5",
     "roles": "role,mn,cells,model\nvehicle,20,2000,abcdef\npositive,99,2000,\nvehicle,30,2000,",
 }
 REFUSED = {
@@ -148,7 +149,7 @@ REFUSED = {
 
 @pytest.mark.parametrize("name", TABLES)
 def test_a_history_is_read_as_laboratories_type_it(tmp_path, name):
-    (path := tmp_path / "history.csv").write_text(TABLES[name])
+    (path := tmp_path / "history.csv").write_text(TABLES[name], "utf-8")
     cultures = read_history([path, path], RUN)
     assert [culture["micronucleated"] for culture in cultures] == pytest.approx([20, 30])
     assert [culture["scored"] for culture in cultures] == [2000, 2000]

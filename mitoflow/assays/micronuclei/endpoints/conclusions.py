@@ -1,7 +1,8 @@
 """From a count's summary to its dose curves, historical limits and verdicts."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
@@ -19,11 +20,13 @@ from mitoflow.assays.micronuclei.endpoints.series import (
 from mitoflow.reports.wording import percent
 from mitoflow.results.analysis import Run
 from mitoflow.statistics.benchmark import FEWEST_DOSES
+from mitoflow.statistics.comparisons import Comparisons
 from mitoflow.statistics.groups import Key, keys_of
 from mitoflow.statistics.inference import Estimate
 from mitoflow.statistics.summary import Summary
 
 MOST_REMARKS = 8
+MOST_SERIES_OF_A_TEST = 24
 
 
 @dataclass(frozen=True)
@@ -59,13 +62,11 @@ def conclude(
     run: Run,
     fields: pd.DataFrame,
     summary: Summary,
-    summarise: Callable[[pd.DataFrame], Summary],
     settings: CountSettings,
 ) -> tuple[Conclusions, dict[str, pd.DataFrame]]:
-    """With their tables. `summarise` compares the micronucleated nuclei of some of the fields."""
+    """With their tables."""
     history = run.get("history")
-    is_test = bool(history) or fields["role"].isin(["positive", "start"]).any()
-    if not is_test and not (fields["dose_value"] > 0).any():
+    if not history and not (fields["dose_value"] > 0).any():
         return Conclusions(), {}
     all_series, cultures, tables = list(dose_series(summary)), cultures_by_group(summary), {}
     curves = [
@@ -75,7 +76,9 @@ def conclude(
     ]
     if curves:
         tables["benchmarks"] = dose_curves.benchmarks(curves)
-    if not is_test:
+    # A screen has positive controls too, and no use for hundreds of verdicts that lack the same.
+    roles = ["start", "positive"] if len(all_series) <= MOST_SERIES_OF_A_TEST else ["start"]
+    if not history and not fields["role"].isin(roles).any():
         return Conclusions(curves), tables
 
     keys = keys_of(fields)
@@ -87,15 +90,11 @@ def conclude(
         tables["history"] = earlier.assign(model=run["model"]["hash"][:12])
         tables["control_limits"] = baselines.limits_table(by_control.values())
 
-    rows, places = micronucleated(summary), fields.groupby(pd.Series(keys, fields.index)).indices
+    rows = micronucleated(summary)
     positives = rows[rows["role"] == "positive"]
 
     def judge(series: Series) -> verdicts.Verdict:
-        def trend(groups: Sequence[Key]) -> Estimate:
-            whole = len(groups) - 1 == series.doses["p_unadjusted"].count()
-            chosen = [place for group in groups for place in places[group]]
-            return _trend(summary if whole else summarise(fields.iloc[chosen]), series.columns)
-
+        trend = partial(_trend, summary, cultures, series)
         own = positives["arm"].isin([series.arm, ""]) & positives["time"].isin([series.time, ""])
         baseline = None if series.vehicle is None else by_control.get(series.vehicle["key"])
         return verdicts.verdict(series, positives[own], baseline, trend, settings)
@@ -107,8 +106,17 @@ def conclude(
     return Conclusions(curves, found, list(by_control.values()) if history else ()), tables
 
 
-def _trend(summary: Summary, series: Mapping[str, str]) -> Estimate:
-    trends = summary.trends[summary.trends["measure"] == MEASURE]
-    for row in trends[(trends[SERIES] == pd.Series(series)).all(axis=1)].itertuples():
-        return Estimate(row.fold_change_per_step, p_value=row.p_unadjusted)
-    return Estimate()
+def _trend(
+    summary: Summary, cultures: Mapping[Key, pd.DataFrame], series: Series, groups: Sequence[Key]
+) -> Estimate:
+    """That of `trends.csv`, unless it runs over more concentrations than these `groups`."""
+    if len(groups) - 1 == series.doses["p_unadjusted"].count():
+        trends = summary.trends[summary.trends["measure"] == MEASURE]
+        rows = trends[(trends[SERIES] == pd.Series(series.columns)).all(axis=1)].to_dict("records")
+    else:
+        chosen = pd.concat([cultures[group] for group in groups], ignore_index=True)
+        controls = dict.fromkeys(groups, groups[0])
+        rows = Comparisons(chosen, summary.measures[0], controls).trends(set())
+    if not rows:
+        return Estimate()
+    return Estimate(rows[0]["fold_change_per_step"], p_value=rows[0]["p_unadjusted"])

@@ -8,6 +8,7 @@ from mitoflow.errors import MitoflowError
 from mitoflow.results.analysis import Run
 from mitoflow.statistics.columns import arm_columns
 from mitoflow.statistics.design import comparable, control_names
+from mitoflow.statistics.doses import dose_amount
 from mitoflow.tables import SEPARATORS, Row, read_grids, read_table
 
 _EVENTS = r"(micronucleated|mn|mnc|mnn|mni|(cells|nuclei) with (mn|micronuclei))( cells| nuclei)?"
@@ -26,6 +27,7 @@ HEADERS = {
     "arm": ["arm"],
     "time": ["time"],
     "condition": ["condition|treatment|compound"],
+    "dose": [r"(dose|concentration)( ?[(\[].*)?"],
     "role": ["role"],
     "is_control": ["is control"],
     "measure": ["measure"],
@@ -99,6 +101,7 @@ def _vehicle_rows(rows: list[Row], path: Path, run: Run) -> list[Row]:
     if marked := having("role", "vehicle") or having("is_control", "true"):
         return marked
     rows = having("role", "")
+    rows = [row for row in rows if dose_amount(row.cells.get("dose", "")) <= 0] or rows
     conditions = sorted({row.cells.get("condition", "") for row in rows})
     if len(set(map(comparable, conditions))) < 2:
         return rows
