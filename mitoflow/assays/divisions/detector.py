@@ -37,6 +37,8 @@ class Detector:
     def scores(self, around: Surroundings, places: Array, step: int) -> Array:
         """In a movie of close frames, the better of the views at their own pace and at `step`."""
         scores = np.zeros(len(places))
+        if self.viewer.sizes and around.number + 1 not in around.frames:
+            return scores  # the movie ends before any cell is seen to part
         for apart in {1, step} if len(places) else ():
             judged = in_batches(partial(self._judged, around.window(apart)), places, 24)
             scores = np.maximum(scores, judged)

@@ -16,7 +16,7 @@ from mitoflow.assays.divisions.windows import Seen, Surroundings, followed, surr
 from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Movie
 from mitoflow.imaging.resample import squares
-from mitoflow.reports.pictures import jpeg
+from mitoflow.reports.pictures import displayed, jpeg
 from mitoflow.results.workers import in_parallel
 
 STRIP_SIDE = 64
@@ -149,4 +149,4 @@ def _strips(around: Surroundings, places: Array, step: int) -> list[bytes]:
         for seen, moved in followed(around.window(step), places)
         if seen
     ]
-    return [jpeg(strip) for strip in np.concatenate(frames, 2)]
+    return [jpeg(displayed(strip, GREY / 3, 255)) for strip in np.concatenate(frames, 2)]

@@ -67,13 +67,17 @@ def simulated_footage(seed: int, split: str, count: int) -> list[Footage]:
         return list(pool.map(_simulated, seeds, chunksize=10))
 
 
+def wrong_scale(random: np.random.Generator) -> float:
+    return log_uniform(random, *WRONG_SCALES[random.integers(2)])
+
+
 def _simulated(seed: list[int]) -> Footage:
     """Some are at a wrong scale. Nothing in them is a division, so that a scale can be searched."""
     random = np.random.default_rng(seed)
     wrong = random.random() < WRONG_SCALE
     scale = TOLERATED ** random.triangular(-1.15, 0, 1.15)
     if wrong:
-        scale = log_uniform(random, *WRONG_SCALES[random.integers(2)])
+        scale = wrong_scale(random)
     side = SIMULATED_SIDE if scale > 0.5 else SIMULATED_SIDE // 2 + 16
     movie = simulated_movie(random, SIMULATED_FRAMES, side, scale * WORKING_DIAMETER)
     frames = np.stack([levelled(frame, WORKING_DIAMETER).grey for frame in movie.frames])

@@ -1,13 +1,14 @@
 """Augmented examples from footage: a sequence for the judge, and a field for the finder."""
 
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from mitoflow.assays.divisions.contrast import GREY, WORKING_DIAMETER
 from mitoflow.assays.divisions.sequence.detector import SIDE, STRIDE
-from mitoflow.assays.divisions.sequence.footage import Footage
+from mitoflow.assays.divisions.sequence.footage import Footage, wrong_scale
 from mitoflow.assays.divisions.synthetic.movies import Mark
 from mitoflow.assays.divisions.windows import AFTER, BEFORE
 from mitoflow.imaging import Array
@@ -29,6 +30,14 @@ KINDS = {
 NO_DIVISION, SLOWED, CUT_SHORT, DARK_FRAME = 0.2, 0.25, 0.1, 0.03
 
 
+class Shot(NamedTuple):
+    movie: Footage
+    frame: int
+    place: Array  # x, y
+    turn: Array
+    tone: Array
+
+
 class Sampler:
     def __init__(self, footage: list[Footage]) -> None:
         self.footage, random = footage, np.random.default_rng(0)
@@ -45,13 +54,15 @@ class Sampler:
         """The field, its targets, the sequence, and whether that is a division."""
         kind = self.kinds[np.searchsorted(self.weights, random.random())]
         number, frame, x, y = self.places[kind][random.integers(len(self.places[kind]))]
-        movie, place, tone = self.footage[int(number)], np.array([x, y]), _tone(random)
-        field, targets = _field(movie, int(frame), place, tone, random)
-        return (
-            field,
-            targets,
-            *_sequence(movie, int(frame), place, kind == "division", tone, random),
-        )
+        movie = self.footage[int(number)]
+        turn = _turn(random, 1.12 if movie.simulated else 1.35)
+        if rescaled := kind == "wrong scale" and not movie.simulated:
+            turn /= wrong_scale(random)
+        shot = Shot(movie, int(frame), np.array([x, y]), turn, _tone(random))
+        field, targets = _field(shot, random)
+        if rescaled:
+            targets[:4], targets[4] = 0, 1
+        return field, targets, *_sequence(shot, kind == "division", random)
 
 
 def _places(movie: Footage, random: np.random.Generator) -> dict[str, Array]:
@@ -77,6 +88,8 @@ def _places(movie: Footage, random: np.random.Generator) -> dict[str, Array]:
         certain &= points[:, 0] < len(movie.frames) - 2 if movie.simulated else extent.holds(points)
         certain[extent.near(points, possible, *doubt)[:, 0]] = False
         places[kind] = points[certain, :3].astype(float)
+    if not movie.simulated:  # its own cells, to be shown far too large or small
+        places["wrong scale"] = np.vstack([divisions, places["spread"][::20]])
     return places
 
 
@@ -117,14 +130,8 @@ def _recorded(grey: Array, tone: Array, random: np.random.Generator) -> Array:
     return cv2.addWeighted(cv2.LUT(grey, tone), 1, noise, strength, 0, dtype=cv2.CV_8U)
 
 
-def _sequence(
-    movie: Footage,
-    frame: int,
-    place: Array,
-    divides: bool,
-    tone: Array,
-    random: np.random.Generator,
-) -> tuple[Array, bool]:
+def _sequence(shot: Shot, divides: bool, random: np.random.Generator) -> tuple[Array, bool]:
+    movie, frame, place, turn, tone = shot
     times, invented = TIMES, divides and not movie.simulated and random.random() < NO_DIVISION
     if invented:
         divides, times = False, _without_dividing(random)
@@ -139,7 +146,6 @@ def _sequence(
     if random.random() < DARK_FRAME:
         shown[(BEFORE + random.integers(1, len(TIMES))) % len(TIMES)] = False
 
-    turn = _turn(random, 1.12 if movie.simulated else 1.35)
     tremor = random.normal(0, 1.5 * random.random() ** 2, (len(TIMES), 2))
     centres = place + random.uniform(-3, 3, 2) - movie.offsets[frame] + tremor
     views = np.full((len(TIMES), SIDE, SIDE), GREY, np.uint8)
@@ -158,11 +164,9 @@ def _without_dividing(random: np.random.Generator) -> Array:
     return (random.integers(2) - np.abs(TIMES)).clip(-BEFORE, 0)
 
 
-def _field(
-    movie: Footage, frame: int, place: Array, tone: Array, random: np.random.Generator
-) -> tuple[Array, Array]:
+def _field(shot: Shot, random: np.random.Generator) -> tuple[Array, Array]:
     """The halved view, and (5, Y, X): is it a cell, its offsets and size, and is that known."""
-    turn = _turn(random, 1.12 if movie.simulated else 1.35)
+    movie, frame, place, turn, tone = shot
     centre = place + random.uniform(-24, 24, 2)
     view = _recorded(_view(movie.frames[frame], centre, turn, FIELD), tone, random)
     (a, b), (c, d) = turn
