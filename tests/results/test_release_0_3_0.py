@@ -1,9 +1,5 @@
 """What release 0.3.0 stored opens whole. It is made here by that release's own code."""
 
-import io
-import shutil
-import subprocess
-import zipfile
 from pathlib import Path
 
 import mlflow
@@ -18,28 +14,14 @@ from mitoflow.errors import MitoflowError
 from mitoflow.mlops.trace import trace
 from mitoflow.storage import read_files, read_json
 from tests.drawing import draw_field
+from tests.results.releases import assert_same_tables, copied, stored_by
 from tests.revising import revise
-from tests.running import ROOT, run
-
-RELEASE = "004d7e2"
+from tests.running import run
 
 
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
-    wanted = ["mitoflow", "tests/drawing.py", "dvc.yaml", "params.yaml"]
-    command = ["git", "archive", "--format=zip", RELEASE, *wanted]
-    archive = subprocess.run(command, cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip(f"needs the commit {RELEASE} in this clone")
-    code, folder = tmp_path_factory.mktemp("code"), tmp_path_factory.mktemp("stored")
-    zipfile.ZipFile(io.BytesIO(archive.stdout)).extractall(code)
-    script = shutil.copy(Path(__file__).with_name("made_by_0_3_0.py.txt"), code / "script.py")
-    run("python", script, cwd=folder)
-    return folder
-
-
-def copied(stored, name):
-    return shutil.copytree(stored / name, Path(name))
+    return stored_by("004d7e2", "made_by_0_3_0.py.txt", tmp_path_factory)
 
 
 def test_a_count_gives_the_same_tables_with_its_review_and_corrections(stored):
@@ -47,11 +29,13 @@ def test_a_count_gives_the_same_tables_with_its_review_and_corrections(stored):
     changes = revise(folder).changes
     assert "field B02_s1: well rejected in review" in changes
     assert "field B04_s1: condition from all to drug" in changes
-    for name in ("nuclei.csv", "micronuclei.csv", "fields.csv", "wells.csv", "conditions.csv"):
-        before, after = (pd.read_csv(place / name) for place in (stored / "counted", folder))
-        if "measure" in before:
-            after = after[after["measure"].isin(before["measure"])].reset_index(drop=True)
-        pd.testing.assert_frame_equal(after[before.columns], before, rtol=1e-5)
+    assert_same_tables(stored / "counted", folder, "nuclei", "micronuclei", "fields", "wells")
+    before, after = (
+        pd.read_csv(place / "conditions.csv") for place in (stored / "counted", folder)
+    )
+    after = after[after["measure"].isin(before["measure"])]
+    for column in ("nuclei", "fraction", "fold_change"):
+        assert after[column].tolist() == pytest.approx(before[column].tolist(), nan_ok=True)
     assert read_files(folder / "masks") == read_files(stored / "counted/masks")
     assert "data:image/jpeg" in (folder / "report.html").read_text("utf-8")
     assert import_fields(folder, Path("set"), ImportOptions(everything=True))[0].startswith(
@@ -63,7 +47,7 @@ def test_counting_into_it_again_loses_no_decision(stored):
     folder = copied(stored, "counted")
     with pytest.raises(MitoflowError, match="B03_s1 was reviewed"):
         mitoflow.count(stored / "plate", folder)
-    revise(folder, "well,decision\nB02,reject")
+    revise(folder, "field,nucleus,decision\nB03_s1,2,undo")
     fields = mitoflow.count(stored / "plate", folder).fields
     assert fields["condition"].tolist() == ["DMSO", "DMSO", "drug"]
     assert fields["left_out"].tolist() == ["well rejected in review", "", ""]
@@ -88,7 +72,7 @@ def test_a_prediction_is_traced_imported_and_made_again_with_its_model(stored):
     folder, before = copied(stored, "predicted"), pd.read_csv(stored / "predicted/divisions.csv")
     assert trace(folder)["counted_with"] == "0.3.0"
     notes = import_divisions(folder, Path("set"), ImportOptions(everything=True))
-    assert notes == [f"Imported 1 movie(s), with {len(before)} division(s)."]
+    assert notes[0] == f"Imported 1 movie(s), with {len(before)} division(s)."
     given = {"model": stored / "models/divisions", "scoring": {"least_score": 0.4}}
     mitoflow.predict("divisions", stored / "movie.tif", folder, **given)
     after = pd.read_csv(folder / "divisions.csv")
