@@ -24,7 +24,7 @@ def workspace_with(root, assay, **section):
     return workspace
 
 
-def trained(workspace, assay, name=None, **changes):
+def trained(workspace, assay, name=None, start=None, **changes):
     """The model, and its scores on the test split."""
     method = Method.named(assay, name)
     patches = workspace.artifact(method, "patches")
@@ -34,7 +34,7 @@ def trained(workspace, assay, name=None, **changes):
     settings = type(settings)(**settings.model_dump(exclude_unset=True) | changes)
     folder = fresh_folder(workspace.artifact(method, "model"))
     if isinstance(settings, LoopSettings):
-        task = method.task(patches, settings, None)
+        task = method.task(patches, settings, start)
         *_, last = fit(task, settings)
         described = task.export(last.network.eval(), folder)
     else:
