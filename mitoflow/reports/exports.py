@@ -16,7 +16,7 @@ TABLES = ("wells", "replicates", "conditions", "trends")
 WORKBOOK = "summary.xlsx"
 LEADING_SHEETS = ("conditions", "trends", "replicates", "wells")
 MOST_ROWS, MOST_COLUMNS, LONGEST_NAME = 1_048_575, 16_384, 31  # Excel's
-MOST_FIELDS = 5000  # beyond it, a worksheet of them takes longer than all the statistics
+MOST_DETAIL = 2000  # rows of wells or fields; more would take longer than all the statistics
 
 
 def write_frame(path: Path, table: pd.DataFrame) -> None:
@@ -97,10 +97,11 @@ def write_workbook(path: Path, sheets: Mapping[str, pd.DataFrame], notes: Sequen
 
     wanted = {"notes": pd.DataFrame({"note": notes})}
     wanted |= {name: sheets[name] for name in (*LEADING_SHEETS, *sheets)}
-    if len(wanted["fields"]) > MOST_FIELDS:
-        del wanted["fields"]
-    options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
-    with replacing(path) as scratch, Workbook(scratch, options | {"constant_memory": True}) as book:
+    for name in ("wells", "fields"):
+        if len(wanted[name]) > MOST_DETAIL:
+            del wanted[name]
+    options = {"constant_memory": True, "nan_inf_to_errors": True}
+    with replacing(path) as scratch, Workbook(scratch, options) as book:
         bold, names = book.add_format({"bold": True}), set[str]()
         for name, table in wanted.items():
             if not 0 < len(table) <= MOST_ROWS or table.shape[1] > MOST_COLUMNS:
@@ -111,11 +112,12 @@ def write_workbook(path: Path, sheets: Mapping[str, pd.DataFrame], notes: Sequen
             sheet = book.add_worksheet(name)
             sheet.freeze_panes(1, 0)
             sheet.set_column(0, table.shape[1] - 1, 120 if name == "notes" else 15)
-            sheet.write_row(0, 0, list(table.columns), bold)
+            for column, header in enumerate(table.columns):
+                sheet.write_string(0, column, str(header), bold)
             cells = table.astype(object).where(table.notna(), "").to_numpy().tolist()
+            # `write` is slow, and would take `{=…}` for a formula.
+            writers = {str: sheet.write_string, float: sheet.write_number, int: sheet.write_number}
             for line, row in enumerate(cells, 1):
                 for column, cell in enumerate(row):
-                    if cell != "":  # `write` would take `{=…}` for a formula
-                        (sheet.write_string if isinstance(cell, str) else sheet.write)(
-                            line, column, cell
-                        )
+                    if cell != "":
+                        writers.get(type(cell), sheet.write)(line, column, cell)

@@ -72,7 +72,7 @@ def level_limits(means: Means, variation: Variation) -> tuple[Array, Array]:
         shared = Z**2 * np.sum(means.shifts**2, axis=1)
         return (value + side * np.sqrt((end - value) ** 2 + shared)).clip(0, top).round(14)
 
-    low, high = _wilson(value, means.size) if means.binomial else _garwood(value, means.size)
+    low, high = _wilson(value, means.size) if means.binomial else _byar(value, means.size)
     return np.minimum(limit(low, -1), value), np.maximum(limit(high, 1), value)
 
 
@@ -83,11 +83,14 @@ def _wilson(value: Array, size: Array) -> tuple[Array, Array]:
     return centre - half, centre + half
 
 
-def _garwood(value: Array, size: Array) -> tuple[Array, Array]:
-    from scipy.special import gammaincinv
+def _byar(value: Array, size: Array) -> tuple[Array, Array]:
+    """Close to the exact Poisson interval, which would need SciPy for every run."""
 
-    low = np.nan_to_num(gammaincinv(value * size, ALPHA / 2))
-    return low / size, gammaincinv(value * size + 1, 1 - ALPHA / 2) / size
+    def limit(events: Array, side: int) -> Array:
+        events = np.maximum(events, 1e-9)
+        return np.maximum(0, events * (1 - 1 / (9 * events) + side * Z / (3 * events**0.5)) ** 3)
+
+    return limit(value * size, -1) / size, limit(value * size + 1, 1) / size
 
 
 def fold_tests(treated: Means, control: Means, variation: Variation) -> tuple[Array, Array, Array]:

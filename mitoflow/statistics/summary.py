@@ -113,6 +113,8 @@ def summarise(
         trends[-1]["p_value"] = holm(trends[-1]["p_unadjusted"].to_numpy(float))
 
     table = pd.concat(conditions, ignore_index=True)
+    partial = {measure.counted for measure in measures if table[measure.counted].hasnans}
+    table = table.astype(dict.fromkeys(partial, "Int64"))
     levels = [name for measure in measures for name in (measure.counted, measure.quantity)]
     columns = [*GROUP, "measure", "replicates", *dict.fromkeys(levels), *COMPARED, *judged]
     return Summary(
@@ -188,6 +190,8 @@ def _conditions(
     table["p_value"] = holm(table["p_unadjusted"].to_numpy(float))
 
     of_nuclei = measure.per == "nucleus" if measure.per else measure.counted == "nuclei"
+    if measure.per == "nucleus":
+        table["nuclei"] = table["total"].astype(int)
     untested = (table["comparison"] != "") & table["p_value"].isna()
     observed = table["observed"].clip(0, None if measure.per else 1)
     flags = {

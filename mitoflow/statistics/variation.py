@@ -14,9 +14,9 @@ from mitoflow.statistics.cultures import Cultures
 # The log of the whole variance over that of counting. A flat prior on it gives Student's t.
 LOG_DISPERSIONS = np.linspace(0, 1, 96) ** 2 * np.log(1e6)
 FLAT_PRIOR = np.gradient(LOG_DISPERSIONS)
-# The prior's mass on counting error alone, over the degrees of freedom: the most that keeps false
-# positives under 6% however much cultures really differ.
-COUNTING_ALONE = 3.5
+# The prior's mass on counting error alone, over the degrees of freedom: more gives power, and this
+# much keeps false positives near 6% at worst, however much cultures really differ.
+COUNTING_ALONE = 3.65
 # Days differ at least as much as cultures do, so days that agree are evidence too. It gets this
 # weight, since in full it doubles the false positives where days add nothing.
 DAYS_WEIGHT = 0.15
