@@ -63,3 +63,42 @@ def browser():
     flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    """A Selenium driver, with no network. What it downloads lands in its `downloads`."""
+    from selenium import webdriver
+
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    tools = Path(__file__).parents[1] / ".tools/page/bin"
+    geckodriver = shutil.which("geckodriver") or shutil.which("geckodriver", path=tools)
+    if not (program and geckodriver):
+        pytest.skip("needs Firefox and geckodriver on the PATH")
+    options, downloads = webdriver.FirefoxOptions(), tmp_path_factory.mktemp("downloads")
+    options.binary_location = program
+    for argument in ("--headless", "--width=1366", "--height=850"):
+        options.add_argument(argument)
+    preferences = {
+        "network.dns.disabled": True,
+        "network.proxy.type": 0,
+        "network.captive-portal-service.enabled": False,
+        "network.connectivity-service.enabled": False,
+        "datareporting.policy.dataSubmissionEnabled": False,
+        "dom.push.connection.enabled": False,
+        "dom.ipc.processPrelaunch.enabled": False,
+        "browser.download.folderList": 2,
+        "browser.download.dir": str(downloads),
+        "browser.download.alwaysOpenPanel": False,
+        "browser.download.viewableInternally.enabledTypes": "",
+    }
+    for name, value in preferences.items():
+        options.set_preference(name, value)
+    environment = os.environ | {"MOZ_DISABLE_NONLOCAL_CONNECTIONS": "1"}
+    # With a driver's path, Selenium neither downloads one nor sends statistics.
+    with webdriver.Firefox(
+        options, webdriver.FirefoxService(geckodriver, env=environment)
+    ) as driver:
+        driver.downloads = downloads
+        driver.implicitly_wait(30)
+        yield driver
