@@ -85,7 +85,8 @@ class Durations:
     def _pooled(self) -> Estimate:
         if not len(self.times):
             return Estimate()
-        median, (low, high) = (f(self.times, self.ended) for f in (median_duration, median_limits))
+        median = median_duration(self.times, self.ended)
+        low, high = median_limits(self.times, self.ended)
         half_step = self.resolution / 2
         low, high = np.fmin(low, max(median - half_step, 0)), np.maximum(high, median + half_step)
         return Estimate(median, float(low), float(high))
@@ -105,7 +106,8 @@ def _widened(pooled: Estimate, samples: list[Array]) -> Estimate:
     if not (samples and pooled.low > 0 and pooled.value > 0):
         return pooled
     below, above = np.log([pooled.value / pooled.low, pooled.high / pooled.value])
-    explained = (np.nanmean([below, above]) / Z) ** 2
+    # The shorter arm, since the steps of the curve stretch the other.
+    explained = (np.nanmin([below, above]) / Z) ** 2
     excess = max(0, sum(sample.var(ddof=1) / len(sample) for sample in samples) - explained)
     more = t_975(sum(len(sample) - 1 for sample in samples)) * np.sqrt(excess)
     low, high = pooled.value * np.exp([-np.hypot(below, more), np.hypot(above, more)])

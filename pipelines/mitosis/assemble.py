@@ -44,7 +44,9 @@ def resting_crops(raw: Path) -> Iterator[Crop]:
             if split == "test":
                 continue
             field = value_hash(item["image"].relative_to(raw).as_posix())[:12]
-            crops = Crops.of(pd.DataFrame([item | {"root": raw}]), NUCLEI_PER_FIELD)
+            crops = Crops.of(
+                pd.DataFrame([item | {"root": raw, "dataset": dataset}]), NUCLEI_PER_FIELD
+            )
             for index in np.flatnonzero(np.isin(crops.kinds, ("plain", "dim"))):
                 frames = crops.pixels[index, None].astype(np.float32)
                 labelled = Labelled(frames, ["interphase"], None, DIAMETER)

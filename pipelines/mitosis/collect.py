@@ -19,7 +19,7 @@ def scores(raw: Path, model: Path) -> dict[str, Any]:
         "h2b-movie": movies.on_h2b_movie(raw / "mitosis/h2b-movie", model),
         "h2b-crops": stills.on_stages(raw / "mitosis/h2b-crops", classifier),
         "boyd": stills.on_phenotypes(raw / "micronuclei/boyd", classifier),
-        "mitocheck": stills.on_phenotypes(raw / "micronuclei/mitocheck", classifier),
+        "mitocheck": stills.on_phenotypes(raw / "micronuclei/mitocheck", classifier, model),
     }
 
 

@@ -1,5 +1,6 @@
 """A model on single labelled crops, where time cannot help it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import mitoflow
 from mitoflow.assays.micronuclei.labels.layouts import items
 from mitoflow.assays.micronuclei.labels.truth import read_truth
 from mitoflow.assays.mitosis import crops, wide_crops
@@ -14,11 +16,12 @@ from mitoflow.assays.mitosis.classifier import Classifier
 from mitoflow.assays.mitosis.layouts import sequences
 from mitoflow.assays.mitosis.stages import AS_THREE, DEAD, SIX, THREE
 from mitoflow.imaging import Array
-from mitoflow.nuclei.cutouts import CROP_DIAMETERS
+from mitoflow.nuclei.cutouts import CROP_DIAMETERS, above_background
 from mitoflow.nuclei.phenotypes import PHENOTYPES
 from mitoflow.training.scores import class_scores
 
-AS_PHENOTYPE = dict.fromkeys(SIX, "mitotic") | {SIX[0]: "interphase", DEAD: "dead"}
+MISSED = "missed"
+AS_PHENOTYPE = dict.fromkeys(SIX, "mitotic") | {SIX[0]: "interphase", DEAD: DEAD, MISSED: MISSED}
 
 
 def called(classifier: Classifier, images: Iterable[Array], span: float) -> list[str]:
@@ -29,19 +32,48 @@ def called(classifier: Classifier, images: Iterable[Array], span: float) -> list
     return [classifier.names[stage] for stage in classifier.of_frames(cut).argmax(1)]
 
 
-def on_phenotypes(dataset: Path, classifier: Classifier) -> dict[str, Any]:
-    """For each phenotype of the test crops, the frequency of each call."""
+def in_a_field(images: list[Array], model: Path) -> list[str]:
+    """Laid side by side as a frame of a movie, through segmentation and with no option."""
+    order, side = np.random.default_rng(0).permutation(len(images)), len(images[0])
+    across = int(np.ceil(len(images) ** 0.5))
+    field = np.zeros((across * side,) * 2, np.float32)
+    fade = np.clip(np.minimum(np.arange(side), np.arange(side)[::-1]) / (side / 8), 0, 1)
+    corners = side * np.column_stack(np.divmod(order, across))
+    for image, (top, left) in zip(images, corners, strict=True):
+        field[top : top + side, left : left + side] = above_background(image) * np.outer(fade, fade)
+    field += np.random.default_rng(1).normal(0, 0.01, field.shape)
+    stages = mitoflow.predict("mitosis", field[None], model=model)["stages"]
+    apart = np.linalg.norm(corners[:, None] + side / 2 - stages[["y", "x"]].to_numpy(), axis=2)
+    calls = stages["stage"].to_numpy()[apart.argmin(1)]
+    return np.where(apart.min(1) < side / 4, calls, MISSED).tolist()
+
+
+def as_stacks(images: list[Array], model: Path) -> list[str]:
+    stacks = [image[None] for image in images]
+    tables = mitoflow.predict("mitosis", stacks, model=model, crops=True)
+    calls = tables["stages"].set_index("field")["stage"]
+    return [calls.get(f"array_{number + 1}", MISSED) for number in range(len(images))]
+
+
+def on_phenotypes(
+    dataset: Path, classifier: Classifier, model: Path | None = None
+) -> dict[str, Any]:
+    """For each phenotype of the test crops, the frequency of each call; with a `model`, also
+    through `predict`."""
     rows = [
         item | {"root": dataset.parent}
         for item in items(dataset)
         if item["split"] == "test" and item["phenotype"] in PHENOTYPES
     ]
-    calls = called(classifier, (read_truth(row).image for row in rows), CROP_DIAMETERS)
-    labels = np.array([row["phenotype"] for row in rows])
-    counts = pd.crosstab(labels, np.array([AS_PHENOTYPE[call] for call in calls]))
-    return {
-        label: {"crops": int(row.sum())} | (row / row.sum()).to_dict()
-        for label, row in counts.iterrows()
+    images, labels = [read_truth(row).image for row in rows], [row["phenotype"] for row in rows]
+    ways = {"crops": called(classifier, images, CROP_DIAMETERS)}
+    if model:
+        ways |= {"in_a_field": in_a_field(images, model), "as_stacks": as_stacks(images, model)}
+    return {"labelled": dict(Counter(labels))} | {
+        way: pd.crosstab(
+            np.array(labels), np.array([AS_PHENOTYPE[call] for call in calls]), normalize="index"
+        ).to_dict("index")
+        for way, calls in ways.items()
     }
 
 

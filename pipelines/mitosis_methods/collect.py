@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from mitoflow import __version__
 from mitoflow.assays.contract import Method
 from mitoflow.assays.mitosis.classifier import Classifier
 from mitoflow.assays.mitosis.examples import Examples, gather
@@ -17,9 +18,10 @@ from mitoflow.assays.mitosis.scores import calls
 from mitoflow.assays.mitosis.stages import DEAD, SIX
 from mitoflow.assays.mitosis.train import StageTask
 from mitoflow.mlops.workspace import Workspace
+from mitoflow.storage import read_json
 from mitoflow.training.loop import fit
 from mitoflow.training.scores import class_scores
-from pipelines.results import write_results
+from pipelines.results import method_results, write_results
 
 HERE = Path(__file__).parent
 FOLDS, REPEATS, RATIOS = 5, 3, (0.85, 0.5)
@@ -32,7 +34,7 @@ def part(examples: Examples, chosen: np.ndarray) -> Examples:
 
 def trained(workspace: Workspace, method: Method, training: Examples, seed: int) -> Classifier:
     """With the settings fixed beforehand, to the last step; nothing is chosen here."""
-    changes = {"seed": seed, "reports": 1}
+    changes = read_json(workspace.artifact(method, "tuned.json")) | {"seed": seed, "reports": 1}
     settings = workspace.method_params(method).train.model_copy(update=changes)
     kind: Any = GraphTask if method.name == "graph" else StageTask
     task = kind(training, part(training, np.arange(0, len(training.stages), 9)), settings, 0)
@@ -99,9 +101,9 @@ def main() -> None:
     examples = {
         method.name: wide if method.name == "graph" else close for method in workspace.methods
     }
-    write_results(
-        HERE, compared(workspace, examples, pd.factorize(manifest["group"], sort=True)[0])
-    )
+    groups = pd.factorize(manifest["group"], sort=True)[0]
+    results = method_results(HERE) | compared(workspace, examples, groups)
+    write_results(HERE, {"version": __version__} | results)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
-# Rebuilds every figure in docs/mitosis.md from public data.
+# Compares the four methods of docs/mitosis.md, each trained on `h2b-crops` alone.
 stages:
   fetch:
-    cmd: mitoflow data fetch h2b-crops h2b-movie
+    cmd: mitoflow data fetch h2b-crops
     outs:
       - raw: {cache: false, persist: true}
 
@@ -37,7 +37,7 @@ stages:
         - artifacts/mitosis/${key}: {cache: false}
 
   collect:
-    cmd: cd ../.. && python -m pipelines.mitosis.collect
+    cmd: cd ../.. && python -m pipelines.mitosis_methods.collect
     deps:
       - collect.py
       - artifacts/mitosis/graph

@@ -13,6 +13,7 @@ SIDE = 64
 SPAN = 1.25  # nuclear diameters across a crop
 ALIKE = 1.15  # within this factor of `SIDE`, resampling would only blur the chromatin
 TOP = 200  # the level of the cell's brightest pixel
+SPECK = 3  # px
 EQUALISED_GRAIN = 11.0  # mean step between neighbouring 8-bit pixels; `h2b-crops` has 13 and more
 
 
@@ -47,9 +48,9 @@ def looks_equalised(frames: Array) -> bool:
 def centre_mask(crop: Array) -> Array:
     """The bright object nearest the middle, by Otsu's threshold."""
     smooth = cv2.GaussianBlur(crop.astype(np.float32), (0, 0), len(crop) / 32)
-    count, labels = cv2.connectedComponents((smooth > otsu(smooth)).view(np.uint8))
-    y, x = np.nonzero(labels)
-    if count < 2:
+    _, labels = cv2.connectedComponents((smooth > otsu(smooth)).view(np.uint8))
+    y, x = np.nonzero(labels * (np.bincount(labels.ravel()) > SPECK)[labels])
+    if not len(y):
         return np.zeros(crop.shape, bool)
     nearest = np.hypot(y - crop.shape[0] / 2, x - crop.shape[1] / 2).argmin()
     return labels == labels[y[nearest], x[nearest]]

@@ -111,3 +111,23 @@ def _cautions(timing: Durations, median: Estimate, unit: str) -> list[str]:
     if len(timing.times) < FEW:
         flags.append(f"only {len(timing.times)} seen to start")
     return flags
+
+
+def sentence(row: Row, unit: str) -> str:
+    """A row of the table, in words."""
+
+    def limits(name: str, digits: int) -> str:
+        low, high = (round(row[f"{name}_{side}"], digits) for side in ("low", "high"))
+        if np.isnan(low):
+            return ""
+        return f" (95% CI {low:g} or more)" if np.isnan(high) else f" (95% CI {low:g} to {high:g})"
+
+    median, ratio, lowest = row[f"median_{unit}"], row["duration_ratio"], row["duration_ratio_low"]
+    words = f"mitosis lasted a median of {median:g} {unit}{limits('median', 1)}"
+    parts = [words] if median > 0 else ["no median duration"]
+    if ratio > 0:
+        parts.append(f"{ratio:.2f} times as long as in the control{limits('duration_ratio', 2)}")
+    elif lowest > 1:
+        parts.append(f"but at least {lowest:.1f} times as long as in the control")
+    notes = f" {row['flags'][0].upper()}{row['flags'][1:]}." if row["flags"] else ""
+    return f"{row['condition']}: {', '.join(parts)}.{notes}"

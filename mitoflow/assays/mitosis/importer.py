@@ -73,7 +73,8 @@ def _from_results(source: Path, options: ImportOptions) -> Iterator[tuple[Path, 
     by_field = _read_tracks(path)
     if unknown := set(by_field) - {comparable(entry["name"]) for entry in run["fields"]}:
         raise MitoflowError(f"{path}: no movie is called {min(unknown)!r}")
-    reviewed = {entry["name"]: rest for entry, *rest in reviewed_sources(source, Predictor)[1]}
+    sources = reviewed_sources(source, Predictor)[1]
+    reviewed = {entry["name"]: (record, mitoses) for entry, record, mitoses in sources}
     for entry in run["fields"]:
         # Results of format 1 have no records. A movie that has one and is missing was rejected.
         if "key" in entry and entry["name"] not in reviewed:

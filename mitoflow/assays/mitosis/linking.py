@@ -22,6 +22,9 @@ USUAL_STEP = 0.28  # diameters in ten minutes
 DNA_NOISE = 0.2  # of the logarithm of a nucleus's summed intensity, from frame to frame
 FARTHEST_SHIFT = 4.0  # diameters that the stage may slip between frames
 NEUTRAL = 0.5  # the evidence for each stage, while none is known
+# How readily a nucleus that is resting, mitotic, parted or dead (rows) is next each of those.
+FOLLOWS = np.array([[1, 0.4, 0.1, 0.2], [0.15, 1, 1, 0.5], [1, 0.3, 1, 0.3], [0.1, 0.4, 0.3, 1]])
+Nuclei = tuple[Array, Array, Array]  # places in diameters, rows of the table, and that evidence
 
 
 @dataclass(frozen=True)
@@ -60,15 +63,16 @@ class Linker:
                 nuclei[rows, DNA] /= gain
                 drift, fading = drift + shift, fading * gain
                 missed = number - 1 - shown[ends]
-                pair = _Frames(*((places[r], nuclei[r], evidence[r]) for r in (ends, rows)))
-                for source, *targets in self._chosen(pair, missed):
+                loose, new = ((places[some], nuclei[some], evidence[some]) for some in (ends, rows))
+                for source, *targets in self._chosen(loose, new, missed):
                     following[ends[source]] = rows[targets].tolist()
                     linked.append(ends[source])
             ends = np.append(ends[~np.isin(ends, linked)], rows)
         return following
 
-    def _chosen(self, pair: "_Frames", missed: Array) -> list[list[int]]:
-        (before, earlier, was), (after, later, now) = pair.before, pair.after
+    def _chosen(self, loose: Nuclei, new: Nuclei, missed: Array) -> list[list[int]]:
+        """Each loose end that goes on, with the one or two new nuclei that it becomes."""
+        (before, earlier, was), (after, later, now) = loose, new
         minutes = self.interval * (later[0, FRAME] - earlier[:, FRAME])
         slack = np.sqrt(minutes / 10)
         step = USUAL_STEP * slack.clip(0.7, 2)
@@ -86,7 +90,7 @@ class Linker:
         parting = was[source, mitotic] * now[target, parted]
         # Her sister may be outside the field, or unseen.
         amounts = np.minimum(amount(share, whole), amount(2 * share, whole) + 5 - 3.5 * parting)
-        alike = np.einsum("ij,jk,ik->i", was[source], _FOLLOWS, now[target])
+        alike = np.einsum("ij,jk,ik->i", was[source], FOLLOWS, now[target])
         links = _tailed(distance / step[source] / 2**0.5, 3) + amounts - np.log(alike + 0.03)
         links += MISSED_FRAME * missed[source] - 2 * LOOSE_END
         links[distance > reach[source]] = np.inf
@@ -118,18 +122,6 @@ class Linker:
         return [[source, *sorted({*targets})] for source, *targets in chosen.tolist()]
 
 
-# How readily a nucleus that is resting, mitotic, parted or dead (rows) is next each of those.
-_FOLLOWS = np.array([[1, 0.4, 0.1, 0.2], [0.15, 1, 1, 0.5], [1, 0.3, 1, 0.3], [0.1, 0.4, 0.3, 1]])
-
-
-@dataclass(frozen=True)
-class _Frames:
-    """The loose ends so far and the next frame's nuclei: their places, rows and evidence."""
-
-    before: tuple[Array, Array, Array]
-    after: tuple[Array, Array, Array]
-
-
 def _tailed(deviations: Array, weight: float) -> Array:
     return weight * np.log1p(deviations**2)
 
@@ -151,7 +143,6 @@ def _cheapest(options: Array, costs: Array, sources: int) -> Array:
     nuclei, count, uses = members.max() + 1, len(useful), members[distinct]
     solver = highspy.Highs()
     solver.silent()
-    solver.setOptionValue("threads", 1)
     solver.addRows(nuclei, np.zeros(nuclei), np.ones(nuclei), 0, [], [], [])
     bounds = np.zeros(count), np.ones(count)
     solver.addCols(count, costs[useful], *bounds, len(uses), starts, uses, np.ones(len(uses)))

@@ -19,6 +19,7 @@ ENDED = FATES[:3]
 HALVED, UNDIVIDED = 0.68, 0.8  # of the mother's summed intensity, in one nucleus afterwards
 CLEAR_ANAPHASE = 0.9
 BLEACHING_FRAMES = 25
+LONGEST_UNSEEN = 3  # frames; what began or ended in a longer gap has no known time
 
 
 def episodes(stages: Array, names: Sequence[str]) -> list[tuple[int, int]]:
@@ -106,8 +107,12 @@ def mitoses(lineage: Lineage, names: Sequence[str], last_frame: int) -> list[Mit
         frames_in = np.bincount(stages[before:last], spent, len(names)).tolist()
         times = dict(zip(living_stages(len(names))[1:], frames_in[1:], strict=False))
         start, end = int(frames[first]), int(frames[min(stop, len(stages) - 1)])
+        unseen = np.diff(frames, prepend=frames[0]) - 1  # frames, before each one
+        start_seen = first > 0 and unseen[first] <= (LONGEST_UNSEEN if stop > first else 0)
+        if first < stop < len(stages) and unseen[stop] > LONGEST_UNSEEN:
+            fate, end = "lost", int(frames[stop - 1])
         score = _score(lineage, first, stop, fate, names)
-        rows.append(Mitosis(first, stop, start, end, fate, first > 0, score, times))
+        rows.append(Mitosis(first, stop, start, end, fate, bool(start_seen), score, times))
     return rows
 
 

@@ -8,13 +8,12 @@ import numpy as np
 from mitoflow.assays.mitosis.mitoses import HALVED, UNDIVIDED, episodes, fate_of
 from mitoflow.assays.mitosis.sightings import BORDER, DNA, FRAME
 from mitoflow.assays.mitosis.stages import INTERPHASE, mitotic_stages, parted_stages
-from mitoflow.assays.mitosis.tracking import Track
+from mitoflow.assays.mitosis.tracking import YOUNG, Track
 from mitoflow.imaging import Array
 
 SOMEWHAT_MITOTIC, HALVING_ODDS = 0.15, 30
 # In minutes.
 LAPSE = 45  # no cell leaves mitosis undivided and is back so soon
-YOUNG = 180  # nor does a daughter enter it so soon after her birth
 SHORTEST_FAILURE = 25  # of a mitosis that ends in slippage or death; dying chromatin condenses too
 
 

@@ -105,11 +105,15 @@ class Predictor(Analyser[TrackSettings]):
         return Analysed(record)
 
     def _check(self, source: Source, diameter: float) -> None:
-        if self.ruler.shows_other_stain(scale.frames_of(source.movie, 1)[0], diameter):
+        frames = source.movie.frames(source.movie.spread(3))
+        causes = (
+            self.ruler.why_not_dna(crops.one_stain(f, source.label), diameter) for f in frames
+        )
+        # One frame may be spoilt, so a cause must hold in another too.
+        if (why := next(causes)) and any([*causes] or [why]):
             raise MitoflowError(
-                f"{source.label}: it shows no fluorescent nuclei, but cytoplasm or the halos of "
-                "transmitted light. Choose the channel with --dna; for phase contrast, use "
-                "`predict divisions`"
+                f"{source.label}: shows no fluorescent nuclei: {why}. Name the DNA channel with "
+                "--dna; for phase contrast, use `predict divisions`"
             )
         if diameter < SMALLEST_NUCLEUS:
             raise MitoflowError(

@@ -16,7 +16,7 @@ STAGE_COLUMNS = ("track", "frame", "stage", "probability", "field", "x", "y", "m
 LABEL_COLUMNS = ("field", "track", "parent", "frame", "x", "y", "stage")
 LINEAGE_COLUMNS = ("field", "track", "parent", "lineage", "first_frame", "last_frame")
 AROUND = 3  # frames of a film strip before a mitosis, and after
-LONGEST_STRIP = 16
+LONGEST_STRIP, STRIP_END = 13, 5
 GLIMPSE = 3  # frames; a shorter mitosis out of nowhere is more likely a speck or a fragment
 
 
@@ -119,5 +119,5 @@ def strip_places(first: int, stop: int, length: int) -> Array:
     places = np.arange(first, min(stop, length))
     if len(places) <= LONGEST_STRIP:
         return places
-    middle = np.linspace(6, len(places) - 7, LONGEST_STRIP - 12).astype(int)
-    return np.concatenate([places[:6], places[middle], places[-6:]])
+    middle = np.linspace(STRIP_END - 1, len(places) - STRIP_END - 1, 4).round().astype(int)[1:-1]
+    return np.concatenate([places[:STRIP_END], places[middle], places[-STRIP_END - 1 :]])

@@ -14,34 +14,39 @@ UNKNOWN = ""
 
 
 def stages_as_reviewed(record: Record, mitoses: list[Row], names: Sequence[str]) -> Record:
-    """The record's table of stages. A rejected mitosis leaves none, and a death ends its track."""
+    """The record's table of stages. Those of a rejected mitosis become interphase."""
     table = record["stages"]
     overruled = [row for row in mitoses if row["fate"] != row["original_class"]]
     if not overruled:
         return table
-    stages = np.array(table["stage"], object)
+    stages, columns = np.array(table["stage"], object), _as_arrays(table)
     for mitosis in overruled:
-        for row, stage in _implied(record, mitosis, names).items():
+        for row, stage in _implied(columns, mitosis, names).items():
             stages[row] = stage or (SIX[0] if mitosis["fate"] == REJECTED else stages[row])
-    changed = stages != np.array(table["stage"], object)
-    probabilities = np.where(changed, None, table["probability"])  # type: ignore[call-overload]
+    probabilities = np.array(table["probability"], object)
+    probabilities[stages != np.array(table["stage"], object)] = None
     return table | {"stage": stages.tolist(), "probability": probabilities.tolist()}
 
 
 def decided_stages(record: Record, mitoses: list[Row], names: Sequence[str]) -> dict[int, str]:
     """By row of the table of stages: its label, or `UNKNOWN` where one is only ruled out."""
     labels: dict[int, str] = {}
+    columns = _as_arrays(record["stages"])
     for mitosis in mitoses:
         if mitosis["decided"]:
-            labels |= _implied(record, mitosis, names)
+            labels |= _implied(columns, mitosis, names)
     return labels
 
 
-def _implied(record: Record, mitosis: Row, names: Sequence[str]) -> dict[int, str]:
-    table, fate, called = record["stages"], mitosis["fate"], mitosis["original_class"]
-    frames, stages = np.array(table["frame"]), np.array(table["stage"])
-    track = np.array(table["track"]) == mitosis["track"]
-    family = track | (np.array(table["parent"]) == mitosis["track"])
+def _as_arrays(table: Record) -> dict[str, Array]:
+    numbers = {name: np.array(table[name], float) for name in ("frame", "track", "parent")}
+    return numbers | {"stage": np.array(table["stage"])}
+
+
+def _implied(table: dict[str, Array], mitosis: Row, names: Sequence[str]) -> dict[int, str]:
+    fate, called = mitosis["fate"], mitosis["original_class"]
+    frames, stages, track = table["frame"], table["stage"], table["track"] == mitosis["track"]
+    family = track | (table["parent"] == mitosis["track"])
     shown = family & (frames >= mitosis["start"] - AROUND) & (frames <= mitosis["end"] + AROUND)
     during = track & (frames >= mitosis["start"]) & (frames < mitosis["end"])
     during |= track & (frames == mitosis["end"]) & (called in ("lost", "unfinished"))

@@ -1,4 +1,4 @@
-"""The diameter of an interphase nucleus, which an arrest must not shrink."""
+"""The diameter of an interphase nucleus, which an arrest must not shrink; and whether it is one."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,12 +11,13 @@ from mitoflow.assays.mitosis.wide_crops import without_background
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import disc_diameter
 from mitoflow.imaging.movie import Movie
+from mitoflow.imaging.resample import resize
 from mitoflow.imaging.scale import richest_window
+from mitoflow.nuclei import quality
 from mitoflow.nuclei.cells import CellFinder
 from mitoflow.nuclei.diameter import CONDENSED_SIZE, find_diameter
 from mitoflow.nuclei.locations import locate
-from mitoflow.nuclei.phenotypes import CONDENSED, PhenotypeClassifier, most_probable
-from mitoflow.nuclei.quality import OTHER_STAIN_LIMIT
+from mitoflow.nuclei.phenotypes import CONDENSED, OTHER_STAIN, PhenotypeClassifier, most_probable
 from mitoflow.nuclei.segmenter import Segmenter
 
 QUANTILE = 0.6  # of the interphase nuclei, whose smallest have only just divided
@@ -63,14 +64,19 @@ class Ruler:
         by_chromatin, by_crop = np.median(sizes) / CONDENSED_SIZE, min(frames[0].shape) / USUAL_CROP
         return float(np.sqrt(by_chromatin * by_crop))
 
-    def shows_other_stain(self, frame: Array, diameter: float) -> bool:
-        """Whether what is bright in a frame is cytoplasm, or the halos of transmitted light."""
+    def why_not_dna(self, frame: Array, diameter: float) -> str:
+        """Empty if a frame shows fluorescent nuclei, or nothing."""
         window = richest_window(frame, round(10 * diameter))
         found = locate(window, diameter, self.segmenter)
-        if len(found.area) < 3:
-            return False
         answers = self.phenotypes.at(found.levelled.pixels, found.centres, diameter)
-        return bool(np.average(answers[:, -1], weights=found.area) > OTHER_STAIN_LIMIT)
+        nuclei = {"area": found.area, "intensity": found.total / found.area}
+        distances = quality.ground_distances(found.mask, diameter)
+        imaged = np.ones(distances.shape, bool)
+        if (margin := found.levelled.margin) is not None:
+            imaged = resize(margin.astype(np.float32), distances.shape) == 0
+        return quality.why_not_dna(
+            window, nuclei | {OTHER_STAIN: answers[:, -1]}, distances, imaged
+        )
 
 
 def frames_of(movie: Movie, count: int) -> Array:

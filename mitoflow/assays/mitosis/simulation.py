@@ -19,7 +19,7 @@ from mitoflow.imaging.warps import Warp
 from mitoflow.tables import write_table
 
 BATCH = {"input": "samples.csv", "control": "control"}
-DIAMETER, PITCH, INTERVAL = 32, 84, 5.0
+DIAMETER, PITCH, CROP, INTERVAL = 32, 84, 72, 5.0
 # For each stage, at its start and its end: the half axes along and across the spindle, and grain.
 LOOKS = np.array(
     [
@@ -127,14 +127,14 @@ def simulate(settings: SimulationSettings, dataset: Path, batch: Path) -> None:
                 frames, masks = (
                     np.concatenate(
                         [
-                            squares(frame, place[None, daughter], 48, fill)
+                            squares(frame, place[None, daughter], CROP, fill)
                             for frame, place in zip(stack, cell.places, strict=True)
                         ]
                     )
                     for stack, fill in ((drawn.frames, 200), (drawn.masks, 0))
                 )
                 masks &= (
-                    np.hypot(*np.ogrid[-24:24, -24:24])
+                    np.hypot(*np.ogrid[-CROP // 2 : CROP // 2, -CROP // 2 : CROP // 2])
                     < np.where(cell.stages >= ANAPHASE, 13, 22)[:, None, None]
                 )
                 labelled = Labelled(frames, [SIX[stage] for stage in cell.stages], masks, DIAMETER)

@@ -25,7 +25,9 @@ from mitoflow.statistics.summary import Summary
 
 FATE_COLOURS = ("#0072b2", "#e69f00", "#d55e00", "#8c8c8c", "#cc79a7")
 MOST_ROWS = 600  # of a label matrix
-MOST_MATRICES = 24
+MOST_MATRICES, MOST_SENTENCES = 24, 8
+DOUBTFUL = 0.6
+MOST_BROKEN, FEWEST_LINKS = 0.3, 30
 
 
 class MitosisTabulator(Tabulator):
@@ -45,6 +47,7 @@ class MitosisTabulator(Tabulator):
             "mitoses": [*records.mitosis_columns(self.stages), "mitosis", "original_class"],
         }
         self.mitoses: list[Row] = []
+        self.durations = pd.DataFrame()
         self.matrices: dict[str, list[Array]] = {}  # by movie; of stacks, by condition
 
     def add(self, entry: Entry, record: Record, objects: list[Row]) -> tuple[Row, Tables]:
@@ -74,6 +77,7 @@ class MitosisTabulator(Tabulator):
         shown = record.get("strips") or [((), ())] * len(objects)  # 0.4.0 did not keep these
         return Evidence(
             scores=[row["score"] for row in objects],
+            doubtful=[(row["score"] or 1) < DOUBTFUL for row in objects],
             details={
                 "Track": [row["track"] for row in objects],
                 "Frames": [f"{row['start']} to {row['end']}" for row in objects],
@@ -100,6 +104,11 @@ class MitosisTabulator(Tabulator):
         left_out = ""
         if not record["lineages"]["track"]:
             left_out = "no nucleus was found in it"
+        elif (broken := _broken_links(record)) > MOST_BROKEN:
+            left_out = (
+                f"its nuclei could not be followed: {broken:.0%} of them are new in each frame. "
+                "The frames may be too far apart, or --diameter wrong"
+            )
         elif timed and not record["interval"]:
             left_out = "its interval is unknown, unlike the others'; give --interval"
         return (
@@ -126,12 +135,23 @@ class MitosisTabulator(Tabulator):
 
     def more_tables(self, fields: pd.DataFrame) -> dict[str, pd.DataFrame]:
         counted = durations.with_groups(self.mitoses, fields, self.unit)
-        return {"durations": durations.duration_table(counted, fields, self.unit)}
+        self.durations = durations.duration_table(counted, fields, self.unit)
+        return {"durations": self.durations}
 
     def remarks(self, fields: pd.DataFrame) -> list[str]:
         censored = [row["censored"] for row in self.mitoses if row["fate"] in FATES]
         noun = "mitosis" if len(censored) == 1 else "mitoses"
-        remarks = [f"{len(censored):,} {noun}, {sum(censored):,} not seen from start to end."]
+        found = f"{len(censored):,} {noun}, {sum(censored):,} not seen from start to end."
+        return [found, *self._sentences(), *self._notices(fields)]
+
+    def _sentences(self) -> list[str]:
+        """One for each condition; a large screen has only its table."""
+        rows = self.durations.to_dict("records")
+        shown = rows if len(rows) <= MOST_SENTENCES else []
+        return [durations.sentence(row, self.unit) for row in shown]
+
+    def _notices(self, fields: pd.DataFrame) -> list[str]:
+        remarks = []
         if dark := fields["dark_frames"].sum():
             remarks.append(f"{dark:,} dark frame(s) were passed over; `fields.csv` counts them.")
         if self.unit == "frames":
@@ -150,6 +170,8 @@ class MitosisTabulator(Tabulator):
             survival(album.folder / "figures/durations.svg", timed, self.unit)
         return {
             "time_unit": self.unit,
+            "sentences": self._sentences(),
+            "cautions": self._notices(fields),
             "curves": len(timed) > 0,
             "colours": self.legend,
             "matrices": [
@@ -158,6 +180,15 @@ class MitosisTabulator(Tabulator):
                 if matrix
             ],
         }
+
+
+def _broken_links(record: Record) -> float:
+    """The frequency of nuclei, after the first frame, that come from none."""
+    frames, lineages = np.array(record["stages"]["frame"]), record["lineages"]
+    starts = zip(lineages["first_frame"], lineages["parent"], strict=True)
+    first = frames.min()
+    new = sum(frame > first and not parent for frame, parent in starts)
+    return float(new / max(FEWEST_LINKS, np.sum(frames > first)))
 
 
 def _lasted(mitosis: Row, unit: str) -> str:

@@ -36,6 +36,7 @@ UNCLEAR, CUT = 0.1, 0.5  # the weight of what a nucleus looks like when blurred,
 SLIVER = 0.3  # diameters from the edge; what is left there of any nucleus looks like a plate
 MOTHERS_FRAMES = 20  # that a recurrent network sees before a daughter's
 DARK, BLURRED = 0.4, 0.7  # of the nuclei, and of the sharpness, of the frames around
+FEW_NUCLEI = 4
 AROUND = 10  # frames on either side
 
 
@@ -92,7 +93,8 @@ class Tracker:
             kept.add(seen.crops)
             self.on_frame()
         counts = np.array([len(table) for table in tables])
-        dark = counts < DARK * _around(counts)
+        usual = _around(counts)
+        dark = (counts < DARK * usual) & ((counts == 0) | (usual - counts > FEW_NUCLEI))
         blurred = np.array(sharpness) < BLURRED * _around(np.where(dark, 0, sharpness), 0.6)
 
         classifier = self.observer.classifier
@@ -114,8 +116,8 @@ class Tracker:
             probabilities = self._judged_in_order(tracks, kept, len(nuclei))
         for track in tracks:
             track.probabilities = _weighted(probabilities[track.rows], weights[track.rows])
-        tracks = keep_true_divisions(tracks, nuclei, classifier.names)
-        tracks = rejoin(tracks, nuclei, classifier.names, self.observer.diameter, self.interval)
+        for mended in (keep_true_divisions, rejoin):
+            tracks = mended(tracks, nuclei, classifier.names, self.observer.diameter, self.interval)
         return self._decoded(nuclei, tracks, dark)
 
     def in_stack(self, movie: Movie, kept: CropFile) -> Tracked:

@@ -12,6 +12,8 @@ from mitoflow.imaging import Array
 
 DAUGHTER_SHARE = 0.2, 0.85  # of her mother's
 LEAST_EVIDENCE = 0.3
+APART = 0.8  # diameters between sisters
+YOUNG = 180  # minutes after her birth, within which no cell enters mitosis
 LONGEST_BREAK, SAME_PLACE = 30, 0.8  # minutes and diameters, across which a mitosis is rejoined
 
 
@@ -42,36 +44,33 @@ def as_tracks(count: int, following: dict[int, list[int]]) -> list[Track]:
     return tracks
 
 
-def keep_true_divisions(tracks: list[Track], nuclei: Array, names: Sequence[str]) -> list[Track]:
+def keep_true_divisions(
+    tracks: list[Track], nuclei: Array, names: Sequence[str], diameter: float, interval: float
+) -> list[Track]:
     """Elsewhere two nuclei merely came apart: the likelier one carries on, and the other is new."""
-    parted = parted_stages(names)
-    condensed = mitotic_stages(names) | parted
     children = defaultdict(list)
     for index, track in enumerate(tracks):
         children[track.parent].append(index)
 
-    heirs, newcomers = set(), set()
-    for parent, offspring in children.items():
+    heirs, newcomers, born = set(), set(), dict[int, float]()  # the frame, where it was seen
+    for parent, offspring in sorted(children.items()):
         if parent < 0:
             continue
         mother, daughters = tracks[parent], [tracks[index] for index in offspring]
-        before = np.median(nuclei[mother.rows[-3:], DNA])
-        shares = np.array([nuclei[daughter.rows[0], DNA] for daughter in daughters]) / max(
-            before, 1e-6
+        firsts = nuclei[[daughter.rows[0] for daughter in daughters]]
+        shares = firsts[:, DNA] / np.median(nuclei[mother.rows[-3:], DNA])
+        halved = ((firsts[:, BORDER] > 0) | (shares > DAUGHTER_SHARE[0])) & (
+            shares < DAUGHTER_SHARE[1]
         )
-        ready = _evidence(mother, slice(-2, None), condensed)
-        young = np.mean([_evidence(daughter, slice(2), parted) for daughter in daughters])
-        cut = nuclei[[daughter.rows[0] for daughter in daughters], BORDER] > 0
-        halved = ((cut | (shares > DAUGHTER_SHARE[0])) & (shares < DAUGHTER_SHARE[1])).all()
-        # Two that stay apart, and end their mitosis, need only one side of the evidence.
-        lasting = all(
-            _evidence(daughter, slice(2, None), ~mitotic_stages(names)) > 0.5
-            for daughter in daughters
-        )
-        evidence = max(ready, young) / 2 if lasting else min(ready, young)
-        if not (halved and evidence > LEAST_EVIDENCE):
-            heirs.add(heir := offspring[int(np.abs(np.log(shares.clip(1e-6))).argmin())])
+        birth = born.get(parent, -np.inf)
+        grown = interval * (firsts[0, FRAME] - birth) >= YOUNG
+        apart = np.linalg.norm(firsts[0, X : Y + 1] - firsts[1, X : Y + 1]) > APART * diameter
+        if halved.all() and grown and _looks_divided(mother, daughters, bool(apart), names):
+            born |= dict.fromkeys(offspring, firsts[0, FRAME])
+        else:
+            heirs.add(heir := offspring[int(np.abs(np.log(shares)).argmin())])
             newcomers |= set(offspring) - {heir}
+            born[heir] = birth
 
     kept: list[Track] = []
     places = {-1: -1}
@@ -84,6 +83,20 @@ def keep_true_divisions(tracks: list[Track], nuclei: Array, names: Sequence[str]
             parent = -1 if index in newcomers else places[track.parent]
             kept.append(Track(track.rows, parent, track.probabilities))
     return kept
+
+
+def _looks_divided(
+    mother: Track, daughters: list[Track], apart: bool, names: Sequence[str]
+) -> bool:
+    mitotic, parted = mitotic_stages(names), parted_stages(names)
+    ready = _evidence(mother, slice(-2, None), mitotic | parted)
+    young = sum(_evidence(daughter, slice(2), parted) for daughter in daughters) / 2
+    if min(ready, young) > LEAST_EVIDENCE:
+        return True
+    # Two that go on to interphase need only one of the two. The lobes of a slipped cell stay close.
+    living = ~mitotic & ~dead_stages(names)
+    lasting = all(_evidence(daughter, slice(2, None), living) > 0.5 for daughter in daughters)
+    return lasting and max(young, ready * apart) > 2 * LEAST_EVIDENCE
 
 
 def _evidence(track: Track, frames: slice, stages: Array) -> float:

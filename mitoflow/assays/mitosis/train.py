@@ -61,7 +61,11 @@ class StageTask:
             start.description[name] if start else getattr(settings, name)
             for name in ("width", "side")
         )
-        if start and start.description["stages"] != list(training.names):
+        self.wide = settings.NETWORK == "graph"
+        known = start.description["stages"] if start else training.names
+        if list(known) != list(training.names) and not (
+            self.wide and len(known) > training.classes
+        ):
             raise MitoflowError(
                 "train.start_from: that model has other stages than prepare.classes"
             )
@@ -72,7 +76,6 @@ class StageTask:
         self.training = replace(training, stages=targets)
         self.singles = self.training.by_stage(training.singles)
         self.by_stage = self.training.by_stage(np.arange(len(targets)))
-        self.wide = settings.NETWORK == "graph"
         absent = [n for n, rows in zip(training.names, self.by_stage, strict=True) if not len(rows)]
         if absent and not self.wide:  # `graph` draws what is missing
             raise MitoflowError(f"no training frame is in {absent[0]}")

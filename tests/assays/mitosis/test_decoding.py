@@ -104,6 +104,16 @@ def test_a_mitosis_between_two_frames_is_a_division_of_no_frames():
     assert (found.start, found.end, found.fate, found.censored) == (3, 3, "divided", False)
 
 
+@pytest.mark.parametrize(
+    ("gap_before", "expected"),
+    [(2, ("divided", False, 10)), (4, ("lost", True, 3)), (6, ("divided", True, 4))],
+)
+def test_a_start_or_an_end_in_the_dark_has_no_time(gap_before, expected):
+    stages, frames = digits("0123450"), np.arange(7) + 6 * (np.arange(7) >= gap_before)
+    (found,) = mitoses(Lineage(frames, stages, np.eye(7)[stages], np.ones(7), 7), NAMES, 12)
+    assert (found.fate, found.start_seen, found.end) == expected
+
+
 def test_the_recovery_to_interphase_is_mapped_back():
     labelled = digits("00112222221122")
     assert with_recovery(labelled, 3).tolist() == digits("00112220001122").tolist()

@@ -19,6 +19,7 @@ from mitoflow.errors import MitoflowError
 from mitoflow.imaging.resample import squares
 from mitoflow.imaging.stacks import write_stack
 from mitoflow.mlops.pyfunc import ImageModel
+from mitoflow.storage import read_json, write_json
 from tests.assays.mitosis.movies import PITCH, arrested, dividing, movie
 from tests.revising import revise
 
@@ -72,7 +73,7 @@ def test_a_screen_states_the_ratio_of_durations_and_keeps_every_condition():
     assert np.isnan(taxol["median_minutes"]) and taxol["unfinished"] == 8
     assert tables["conditions"].set_index("condition")["fold_change"]["taxol"] < 0.2
     page = Path("out/report.html").read_text()
-    assert "<b>3.00 times</b> as long" in page and "<b>at least" in page
+    assert "3.00 times as long" in page and "but at least" in page
 
 
 def test_the_simulated_movie_gives_each_mitosis_once_and_its_lineages_as_geff():
@@ -118,6 +119,11 @@ def test_an_empty_movie_is_left_out_with_its_cause():
     assert tables["durations"]["flags"][0].startswith("withheld")
 
 
+def test_transmitted_light_is_refused(public):
+    with pytest.raises(MitoflowError, match=r"no fluorescent nuclei.*predict divisions"):
+        mitoflow.predict("mitosis", public("hacat/**/PhC"), interval=15)
+
+
 def imported_stages():
     import_labels(Path("out"), Path("set"), ImportOptions())
     return [sequence.load().stages for sequence in sequences(Path("set"))]
@@ -146,3 +152,12 @@ def test_figures_and_labels_follow_the_decisions():
     assert sum("anaphase" in stages for stages in taught) == 2  # the two daughters of one
     assert sum(stages.count("dead") for stages in taught) == 1
     assert not list(Path("set").rglob("spoilt*"))
+
+
+def test_a_record_of_release_0_4_0_is_revised():
+    mitoflow.predict("mitosis", movie([dividing(20), {}], 120, 10), "out", interval=10)
+    record = read_json(path := Path("out/records/array_1.json"))
+    del record["strips"], record["view"], record["dark_frames"], record["mitoses"]["score"]
+    write_json(path, record)
+    tables = revise("out", "field,mitosis,decision\narray_1,1,slipped").tables
+    assert tables["durations"].loc[0, ["slipped", "median_minutes"]].tolist() == [1, 40]

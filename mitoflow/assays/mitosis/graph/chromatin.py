@@ -55,7 +55,7 @@ def prometaphase(random: Generator) -> Array:
         width = random.uniform(0.55, 0.85)
         outline = nucleus(random, width, width * random.uniform(1, 1.3), ragged=0.22)
         return outline * np.clip(2 * threads(random, 1.5) - 1, 0.25, 1.6)
-    count, radius = random.integers(60, 170), random.uniform(0.17, 0.38)
+    count, radius = int(random.integers(60, 170)), random.uniform(0.17, 0.38)
     outward = _directions(count, random)
     if random.random() < 0.3:
         outward[:, 2] *= 0.3
@@ -67,7 +67,7 @@ def prometaphase(random: Generator) -> Array:
 
 
 def metaphase(random: Generator) -> Array:
-    count = random.integers(90, 190)
+    count = int(random.integers(90, 190))
     roots = _disc(count, random.uniform(0.27, 0.52), random)
     roots[:, 0] += random.uniform(0.015, 0.07) * random.standard_normal(count)
     roots[:, 0] += random.normal(0, 0.1) * roots[:, 1] ** 2
@@ -77,7 +77,7 @@ def metaphase(random: Generator) -> Array:
 
 def anaphase(random: Generator) -> Array:
     """Two sets with trailing arms. The centre is on one, or between them while they are close."""
-    count, apart = random.integers(70, 130), 0.3 * 4.3 ** random.random()
+    count, apart = int(random.integers(70, 130)), 0.3 * 4.3 ** random.random()
     radius = random.uniform(0.23, 0.45) * (1 - 0.22 * apart)
     roots = _disc(2 * count, radius, random)
     side = np.repeat([-1, 1], count)
@@ -102,7 +102,7 @@ def nucleus(random: Generator, width: float, height: float, ragged: float = 0.06
         SIDE, 9 if ragged < 0.1 else 15, random
     )
     dome = np.clip(1 - reach**2, 0, 1) ** random.uniform(0.05, 0.5)
-    grain = random.uniform(0.01, 0.09) * smooth_noise(SIDE, random.integers(12, 34), random)
+    grain = random.uniform(0.01, 0.09) * smooth_noise(SIDE, int(random.integers(12, 34)), random)
     nucleoli = random.uniform(0, 0.5) * np.clip(smooth_noise(SIDE, 16, random) - 1, 0, 1)
     return _blurred((dome * (1 + grain - nucleoli)).astype(np.float32), 0.7)
 

@@ -9,9 +9,10 @@ from torch.nn import functional
 
 from mitoflow.assays.mitosis.classifier import Classifier, as_input
 from mitoflow.assays.mitosis.examples import Examples
+from mitoflow.assays.mitosis.graph.network import Centred
 from mitoflow.assays.mitosis.graph.views import Views
 from mitoflow.assays.mitosis.settings import GraphSettings
-from mitoflow.assays.mitosis.stages import has_three, without_recovery
+from mitoflow.assays.mitosis.stages import has_three, numbered, without_recovery
 from mitoflow.assays.mitosis.train import StageTask, read_patches, trained_network
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
@@ -41,11 +42,21 @@ class GraphTask(StageTask):
         if settings.refit:
             training = training.joined(validation)
         super().__init__(training, validation, settings, recovery, start)
-        self.views = Views(self.training)
+        # From each stage of the starting model to ours, which may be three for its six.
+        known = start.description["stages"] if start else training.names
+        ours = torch.from_numpy(numbered(known, training.names, "train.start_from")).long()
+        self.merging = functional.one_hot(ours).float()
+        self.views = Views(self.training, fine_tuning=bool(start))
         self.teacher = teacher(trained_network(start)) if start and np.any(training.lab) else None
 
     def network(self) -> nn.Module:
         network = super().network()
+        if self.start and self.merging.shape[0] > self.merging.shape[1]:
+            assert isinstance(network, Centred)
+            means = (self.merging / self.merging.sum(0)).T
+            head = {name: means @ values for name, values in network.head.state_dict().items()}
+            network.head = nn.Linear(network.head.in_features, len(means))
+            network.head.load_state_dict(head)
         return with_fixed_statistics(network) if self.teacher else network
 
     def sample(self, random: np.random.Generator) -> tuple[Array, ...]:
@@ -59,7 +70,7 @@ class GraphTask(StageTask):
         targets += SMOOTHING * (1 / logits.shape[1] - targets)
         if self.teacher:  # what it learnt from data that are not here must stay
             known = self.teacher.to(images.device)(images).logits[:, 0].float().softmax(1)
-            targets = torch.where(lab[:, None], targets, known)
+            targets = torch.where(lab[:, None], targets, known @ self.merging.to(known))
         return functional.cross_entropy(logits, targets)
 
     def _scores(self, classifier: Classifier) -> dict[str, float]:

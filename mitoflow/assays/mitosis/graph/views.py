@@ -17,7 +17,7 @@ from mitoflow.nuclei.augment import log_uniform, smooth_noise
 from mitoflow.training.fine_tuning import LAB_SHARE
 
 STAGES = (*SIX, DEAD)
-CUMULATIVE = np.cumsum([0.31, 0.07, 0.17, 0.11, 0.13, 0.08, 0.13])  # how often each is shown
+CUMULATIVE = np.cumsum([0.3, 0.06, 0.18, 0.1, 0.13, 0.08, 0.15])  # how often each is shown
 DRAWN = dict(zip(STAGES, [0.25, 0.3, 0.45, 0.55, 0.6, 0.5, 0.15], strict=True))
 ENOUGH = 200  # labelled crops of a stage; with more, fewer are drawn
 ELLIPSES = 0.18  # of the drawn figures, those that are as plain as the simulated movies'
@@ -25,10 +25,10 @@ DONORS = 1500
 
 
 class Views:
-    def __init__(self, examples: Examples) -> None:
+    def __init__(self, examples: Examples, fine_tuning: bool) -> None:
         self.crops, self.names = examples.crops, examples.names
         self.by_stage = examples.by_stage(np.arange(len(examples.stages)))
-        lab = np.broadcast_to(examples.lab, examples.stages.shape)
+        lab = np.broadcast_to(examples.lab, examples.stages.shape) & fine_tuning
         self.of_lab = examples.by_stage(np.flatnonzero(lab))
         masks = examples.masks
         area = masks.sum((1, 2)) / (np.pi / 4 * DIAMETER**2)
