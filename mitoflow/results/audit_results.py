@@ -133,7 +133,8 @@ def _conditions(
     automatic = {tuple(row[name] for name in GROUP): row for row in rows.to_dict("records")}
     answered, found = dict(iter(answers.groupby(GROUP))), {}
     for key, in_group in kinds.groupby(GROUP):
-        enough = key in automatic and len(answered.get(key, ())) >= FEWEST_ANSWERS
+        fewest = min(FEWEST_ANSWERS, in_group["count"].sum())
+        enough = key in automatic and len(answered.get(key, ())) >= fewest
         if enough and (result := _corrected(in_group, answered[key], calls)):
             # A condition that lacks some of the control's replicates is adjusted to them.
             row = automatic[key]

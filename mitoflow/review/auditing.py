@@ -63,8 +63,9 @@ class Auditing:
 
     def state(self) -> dict[str, Any]:
         """For the page. It names no field, condition or call of any draw."""
-        audit = self.latest()
+        audit, first = self.latest(), self.results.record(next(iter(self.results.entries)))
         return {
+            "channels": [plane["label"] for plane in first.get("view", {}).get("planes", ())],
             "choices": self.choices,
             "groups": list(dict.fromkeys(self.groups.values())),
             "controls": sorted(self.controls),

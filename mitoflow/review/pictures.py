@@ -1,5 +1,6 @@
 """Pictures for the served page, cut from the originals. Nothing is drawn on them."""
 
+import math
 from typing import Any
 
 import cv2
@@ -15,7 +16,7 @@ from mitoflow.results.review import called_objects
 from mitoflow.review.results import Results
 
 SIDE_IN_DIAMETERS, USUAL_DIAMETER = 2.6, 36  # for records of earlier releases, which have no view
-MOST_PLANES = 3
+MOST_IN_A_ROW = 7
 
 
 def window_picture(
@@ -45,9 +46,18 @@ def object_picture(results: Results, field: str, number: object) -> bytes:
     elif not results.entry(field).get("plane"):
         raise MitoflowError(f"{field} came from a table, so there is no image of it to judge")
     else:
-        planes = record["view"]["planes"][:MOST_PLANES] if "view" in record else [None]
-        squares = np.hstack([_square(results, record, plane, row) for plane in planes])
-    return cv2.imencode(".png", squares)[1].tobytes()
+        planes = record["view"]["planes"] if "view" in record else [None]
+        squares = [_square(results, record, plane, row) for plane in planes]
+    return cv2.imencode(".png", _in_rows(squares))[1].tobytes()
+
+
+def _in_rows(squares: list[Array]) -> Array:
+    if len(squares) == 1:
+        return squares[0]
+    columns = math.ceil(len(squares) / math.ceil(len(squares) / MOST_IN_A_ROW))
+    squares = [*squares, *[np.full_like(squares[0], 255)] * (-len(squares) % columns)]
+    framed = [np.pad(each, 1, constant_values=255) for each in squares]
+    return np.block([framed[first : first + columns] for first in range(0, len(framed), columns)])
 
 
 def _square(results: Results, record: Record, plane: dict[str, Any] | None, row: Row) -> Array:
@@ -68,7 +78,7 @@ def _square(results: Results, record: Record, plane: dict[str, Any] | None, row:
     return views.Plane(cut, levels.black, levels.white, linear=levels.linear).whole
 
 
-def _film_strip(results: Results, record: Record, objects: list[Row], row: Row) -> Array:
+def _film_strip(results: Results, record: Record, objects: list[Row], row: Row) -> list[Array]:
     entry, tabulator = results.entry(row["field"]), results.analyser.tabulator(results.run)
     tabulator.add(entry, record, objects)
     strips = tabulator.evidence(entry, record, objects).strips
@@ -77,8 +87,12 @@ def _film_strip(results: Results, record: Record, objects: list[Row], row: Row) 
         raise MitoflowError(
             "the film strips of an earlier release show the model's calls; predict again to audit"
         )
-    return _kept(results, row["field"], strip.picture)
+    squares = np.hsplit(_kept(results, row["field"], strip.picture), len(strip.frames))
+    for place in np.flatnonzero(np.diff(strip.frames) > 1)[::-1]:  # a blank for skipped frames
+        squares.insert(place + 1, np.full_like(squares[0], 255))
+    return squares
 
 
 def _kept(results: Results, field: str, name: str) -> Array:
-    return picture.decode(results.folder / picture_name(results.entry(field)["stem"], name))
+    pixels = picture.decode(results.folder / picture_name(results.entry(field)["stem"], name))
+    return pixels.max(-1) if pixels.ndim == 3 else pixels

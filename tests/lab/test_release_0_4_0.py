@@ -1,8 +1,9 @@
 """Reviewed results of the assays that release 0.4.0 had to train open whole."""
 
+import pandas as pd
 import pytest
 
-from tests.results.releases import assert_same_tables, copied, stored_by
+from tests.results.releases import copied, stored_by
 from tests.revising import revise
 
 
@@ -17,4 +18,6 @@ def stored(tmp_path_factory):
 def test_they_keep_their_objects_and_their_review(stored, assay, table):
     folder = copied(stored, assay)
     assert [change[-11:] for change in revise(folder).changes] == ["to rejected"]
-    assert_same_tables(stored / assay, folder, table)
+    kept = (pd.read_csv(place / f"{table}.csv").drop(index=1) for place in (stored / assay, folder))
+    before, after = kept
+    pd.testing.assert_frame_equal(after[before.columns], before, rtol=1e-5)

@@ -146,7 +146,7 @@ def test_the_offline_page_keeps_its_decisions_and_its_file_merges(out, tab):
     page.wait_for_selector("body.ready")
     expect(page.locator("#review-bar a")).to_have_text("3 decisions")
     show(page, "#field=f3", "#viewer.drawn")
-    page.click("text=Take back this field’s rejection")
+    page.click("text=Take back this field")
     page.keyboard.press("a")
     page.locator("#viewer").click(position=beside_a_nucleus(page, out))
     with page.expect_download() as download:

@@ -21,7 +21,7 @@ export function questions(state) {
 }
 
 class Questions {
-  constructor({ audit, answered, waiting, choices }) {
+  constructor({ audit, answered, waiting, choices, channels }) {
     Object.assign(this, { audit, answered, waiting, place: 0, pictures: new Map() });
     const offered = choices.map((call, place) => [place < MOST_KEYED && `${place + 1}`, call]);
     const actions = [
@@ -34,11 +34,15 @@ class Questions {
     const question = run.hasStrips
       ? `How does this ${run.noun} end?`
       : `What is the ${run.noun} in the middle?`;
+    const caption = run.hasStrips
+      ? "Frames in order; a blank stands for those that are skipped."
+      : channels.length > 1 && `From the left: ${channels.join(", ")}.`;
     this.node = element(
       "div",
       { id: "audit", className: "deciding" },
       element("h1", {}, question),
       this.stage,
+      element("p", { className: "quiet" }, caption),
       element("div", { className: "choices" }, ...actions.map((each) => keyButton(...each))),
       element("p", {}, this.progress, this.brightness(), link({}, "Stop, and see the results")),
     );
