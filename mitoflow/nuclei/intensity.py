@@ -62,10 +62,10 @@ def spill(
     in_nuclei, in_micronuclei = _covered(nuclei), _covered(micronuclei)
     reach, found = max(5, round(REACHES[0] * diameter)), []
     for (y, x), background in zip(_pixels_by_object(micronuclei), backgrounds, strict=True):
-        window, own = _window(y, x, 2 * reach, image.shape)
+        window, inside = _window(y, x, 2 * reach, image.shape)
         from_nuclei = _distances(in_nuclei[window])
-        near = (_distances(own) <= reach) & (_distances(in_micronuclei[window]) > OWN_BLUR)
-        steps, areas = np.unique(np.rint(from_nuclei[own]), return_counts=True)
+        near = (_distances(inside) <= reach) & (_distances(in_micronuclei[window]) > OWN_BLUR)
+        steps, areas = np.unique(np.rint(from_nuclei[inside]), return_counts=True)
         light = 0.0
         for step, area in zip(steps[steps <= reach], areas, strict=False):
             alike = image[window][near & (np.rint(from_nuclei) == step)]
@@ -87,9 +87,9 @@ def _window(
     """Around an object's pixels, and the object within it."""
     top, left = max(0, y.min() - reach), max(0, x.min() - reach)
     bottom, right = min(shape[0], y.max() + reach + 1), min(shape[1], x.max() + reach + 1)
-    own = np.zeros((bottom - top, right - left), bool)
-    own[y - top, x - left] = True
-    return np.s_[top:bottom, left:right], own
+    inside = np.zeros((bottom - top, right - left), bool)
+    inside[y - top, x - left] = True
+    return np.s_[top:bottom, left:right], inside
 
 
 def _distances(region: Array) -> Array:
@@ -108,8 +108,8 @@ def _surroundings(
 ) -> tuple[float, float]:
     for diameters in REACHES:
         reach = max(5, round(diameters * diameter))
-        window, own = _window(y, x, reach, image.shape)
-        around = image[window][(_distances(own) <= reach) & ground[window]].astype(float)
+        window, inside = _window(y, x, reach, image.shape)
+        around = image[window][(_distances(inside) <= reach) & ground[window]].astype(float)
         if around.size >= FEWEST_BACKGROUND_PIXELS:
             middle = float(np.median(around))
             return middle, MAD_TO_SIGMA * float(np.median(np.abs(around - middle)))

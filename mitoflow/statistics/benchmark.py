@@ -20,6 +20,7 @@ STEEPNESS = np.geomspace(0.5, 10, 19)
 HALF_POINTS = 22
 THRESHOLDS = 24
 POOR_FIT = 0.01  # the p-value below which no shape is taken to fit
+DOWNTURN = 0.1  # the same, where the highest dose is past the peak and can be spared
 
 
 @dataclass(frozen=True)
@@ -121,8 +122,9 @@ def _fit(doses: Array, events: Array, totals: Array, blocks: Array) -> Benchmark
     best = _peak(profile(family), len(family.onset))
     scores = profile(family)(best)
     misfit = 2 * (log_likelihood(free) - scores.max())
+    doubt = DOWNTURN if free[-1] < free.max() and len(levels) > FEWEST_DOSES + 1 else POOR_FIT
     # A fall below the control is no misfit: it says that nothing rose.
-    if free.max() > RISE * free[0] and misfit > chance(max(1, len(levels) - 3), POOR_FIT):
+    if free.max() > RISE * free[0] and misfit > chance(max(1, len(levels) - 3), doubt):
         return None
 
     least = scores.max() - chance(1, 0.05) / 2
@@ -131,9 +133,9 @@ def _fit(doses: Array, events: Array, totals: Array, blocks: Array) -> Benchmark
     steepest, flattest = (
         _edge(score, least, best[allowed], end) for end in (LARGEST_LOG_FOLD, 0.0)
     )
-    # Of shapes that fit about equally, the middle one; the very best jumps with the noise.
-    close = np.flatnonzero(scores >= scores.max() - max(1, dispersion) / 2)
-    chosen = close[np.argsort(family.crossing(best)[close, 0], kind="stable")[len(close) // 2]]
+    # Many shapes fit about equally, and the very best jumps with the noise; the plainer is taken.
+    bends = np.abs(np.log(family.steepness)) + (family.onset > 0)
+    chosen = allowed[np.argmax((scores - max(1, dispersion) * bends)[allowed])]
     shape = family.only([chosen])
     return Benchmark(
         float(highest * shape.crossing(best[chosen]).item()),

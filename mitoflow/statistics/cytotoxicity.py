@@ -61,8 +61,8 @@ def _start_densities(wells: pd.DataFrame, start: pd.DataFrame) -> list[float]:
     start = start.dropna(subset="area")
     densities: dict[tuple[str, str], float] = {}
     for arm, replicates in wells.groupby("arm")["replicate"].unique().items():
-        own = start["arm"] == arm
-        serving = start[own if own.any() else start["arm"] == ""]
+        of_arm = start["arm"] == arm
+        serving = start[of_arm if of_arm.any() else start["arm"] == ""]
         by_day = serving["replicate"].isin(replicates).any()
         for replicate in replicates:
             counted = serving[serving["replicate"] == replicate] if by_day else serving

@@ -18,6 +18,7 @@ CURVES: dict[str, Callable[[Array], Array]] = {
     "linear-quadratic": lambda dose: 1 + 0.1 * dose + 0.03 * dose**2,
     "exponential": lambda dose: np.exp(0.14 * dose),
     "saturating": lambda dose: 1 + 5 * (1 - np.exp(-dose / 6)),
+    "square root": lambda dose: 1 + 0.8 * dose**0.5,
     "sigmoid": lambda dose: 1 + 8 * dose**4 / (dose**4 + 6**4),
     "threshold": lambda dose: 1 + 0.7 * np.maximum(dose - 3, 0),
     "downturn": lambda dose: 1 + 1.2 * dose * np.exp(-((dose / 11) ** 2)),
@@ -31,7 +32,7 @@ DESIGNS = {
 }
 
 
-def simulate(curve: str, design: str, screens: int, seed: int = 0) -> dict[str, float]:
+def simulate(curve: str, design: str, screens: int, seed: int = 10) -> dict[str, float]:
     replicates, paired, noise = DESIGNS[design]
     random, fold = np.random.default_rng(seed), CURVES[curve]
     truth = brentq(lambda dose: fold(np.array(dose)) - RISE, 0, 12)

@@ -105,9 +105,9 @@ def inherited(causes: Withheld, measures: Sequence[Measure]) -> dict[Key, dict[s
     """Further measures are spoilt as micronuclei are, if they count those; else as phenotypes."""
     like = {m.name: "micronucleated" if m.counted == "micronuclei" else "mitotic" for m in measures}
     return {
-        key: {name: list(why) for name, why in own.items()}
-        | {name: list(own[other]) for name, other in like.items() if other in own}
-        for key, own in causes.items()
+        key: {name: list(why) for name, why in by_measure.items()}
+        | {name: list(by_measure[other]) for name, other in like.items() if other in by_measure}
+        for key, by_measure in causes.items()
     }
 
 

@@ -62,6 +62,8 @@ class CountSettings(Limits):
 
     def given_threshold(self, marker: str, objects: str) -> float | None:
         """That of nuclei holds for micronuclei too, unless they have their own."""
-        own = [self.micronucleus_marker_threshold] if objects == "micronuclei" else []
-        given = (by.get(name) for by in (*own, self.marker_threshold) for name in (marker, "all"))
+        specific = [self.micronucleus_marker_threshold] if objects == "micronuclei" else []
+        given = (
+            by.get(name) for by in (*specific, self.marker_threshold) for name in (marker, "all")
+        )
         return next((value for value in given if value is not None), None)

@@ -134,7 +134,9 @@ def _concentrations(doses: pd.DataFrame) -> Iterator[Check]:
     def listed(rows: pd.DataFrame) -> str:
         causes = rows["unusable"].mask(rows["withheld"] != "", "withheld: " + rows["withheld"])
         causes = causes.replace("no test", "no test, for want of replicates")
-        return "; ".join(f"{', '.join(own)} ({why})" for why, own in rows["dose"].groupby(causes))
+        return "; ".join(
+            f"{', '.join(names)} ({why})" for why, names in rows["dose"].groupby(causes)
+        )
 
     usable, others = doses[doses["unusable"] == ""], doses[doses["unusable"] != ""]
     detail = ", ".join(usable["dose"]) or "none"

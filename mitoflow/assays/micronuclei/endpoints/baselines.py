@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mitoflow.assays.micronuclei.endpoints.history import Culture
-from mitoflow.assays.micronuclei.endpoints.series import MEASURE, micronucleated
+from mitoflow.assays.micronuclei.endpoints.series import MEASURE, Cultures, micronucleated
 from mitoflow.statistics.control_limits import FEWEST_CULTURES, ControlLimits, control_limits
 from mitoflow.statistics.design import arm_key, comparable
 from mitoflow.statistics.doses import hours
@@ -23,7 +23,7 @@ Setting = frozenset[str]  # what is said of a culture's arm and time
 @dataclass(frozen=True)
 class Baseline:
     vehicle: pd.Series  # its row of `conditions`
-    current: pd.DataFrame | None  # its replicates
+    current: pd.DataFrame  # its replicates
     earlier: pd.DataFrame  # the history's cultures of this arm and time
     limits: ControlLimits | None
     lacking: str  # why there are none
@@ -48,7 +48,7 @@ def earlier_cultures(history: Sequence[Culture], images: Collection[str]) -> pd.
 
 def baselines(
     summary: Summary,
-    cultures: Mapping[Key, pd.DataFrame],
+    cultures: Cultures,
     history: pd.DataFrame,
     arms: Mapping[Key, str],
 ) -> dict[Key, Baseline]:
@@ -61,7 +61,7 @@ def baselines(
         events, totals = (earlier[name].to_numpy(float) for name in (MEASURE, "scored"))
         limits = control_limits(events, totals, max(1, vehicle["nuclei"]))
         lacking = "" if limits else _lacking(history, len(earlier))
-        current = cultures.get(vehicle["key"])
+        current = cultures.of([vehicle["key"]])
         found[vehicle["key"]] = Baseline(vehicle, current, earlier, limits, lacking)
     return found
 

@@ -1,6 +1,6 @@
 """From a count's summary to its dose curves, historical limits and verdicts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,8 +12,8 @@ from mitoflow.assays.micronuclei.endpoints.history import arm_of
 from mitoflow.assays.micronuclei.endpoints.series import (
     MEASURE,
     SERIES,
+    Cultures,
     Series,
-    cultures_by_group,
     dose_series,
     micronucleated,
 )
@@ -68,7 +68,7 @@ def conclude(
     history = run.get("history")
     if not history and not (fields["dose_value"] > 0).any():
         return Conclusions(), {}
-    all_series, cultures, tables = list(dose_series(summary)), cultures_by_group(summary), {}
+    all_series, cultures, tables = list(dose_series(summary)), Cultures(summary), {}
     curves = [
         dose_curves.dose_curve(series, cultures)
         for series in all_series
@@ -95,9 +95,11 @@ def conclude(
 
     def judge(series: Series) -> verdicts.Verdict:
         trend = partial(_trend, summary, cultures, series)
-        own = positives["arm"].isin([series.arm, ""]) & positives["time"].isin([series.time, ""])
+        serving = positives["arm"].isin([series.arm, ""]) & positives["time"].isin(
+            [series.time, ""]
+        )
         baseline = None if series.vehicle is None else by_control.get(series.vehicle["key"])
-        return verdicts.verdict(series, positives[own], baseline, trend, settings)
+        return verdicts.verdict(series, positives[serving], baseline, trend, settings)
 
     found = list(map(judge, all_series))
     if found:
@@ -106,17 +108,14 @@ def conclude(
     return Conclusions(curves, found, list(by_control.values()) if history else ()), tables
 
 
-def _trend(
-    summary: Summary, cultures: Mapping[Key, pd.DataFrame], series: Series, groups: Sequence[Key]
-) -> Estimate:
+def _trend(summary: Summary, cultures: Cultures, series: Series, groups: Sequence[Key]) -> Estimate:
     """That of `trends.csv`, unless it runs over more concentrations than these `groups`."""
     if len(groups) - 1 == series.doses["p_unadjusted"].count():
         trends = summary.trends[summary.trends["measure"] == MEASURE]
         rows = trends[(trends[SERIES] == pd.Series(series.columns)).all(axis=1)].to_dict("records")
     else:
-        chosen = pd.concat([cultures[group] for group in groups], ignore_index=True)
         controls = dict.fromkeys(groups, groups[0])
-        rows = Comparisons(chosen, summary.measures[0], controls).trends(set())
+        rows = Comparisons(cultures.of(groups), summary.measures[0], controls).trends(set())
     if not rows:
         return Estimate()
     return Estimate(rows[0]["fold_change_per_step"], p_value=rows[0]["p_unadjusted"])

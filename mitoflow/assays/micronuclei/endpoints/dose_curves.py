@@ -1,14 +1,14 @@
 """A fitted curve and a benchmark concentration for each dose series."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from mitoflow.assays.micronuclei.endpoints.series import MEASURE, SERIES, Series
+from mitoflow.assays.micronuclei.endpoints.series import MEASURE, SERIES, Cultures, Series
+from mitoflow.imaging import Array
 from mitoflow.statistics.benchmark import FEWEST_DOSES, Benchmark, benchmark
-from mitoflow.statistics.groups import Key
 
 COLUMNS = (*SERIES, "doses", "highest_dose", "bmc", "bmc_low", "bmc_high", "dose_unit", "flags")
 
@@ -18,7 +18,7 @@ class DoseCurve:
     NO_RISE = "no rise by half is established up to the highest dose"
 
     series: Series
-    fitted: pd.DataFrame  # those of its doses that the curve is of
+    fitted: Array  # for each of its doses, whether the curve was fitted to it
     benchmark: Benchmark | None
     flags: list[str]
 
@@ -44,43 +44,39 @@ class DoseCurve:
         return f"{value}{unit} (95% CI {low} to {'over ' if np.isinf(found.high) else ''}{high})"
 
 
-def dose_curve(series: Series, cultures: Mapping[Key, pd.DataFrame]) -> DoseCurve:
+def dose_curve(series: Series, cultures: Cultures) -> DoseCurve:
     doses, vehicle = series.doses, series.vehicle
-    out = {"withheld": doses["withheld"] != "", "cytotoxic": doses["cytotoxic"]}
-    usable = doses[~out["withheld"] & ~out["cytotoxic"] & doses["fraction"].notna()]
+    names, values, keys = (doses[name].to_numpy() for name in ("dose", "dose_value", "key"))
+    out = {"withheld": doses["withheld"].to_numpy(bool), "cytotoxic": doses["cytotoxic"].to_numpy()}
+    usable = ~out["withheld"] & ~out["cytotoxic"]
     flags = [
-        f"left out as {why}: {', '.join(doses['dose'][rows])}"
-        for why, rows in out.items()
-        if rows.any()
+        f"left out as {why}: {', '.join(names[rows])}" for why, rows in out.items() if rows.any()
     ]
 
     def withheld(cause: str) -> DoseCurve:
-        return DoseCurve(series, usable.iloc[:0], None, [f"withheld: {cause}", *flags])
+        return DoseCurve(series, np.zeros_like(usable), None, [f"withheld: {cause}", *flags])
 
-    if vehicle is None or vehicle["key"] not in cultures:
+    if vehicle is None:
         return withheld("there is no control")
-    if len(usable) < FEWEST_DOSES:
+    if usable.sum() < FEWEST_DOSES:
         return withheld(f"under {FEWEST_DOSES} concentrations can be used")
     if not vehicle["fraction"]:
         return withheld("the control has no micronucleus, so a rise by half has no meaning")
-    table = pd.concat([cultures[key] for key in (vehicle["key"], *usable["key"])])
-    paired = (usable["comparison"] != "unpaired").all()
-    found = benchmark(
-        np.where(table["is_control"], 0.0, table["dose_value"]),
-        table[MEASURE].to_numpy(float),
-        table["judged"].to_numpy(float),
-        table["replicate"].to_numpy(str) if paired else np.zeros(len(table)),
-    )
+    table = cultures.of([vehicle["key"], *keys[usable]])
+    paired = "unpaired" not in doses["comparison"].to_numpy()[usable]
+    levels, events, totals = (table[c].to_numpy(float) for c in ("dose_value", MEASURE, "judged"))
+    blocks = table["replicate"].to_numpy(str) if paired else np.zeros(len(table))
+    found = benchmark(levels, events, totals, blocks)
     if not found:
         return withheld("no rising curve fits")
-    fitted = usable["dose_value"] <= found.highest
-    curve = DoseCurve(series, usable[fitted], found, flags)
+    dropped = usable & (values > found.highest)
+    curve = DoseCurve(series, usable & ~dropped, found, flags)
     known = np.isfinite(curve.concentration)
     remarks = {
-        f"left out as no rising curve fits: {', '.join(usable['dose'][~fitted])}": not fitted.all(),
+        f"left out as no rising curve fits: {', '.join(names[dropped])}": dropped.any(),
         DoseCurve.NO_RISE: not known,
         "the upper limit is above the highest dose": known and np.isinf(found.high),
-        "extrapolated below the lowest dose": curve.concentration < usable["dose_value"].min(),
+        "extrapolated below the lowest dose": curve.concentration < values[usable].min(),
         "no replicates: the interval shows counting error alone": not found.replicated,
     }
     return replace(curve, flags=[*filter(remarks.get, remarks), *flags])
@@ -90,7 +86,7 @@ def benchmarks(curves: Sequence[DoseCurve]) -> pd.DataFrame:
     """Where no rise is established, the lower limit stands alone, at the highest dose at most."""
     rows = []
     for curve in curves:
-        row = curve.series.columns | {"doses": len(curve.fitted), "bmc": curve.concentration}
+        row = curve.series.columns | {"doses": curve.fitted.sum(), "bmc": curve.concentration}
         if found := curve.benchmark:
             row["highest_dose"], row["bmc_low"] = found.highest, min(found.low, found.highest)
             row["bmc_high"] = found.high if np.isfinite(found.high) else np.nan

@@ -71,7 +71,8 @@ def dose_curve(curve: DoseCurve, path: Path) -> None:
     """Fold changes by concentration. The axis is linear below the lowest, so as to reach zero."""
     series, found = curve.series, curve.benchmark
     assert found
-    doses = series.doses[series.doses["fold_change"].notna()]
+    compared = series.doses["fold_change"].notna().to_numpy()
+    doses, fitted = series.doses[compared], curve.fitted[compared]
     lowest = doses["dose_value"].min()
     with figure(path, 5.6, 3.1) as drawn:
         axes = drawn.subplots()
@@ -79,7 +80,6 @@ def dose_curve(curve: DoseCurve, path: Path) -> None:
         along = np.append(np.linspace(0, lowest, 30), np.geomspace(lowest, found.highest, 120))
         axes.plot(along, found.curve(along), color=BLUE, linewidth=1.5, label="fitted curve")
         axes.plot(0, 1, "o", color="#222", markersize=4, clip_on=False)
-        fitted = doses.index.isin(curve.fitted.index)
         for rows, face, label in (
             (doses[fitted], "#222", "measured"),
             (doses[~fitted], "w", "left out"),
@@ -124,7 +124,7 @@ def control_chart(baseline: Baseline, path: Path) -> None:
         axes.axhline(100 * limits.mean, color=GREEN, linewidth=1, label="historical mean")
         places = np.arange(len(earlier))
         axes.plot(places, 100 * earlier["fraction"], "o-", c=GREY, ms=3.5, lw=0.7, label="earlier")
-        if baseline.current is not None:
+        if len(baseline.current):
             values = 100 * baseline.current[f"{MEASURE}_fraction"]
             beside = now + np.linspace(-0.012, 0.012, len(values)) * now * (len(values) > 1)
             axes.plot(beside, values, "o", c=BLUE, ms=4, label="now: cultures")

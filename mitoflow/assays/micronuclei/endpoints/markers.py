@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -61,8 +62,7 @@ class Markers:
             for kind, rows in zip(KINDS, (nuclei, micronuclei), strict=True):
                 threshold = self._thresholds.get((name, kind, field))
                 for row in rows:
-                    known = threshold is not None and row.get(f"{name}_mean") is not None
-                    row[f"{name}_positive"] = _own_light(row, name) > threshold if known else None
+                    row[f"{name}_positive"] = _is_positive(row, name, threshold)
                 # An object that a person added has no outline, and so no intensity.
                 measured = [row for row in counted[kind] if row.get(f"{name}_mean") is not None]
                 means[kind] = np.array([_own_light(row, name) for row in measured], float)
@@ -94,8 +94,8 @@ class Markers:
         if not self.names:
             return
         controls = controls_of(fields)
-        groups = dict(iter(fields[fields["left_out"] == ""].groupby(GROUP)))
-        for (name, kind), (key, group) in ((a, b) for a in self.batches for b in groups.items()):
+        groups = dict(iter(_counting(fields).groupby(GROUP)))
+        for (name, kind), (key, group) in product(self.batches, groups.items()):
             measure, control = positive_measure(name, kind), groups.get(controls.get(key), group)
             unknown = self._unknown[measure.name]
             sides = {"": group, "in the control, ": control}
@@ -125,7 +125,7 @@ class Markers:
         return pd.DataFrame(rows, columns=THRESHOLD_COLUMNS)
 
     def remarks(self, fields: pd.DataFrame) -> list[str]:
-        kept, lines = fields[(fields["left_out"] == "") & (fields["role"] != "start")], []
+        kept, lines = _counting(fields), []
         for (name, kind), batches in self.batches.items():
             measure = positive_measure(name, kind)
             positive, total = kept[[measure.events, measure.total]].dropna().sum()
@@ -146,11 +146,21 @@ class Markers:
                 )
 
 
+def _counting(fields: pd.DataFrame) -> pd.DataFrame:
+    return fields[(fields["left_out"] == "") & (fields["role"] != "start")]
+
+
 def _described(batch: Batch) -> tuple[Any, ...]:
     if not batch.gate:
         return np.nan, "", len(batch.controls), np.nan
     above = batch.controls > batch.gate.threshold
     return batch.gate.threshold, batch.gate.rule, above.size, above.mean() if above.size else np.nan
+
+
+def _is_positive(row: Mapping[str, Any], name: str, threshold: float | None) -> bool | None:
+    if threshold is None or row.get(f"{name}_mean") is None:
+        return None
+    return _own_light(row, name) > threshold
 
 
 def _own_light(row: Mapping[str, Any], name: str) -> float:
@@ -171,5 +181,5 @@ def _add_ratios(name: str, nuclei: list[Row], micronuclei: list[Row], faintest: 
     }
     for row in micronuclei:
         mean, parent = row.get(f"{name}_mean"), usable.get(row["nucleus"])
-        known = mean is not None and parent and not _saturated(row, name)
-        row[f"{name}_ratio"] = mean / parent if known else None
+        if mean is not None and parent and not _saturated(row, name):
+            row[f"{name}_ratio"] = mean / parent

@@ -10,7 +10,7 @@ from mitoflow.assays.micronuclei.endpoints.conclusions import Conclusions
 from mitoflow.assays.micronuclei.endpoints.markers import Markers
 from mitoflow.startup import importing
 
-MOST_FIGURES = 12  # of each kind, and panels in one
+MOST_FIGURES, MOST_PANELS = 8, 12  # of each kind, and in each
 
 
 def endpoints_page(conclusions: Conclusions, markers: Markers, folder: Path) -> dict[str, Any]:
@@ -26,7 +26,7 @@ def endpoints_page(conclusions: Conclusions, markers: Markers, folder: Path) -> 
         _figures().control_chart(baseline, folder / (name := f"control_chart_{number}.svg"))
         drawn["charts"].append((name, baseline))
     for (marker, kind), batches in markers.batches.items():
-        if shown := [batch for batch in batches if batch.everything.size][:MOST_FIGURES]:
+        if shown := [batch for batch in batches if batch.everything.size][:MOST_PANELS]:
             name = f"threshold_{marker}_{kind}.svg"
             _figures().thresholds(marker, kind, shown, folder / name)
             drawn["thresholds"].append((name, marker, kind))

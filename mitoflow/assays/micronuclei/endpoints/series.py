@@ -1,12 +1,12 @@
 """The concentrations of one substance in one arm, and which of them can be judged."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from mitoflow.statistics.groups import GROUP, Key, group_name, keys_of
+from mitoflow.statistics.groups import Key, group_name, keys_of
 from mitoflow.statistics.summary import Summary
 
 MEASURE = "micronucleated"
@@ -45,15 +45,21 @@ def micronucleated(summary: Summary) -> pd.DataFrame:
 
 def dose_series(summary: Summary) -> Iterator[Series]:
     rows = micronucleated(summary)
-    places = {key: place for place, key in enumerate(rows["key"])}
+    vehicles = {row["key"]: row for _, row in rows[rows["is_control"]].iterrows()}
     dosed = rows[(rows["dose_value"] > 0) & (rows["role"] != "positive") & ~rows["is_control"]]
     for (arm, time, substance, unit), doses in dosed.groupby([*SERIES, "dose_unit"], sort=False):
-        control = summary.controls.get(doses["key"].iloc[0])
-        vehicle = rows.iloc[places[control]] if control in places else None
-        yield Series(arm, time, substance, unit, doses.sort_values("dose_value"), vehicle)
+        vehicle = vehicles.get(summary.controls.get(doses["key"].iloc[0], ()))
+        yield Series(arm, time, substance, unit, doses, vehicle)
 
 
-def cultures_by_group(summary: Summary) -> dict[Key, pd.DataFrame]:
+class Cultures:
     """The replicates in which anything was scored."""
-    replicates = summary.replicates
-    return dict(iter(replicates[np.isfinite(replicates[f"{MEASURE}_fraction"])].groupby(GROUP)))
+
+    def __init__(self, summary: Summary) -> None:
+        self._table = summary.replicates[summary.replicates[f"{MEASURE}_fraction"].notna()]
+        self._rows: dict[Key, list[int]] = defaultdict(list)
+        for row, key in enumerate(keys_of(self._table)):
+            self._rows[key].append(row)
+
+    def of(self, groups: Iterable[Key]) -> pd.DataFrame:
+        return self._table.take([row for group in groups for row in self._rows[group]])

@@ -78,10 +78,10 @@ def _batch(name: str, fields: pd.DataFrame, stains: Mapping[str, Stain], kind: s
 
     kept = fields[fields["left_out"] == ""]
     treated = [means(group) for _, group in kept[~kept["is_control"]].groupby(GROUP)]
-    own = [stains[field] for field in fields["field"]]
-    noise = np.median([stain.noise for stain in own if stain.noise is not None] or [0])
+    seen = [stains[field] for field in fields["field"]]
+    noise = np.median([stain.noise for stain in seen if stain.noise is not None] or [0])
     bright = np.quantile(np.abs(values), 0.99) if (values := means(kept)).size else 0
-    whole_numbers = not own[0].pixel_type.startswith("float")
+    whole_numbers = not seen[0].pixel_type.startswith("float")
     noise = max(noise, QUIETEST * bright * (not noise), whole_numbers) or 1
     return Batch(
         name, list(fields["field"]), means(kept[kept["is_control"]]), treated, float(noise)
@@ -123,11 +123,11 @@ def _with_help_of(nuclei: list[Batch], micronuclei: Batch) -> Batch:
         if batch.gate
         and (batch.gate.rule != "tail" or batch.gate.threshold < STAINED * batch.noise)
     ]
-    own, values = micronuclei.gate, micronuclei.controls
-    if not gates or (own and own.rule != "tail"):
+    gate, values = micronuclei.gate, micronuclei.controls
+    if not gates or (gate and gate.rule != "tail"):
         return micronuclei
-    threshold = np.median([gate.threshold for gate in gates])
+    threshold = np.median([found.threshold for found in gates])
     threshold = float(f"{max(threshold, MICRONUCLEUS_NOISE * micronuclei.noise):.3g}")
-    if own and len(values) >= FEWEST_CONTROLS and np.median(values) <= threshold:
+    if gate and len(values) >= FEWEST_CONTROLS and np.median(values) <= threshold:
         return micronuclei
     return replace(micronuclei, gate=Gate(threshold, "nuclei"))
