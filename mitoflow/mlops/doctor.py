@@ -20,7 +20,7 @@ from mitoflow.results.workers import usable_cores
 
 PACKAGES = {
     "counting": ("numpy", "opencv-python-headless", "tifffile", "scikit-learn"),
-    "statistics": ("scipy", "statsmodels"),
+    "statistics": ("scipy", "xlsxwriter"),
     "[train]": ("torch", "torchvision", "ray", "mlflow", "dvc", "great-expectations"),
     "[lab]": ("dvc-s3", "boto3"),
 }
