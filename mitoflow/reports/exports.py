@@ -1,6 +1,7 @@
 """A screen's tables for other programs: CSV, Prism's layouts, and one workbook."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -102,6 +103,7 @@ def write_workbook(path: Path, sheets: Mapping[str, pd.DataFrame], notes: Sequen
             del wanted[name]
     options = {"constant_memory": True, "nan_inf_to_errors": True}
     with replacing(path) as scratch, Workbook(scratch, options) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # equal results give equal files
         bold, names = book.add_format({"bold": True}), set[str]()
         for name, table in wanted.items():
             if not 0 < len(table) <= MOST_ROWS or table.shape[1] > MOST_COLUMNS:

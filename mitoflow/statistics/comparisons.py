@@ -181,7 +181,11 @@ def _stacked(groups: list[list[int]]) -> tuple[Array, Array]:
 
 
 def _with_rows(means: Means, rows: list[int], new: Means) -> Means:
-    columns = {field.name: np.copy(getattr(means, field.name)) for field in fields(means)[:-1]}
+    columns: dict[str, Any] = {
+        field.name: np.copy(getattr(means, field.name))
+        for field in fields(means)
+        if field.name != "binomial"
+    }
     for name, column in columns.items():
         column[rows] = getattr(new, name)
     return replace(means, **columns)

@@ -77,7 +77,7 @@ def level_limits(means: Means, variation: Variation) -> tuple[Array, Array]:
 
 
 def _wilson(value: Array, size: Array) -> tuple[Array, Array]:
-    # Every run needs it, and importing statsmodels' adds half to a short one.
+    # Every run needs it, and importing a library's would add half to a short one.
     centre = (value + Z**2 / (2 * size)) / (1 + Z**2 / size)
     half = Z * np.sqrt(value * (1 - value) / size + (Z / (2 * size)) ** 2) / (1 + Z**2 / size)
     return centre - half, centre + half
