@@ -36,7 +36,9 @@ class Frame:
     @classmethod
     def of(cls, tabulator: Tabulator, sources: Iterable[tuple[Entry, Record, str]]) -> "Frame":
         """A source comes with its group. Each group gets about as many draws."""
-        objects, doubts, groups, fields = [], [], [], {}
+        objects: list[tuple[Any, ...]] = []
+        fields: dict[str, dict[str, Any]] = {}
+        doubts, groups = [], []
         choices = set(tabulator.audit_answers())
         for entry, record, group in sources:
             rows = called_objects(tabulator, entry["name"], record)
@@ -57,8 +59,8 @@ class Frame:
         _, members = np.unique(groups, return_inverse=True)
         weights /= np.bincount(members, weights)[members]
         counts = Counter((field, call) for field, _, call, *_ in objects)
-        for (field, _, call, *_), weight in zip(objects, weights.tolist(), strict=True):
-            kind = fields[field]["calls"].setdefault(call, [counts[field, call], weight])
+        for (field, _, called, *_), weight in zip(objects, weights.tolist(), strict=True):
+            kind = fields[field]["calls"].setdefault(called, [counts[field, called], weight])
             kind[1] = min(kind[1], weight)
         return cls(fields, objects, weights)
 

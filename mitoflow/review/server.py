@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from flask import Flask, Response, request, send_from_directory
-from waitress import create_server
+from waitress.server import create_server
 
 from mitoflow.errors import MitoflowError
 from mitoflow.results.decision_checks import user_name

@@ -48,7 +48,7 @@ def doubts(record: Record, nuclei: list[Row], phenotypes: float = 1) -> list[flo
     for row in rows_of(record["micronuclei"], ""):
         if not row["scored"]:
             doubt = WITH_FAINT_SPECK if row["not_scored"] == "too faint" else WITH_SPECK
-            specks[row["nucleus"]] = max(specks[row["nucleus"]], doubt)
+            specks[row["nucleus"]] = max(float(specks[row["nucleus"]]), doubt)
     classes = np.array([row["original_class"] for row in nuclei], str)
     trace, of_phenotype = (
         np.array([row.get(name) for row in nuclei], float) for name in ("trace", "phenotype_doubt")
