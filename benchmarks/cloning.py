@@ -2,7 +2,7 @@
 
 import json
 import os
-from itertools import cycle, islice, product
+from itertools import islice, product
 from pathlib import Path
 from string import ascii_uppercase
 
@@ -18,16 +18,15 @@ CONTROL_EVERY, HIT_EVERY = 12, 41  # wells
 
 
 def clone_screen(counted: Path, out: Path, fields: int) -> None:
-    """Three plates with a compound in each well. In a few, more nuclei are called micronucleated."""
+    """Three plates, with a compound in each well. A few raise the micronucleus frequency."""
     run, random = read_json(counted / "run.json"), np.random.default_rng(0)
     wells = [f"{row}{column:02}" for row in ascii_uppercase[:16] for column in range(1, 25)]
     places = islice(product(enumerate(wells), range(REPLICATES), range(SITES)), fields)
     entries = []
-    for ((number, well), replicate, site), entry in zip(places, cycle(run["fields"])):
-        name, record = (
-            f"plate{replicate + 1}_{well}_s{site + 1}",
-            RecordFiles(counted, entry["stem"]).load(),
-        )
+    for (number, well), replicate, site in places:
+        entry = run["fields"][random.integers(len(run["fields"]))]
+        name = f"plate{replicate + 1}_{well}_s{site + 1}"
+        record = RecordFiles(counted, entry["stem"]).load()
         for place, file in enumerate(record["files"]):
             record["files"][place] = file.replace(entry["stem"], name)
             (out / record["files"][place]).parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Opening the report of a screen of 2,000 fields in Chromium, beside that of the few it is cloned from."""
+"""Opening the report of 2,000 fields in Chromium, beside that of the few they are cloned from."""
 
 import shutil
 from pathlib import Path

@@ -14,7 +14,14 @@ from mitoflow.statistics.summary import Summary
 
 SIGNIFICANT = 0.05
 NOTABLE_LOSS = 0.3
-WORDED_IN_FULL = 12  # a screen of more conditions words its strongest hits only
+WORDED_IN_FULL, STRONGEST = 12, 8  # a screen of more conditions words its strongest hits only
+TALLIED = {
+    "higher": "higher",
+    "lower": "lower",
+    "unclear": "no clear change",
+    "withheld": "withheld",
+    "untested": "not tested",
+}
 WITHHELD, UNTESTED = "withheld: ", "no test: "
 
 
@@ -129,6 +136,7 @@ class Finding:
 @dataclass(frozen=True)
 class Findings:
     headline: str
+    tallies: list[str]  # of a large screen, by measure
     worded: list[Finding]
     others: list[str]  # on the conditions that are not worded
 
@@ -156,18 +164,26 @@ def findings(summary: Summary, compared: Mapping[str, Sequence[Comparison]]) -> 
     hits = [group for group in treated if any(each.is_hit for each in group)]
     hits.sort(key=lambda group: min(each.strength for each in group))
     rest = [group for group in treated or groups if not any(each.is_hit for each in group)]
-    worded = hits + rest if len(treated or groups) <= WORDED_IN_FULL else hits[:WORDED_IN_FULL]
+    headline = _headline(summary, treated, hits)
+    if len(treated or groups) <= WORDED_IN_FULL:
+        return Findings(headline, [], [_finding(group) for group in hits + rest], [])
+    strongest = [_finding([e for e in group if e.is_hit]) for group in hits[:STRONGEST]]
     others = []
-    if len(worded) < len(treated):
-        if more := len(hits) - len(worded):
-            others.append(f"{more:,} more differ; the tables below have them all.")
-        causes = Counter(cause for group in treated for cause in {e.cause(WITHHELD) for e in group})
-        del causes[""]
-        others += [
-            f"Withheld for {count:,} condition{'s' * (count > 1)}: {cause}."
-            for cause, count in causes.most_common(5)
-        ]
-    return Findings(_headline(summary, treated, hits), list(map(_finding, worded)), others)
+    if more := len(hits) - len(strongest):
+        others.append(f"{more:,} more conditions differ; the tables below have them all.")
+    causes = Counter(cause for group in treated for cause in {e.cause(WITHHELD) for e in group})
+    del causes[""]
+    others += [
+        f"Withheld for {count:,} condition{'s' * (count > 1)}: {cause}."
+        for cause, count in causes.most_common(5)
+    ]
+    return Findings(headline, list(filter(None, map(_tally, by_measure))), strongest, others)
+
+
+def _tally(compared: Sequence[Comparison]) -> str:
+    counts = Counter(each.verdict for each in compared)
+    parts = [f"{words} in {counts[key]:,}" for key, words in TALLIED.items() if counts[key]]
+    return f"{compared[0].measure.heading}: {', '.join(parts)}." if parts else ""
 
 
 def _headline(
@@ -191,8 +207,9 @@ def _headline(
         return f"{tested[0][0].name} {differs} from {control}.{more}"
     if not hits:
         return f"None of {len(tested):,} conditions clearly differs from {control}.{more}"
+    scope = " in at least one measure" if len(tested[0]) > 1 else ""
     differ = "differs" if len(hits) == 1 else "differ"
-    return f"{len(hits):,} of {len(tested):,} conditions {differ} from {control}.{more}"
+    return f"{len(hits):,} of {len(tested):,} conditions {differ} from {control}{scope}.{more}"
 
 
 def _finding(group: list[Comparison]) -> Finding:

@@ -22,7 +22,7 @@ from mitoflow.statistics.groups import GROUP, group_name
 from mitoflow.statistics.summary import Summary
 from mitoflow.storage import replacing
 
-MOST_DOSE_CURVES = 100
+MOST_DOSE_CURVES = 12
 EMBEDDED_TABLES = 1_500_000  # bytes in all; larger tables are linked
 _SVG_EXTRAS = re.compile(r'<metadata>.*?</metadata>|<style.*?</style>| target="_blank"', re.S)
 
@@ -116,7 +116,7 @@ def _draw_figures(
     folder: Path, summary: Summary, compared: Mapping[str, Sequence[Comparison]]
 ) -> dict[str, Any]:
     """Their files' names: by measure, with the kind of plot, and those of the dose curves."""
-    drawn: dict[str, Any] = {"measures": {}, "doses": []}
+    drawn: dict[str, Any] = {"measures": {}, "doses": [], "drugs": 0}
     if len(summary.replicates) < 2:  # one bar says no more than the table, and is slow to draw
         return drawn
     with importing():
@@ -128,9 +128,9 @@ def _draw_figures(
             kind = screen_figures.overview(summary, compared[measure.name], folder / name)
             drawn["measures"][measure.name] = name, kind
     leading = compared[summary.measures[0].name]
-    for number, series in enumerate(
-        dose_figures.dose_series(summary, leading)[:MOST_DOSE_CURVES], 1
-    ):
+    drugs = dose_figures.dose_series(summary, leading)
+    drawn["drugs"] = len(drugs)
+    for number, series in enumerate(drugs[:MOST_DOSE_CURVES], 1):
         drawn["doses"].append(f"doses_{number}.svg")
         dose_figures.dose_curve(summary, series, folder / drawn["doses"][-1])
     return drawn

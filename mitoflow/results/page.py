@@ -137,6 +137,8 @@ class Page:
         }
         columns["score"] = _rounded(scores, 100)
         columns = {name: v for name, v in columns.items() if v.count(None) < len(v)}
+        if "score" in columns and columns["score"].count(None) > len(objects) / 2:
+            columns["score"] = {n: s for n, s in enumerate(columns["score"]) if s is not None}
         if numbers != list(range(1, len(objects) + 1)):
             columns["number"] = _plain(numbers)
         return columns | {

@@ -1,111 +1,244 @@
-"""The report, in a real browser with the network off."""
+"""A biologist's journeys through the report, in Chromium with the network off."""
 
+import io
 import shutil
+from pathlib import Path
+from xml.etree import ElementTree
 
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.spatial.distance import cdist
+from playwright.sync_api import expect
 
 import mitoflow
+from benchmarks.cloning import clone_screen
 from mitoflow.assays.divisions.simulation import culture
+from mitoflow.assays.micronuclei.counting.classes import COLOURS, MICRONUCLEUS_COLOURS
+from mitoflow.reports import attachments, links, views
 from tests.drawing import draw_field, save
+from tests.reports.screens import LONG, SHOWN, near, open_report, photographed, pixels
 from tests.revising import revise
 
-HOSTILE = "</script><img src=x onerror=document.title=1>$\\x$"
+A4_WIDTH = round((210 - 2 * 14) / 25.4 * 96)
+expect.set_options(timeout=30_000)
 
 
-@pytest.fixture
-def page(browser):
-    page = browser.new_context(offline=True).new_page()
-    faults = []
-    page.on("pageerror", faults.append)
-    page.on("requestfailed", faults.append)
-    yield page
-    assert not faults
-
-
-@pytest.fixture
-def results(tmp_path):
-    rows = []
-    for replicate in range(3):
-        for column, (condition, dose) in enumerate(
-            [("DMSO", ""), (HOSTILE, "1 µM"), (HOSTILE, "10 µM")], 1
-        ):
-            seed = len(rows)
-            save(tmp_path / f"{seed}.tif", draw_field(seed, micronucleated=0.25 * column).image)
-            name = {0: "=1+1", 1: "../x"}.get(seed, f"f{seed}")
-            rows.append([f"{seed}.tif", name, condition, dose, replicate, f"B{column}"])
-    columns = ["image", "field", "condition", "dose", "replicate", "well"]
-    pd.DataFrame(rows, columns=columns).to_csv(tmp_path / "s.csv", index=False)
-    mitoflow.count(tmp_path / "s.csv", tmp_path / "out", control="DMSO")
-    return tmp_path / "out"
-
-
-def test_the_page_stands_alone_and_users_text_stays_text(page, results, tmp_path):
-    page.goto(shutil.copy(results / "report.html", tmp_path / "sent.html").as_uri())
-    assert page.title().startswith("Micronuclei")
-    assert f"{HOSTILE} 10 µM" in page.inner_text("#micronucleated")
-    assert "without a cytokinesis block" in page.inner_text("#methods")
-    assert page.locator("img.figure").count() == 5 and page.locator("table.plate").count() == 3
-    assert page.locator("#trends tr").count() == 1 + len(pd.read_csv(results / "trends.csv")) > 2
-    assert page.locator("#fields img").count() == 6
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    assert not list(tmp_path.glob("x*")) and "\n'=1+1," in (results / "fields.csv").read_text()
-
-
-def test_decisions_made_in_the_page_change_the_tables(page, results, tmp_path):
-    page.goto((results / "report.html").as_uri())
-    page.locator("#nuclei select").first.select_option("normal")
-    page.locator("#fields input").nth(1).check()
-    page.locator("td[data-well=B03][data-replicate='2']").click()
+def downloaded(page, button):
     with page.expect_download() as download:
-        page.click("#save")
-    download.value.save_as(tmp_path / "review.csv")
-    assert revise(results, tmp_path / "review.csv").changes == [
-        "1 nucleus from micronucleated to normal",
-        "field ../x: rejected in review",
-        "field f8: well rejected in review",
-    ]
+        button.click()
+    return Path(download.value.path()).read_bytes()
+
+
+def on_screen(page, x, y, shape):
+    """Where a point of a field lies while the viewer shows all of it."""
+    box = page.locator("#viewer").bounding_box()
+    zoom = min(box["width"] / shape[1], box["height"] / shape[0])
+    return (
+        box["x"] + box["width"] / 2 + (x + 0.5 - shape[1] / 2) * zoom,
+        box["y"] + box["height"] / 2 + (y + 0.5 - shape[0] / 2) * zoom,
+    )
+
+
+def test_the_page_alone_states_the_result_and_users_text_stays_text(page, counted, tmp_path):
+    shutil.copy(counted / "report.html", tmp_path)
+    open_report(page, tmp_path)
+    assert page.title().startswith("Micronuclei") and not page.locator("img[src=x]").count()
+    hit = page.locator("#findings li.hit").first
+    row = pd.read_csv(counted / "conditions.csv").query("dose == '10 µM'").iloc[0]
+    expect(hit).to_be_in_viewport(ratio=1)
+    expect(hit).to_contain_text(f"{SHOWN} 10 µM against DMSO")
+    expect(hit).to_contain_text(f"More micronucleated nuclei: {row.fraction:.2%} against")
+    expect(hit).to_contain_text(f"{row.fold_change:.2f} times the control (95% CI")
+    expect(page.locator("#findings li:not(.hit)", has_text=LONG)).to_contain_text("No clear change")
+    for words in ("3 independent replicates", "reached 0.9", "No single call was checked"):
+        expect(page.locator("#methods")).to_contain_text(words)
+    for path in (counted / "figures").glob("*.svg"):
+        ElementTree.parse(path)
+
+    page.click("nav >> text=Nuclei")
+    cards = page.locator(".card")
+    expect(page.locator(".card canvas.drawn")).to_have_count(cards.count() or 40)
+    assert len(set(cards.locator(".group").all_inner_texts()[:4])) == 4
+    assert near(pixels(cards.first.locator("canvas")), MICRONUCLEUS_COLOURS[True]).sum() > 20
+
+
+def test_a_figure_leads_to_a_condition_a_well_a_field_and_any_nucleus(page, counted):
+    open_report(page, counted)
+    page.locator("[data-name='micronucleated.svg'] a path").nth(2).click()
+    expect(page.locator("#view h1")).to_have_text(f"{SHOWN} 10 µM")
+    page.click(".chips >> text=B03, replicate 1")
+    page.click(".field-card")
+    expect(page.locator("#view h1")).to_have_text("f6")
+    page.wait_for_selector("#viewer.drawn")
+    for nucleus in (
+        pd.read_csv(counted / "nuclei.csv").query("field == 'f6'")[::5].to_dict("records")
+    ):
+        page.mouse.click(*on_screen(page, nucleus["x"], nucleus["y"], (256, 256)))
+        heading = f"Nucleus {nucleus['nucleus']}{nucleus['class']}"
+        expect(page.locator("#inspector h2")).to_have_text(heading)
     page.reload()
-    assert page.inner_text("#decided") == "3" and page.locator("#fields input").nth(1).is_checked()
+    expect(page.locator("#inspector h2")).to_have_text(heading)
+    page.go_back()
+    expect(page.locator("#view h1")).to_have_text("Well B03, replicate 1")
+
+    page.click("nav >> text=Results")
+    page.locator("a.well").nth(1).click()
+    expect(page.locator(".field-card b")).to_have_text(["../x #%&"])
+    expect(page.locator("#review-bar")).to_be_empty()
+    page.click(".field-card")
+    assert pixels(page.locator("#viewer.drawn")).mean() > 10
+
+
+def test_a_field_is_zoomed_to_its_pixels_and_its_outlines_are_hidden(page, counted):
+    open_report(page, counted, links.field("f3"))
+    viewer = page.locator("#viewer.drawn")
+    plain = pixels(viewer)
+    assert near(plain, COLOURS["normal"]).sum() > 500
+    page.check("text=Numbers")
+    assert (pixels(viewer) != plain).any()
+    page.keyboard.press("l")
+    page.keyboard.press("o")
+    page.click("text=1:1")
+    shown = pixels(viewer)
+    assert np.ptp(shown, axis=-1).max() == 0
+    kept = cv2.imread(str(counted / "pictures/f3/plane1.jpg"), cv2.IMREAD_GRAYSCALE)
+    likeness = cv2.matchTemplate(shown[..., 0].astype("u1"), kept, cv2.TM_CCOEFF_NORMED)
+    assert likeness.max() > 0.99
+    viewer.hover()
+    page.mouse.wheel(0, -120)
+    expect(page.locator(".zoom")).to_have_text("141%")
+
+
+@pytest.mark.parametrize(
+    ("typed", "fields"),
+    [("zoe", 4), ("1 uM", 3), ("b04", 3), ("sam dmso", 2), ("methoxy", 3), ("absent", 0)],
+)
+def test_search_finds_any_word_of_the_design(page, counted, typed, fields):
+    open_report(page, counted)
+    page.fill("#search", typed)
+    expect(page.locator("#view h1")).to_have_text(f"“{typed}”")
+    expect(page.locator(".field-card")).to_have_count(fields)
+
+
+def test_figures_tables_and_methods_are_saved_and_copied(page, counted):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    open_report(page, counted)
+    section = page.locator("section.measure").first
+    assert b"DMSO" in ElementTree.tostring(
+        ElementTree.fromstring(downloaded(page, section.get_by_text("SVG", exact=True)))
+    )
+    png = downloaded(page, section.get_by_text("PNG", exact=True))
+    picture = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_GRAYSCALE)
+    assert picture.shape[1] > 2000 and picture.std() > 10
+    for _ in range(2):
+        section.get_by_role("columnheader", name="Frequency").click()
+    table = pd.read_csv(io.BytesIO(downloaded(page, section.get_by_text("CSV", exact=True))))
+    assert table["Frequency"].str.rstrip("%").astype(float).is_monotonic_decreasing
+    assert table["Condition"][0] == f"{SHOWN} 10 µM"
+    whole = downloaded(page, page.locator("#files >> text=conditions.csv"))
+    assert whole == (counted / "conditions.csv").read_bytes()
+    page.click("#methods + .saving >> text=Copy")
+    expect(page.locator("#methods + .saving")).to_contain_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()").strip() == page.inner_text("#methods")
+
+
+@pytest.mark.parametrize(("media", "width"), [("screen", 1366), ("print", A4_WIDTH)])
+def test_nothing_is_cut_off(page, counted, media, width):
+    page.set_viewport_size({"width": width, "height": 768})
+    page.emulate_media(media=media)
+    open_report(page, counted)
+    outside = """[...document.querySelectorAll("#results :is(td, th, p, .plate, svg text)")]
+      .filter((node) => {
+        const box = node.getBoundingClientRect();
+        const frame = node.closest("svg, .scroll, #results").getBoundingClientRect();
+        return box.width && (box.left < frame.left - 1 || box.right > frame.right + 1);
+      }).map((node) => node.textContent)"""
+    assert page.evaluate(outside) == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_the_page_and_the_overlay_follow_a_review_and_its_undoing(page, counted, tmp_path):
+    results = shutil.copytree(counted, tmp_path / "out")
+    nuclei = pd.read_csv(results / "nuclei.csv").query("field == 'f3'")
+    number = nuclei.query("`class` == 'normal'")["nucleus"].iloc[0]
+
+    def irregular():
+        overlay = cv2.imread(str(results / "overlays/f3.jpg"))[..., ::-1].astype(int)
+        return np.sum(overlay[..., 0] - overlay[..., 2] > 40) - np.sum(
+            overlay[..., 0] > overlay[..., 1] + 40
+        )
+
+    before = irregular()
+    revise(
+        results, f"field,nucleus,well,replicate,decision\nf3,{number},,,irregular\n,,B02,1,reject"
+    )
+    assert irregular() > before + 40
+    open_report(page, results, links.object("f3", number))
+    expect(page.locator("#inspector h2")).to_contain_text("irregular")
+    expect(page.locator("#inspector dl")).to_contain_text("Model’s callnormal")
+    expect(page.locator("a.well.left-out")).to_have_count(1)
+    revise(results, f"field,nucleus,decision\nf3,{number},undo")
+    assert irregular() < before + 10
+
+
+def test_a_large_screen_has_a_volcano_and_pictures_of_every_condition(
+    page, counted, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(attachments, "PAGE_BYTES", 0)
+    monkeypatch.setattr(attachments, "FEWEST_BYTES", 400_000)
+    clone_screen(counted, tmp_path / "large", 6 * 36)
+    open_report(page, "large")
+    expect(page.locator("#findings")).to_contain_text("Micronucleated nuclei:")
+    page.locator("[data-name='micronucleated.svg'] a").filter(has=page.locator("path")).last.click()
+    expect(page.locator("#view h1")).to_contain_text("compound")
+    open_report(page, "large", links.object("plate3_B12_s2", 1))
+    assert (photographed(page.locator("#viewer.drawn")) > 100).mean() > 0.05
+    expect(page.locator("#inspector dl")).to_contain_text("Area")
+
+    shutil.copy("large/report.html", tmp_path)
+    open_report(page, tmp_path, "#view=explore&call=normal")
+    expect(page.locator("#gallery .notice")).to_contain_text("apart from its results folder")
+    expect(page.locator(".card canvas.drawn")).to_have_count(40)
+    assert len(set(page.locator(".card .group").all_inner_texts())) > 30
+    assert all(pixels(card).max() > 100 for card in page.locator(".card canvas").all()[::8])
+
+
+def test_a_scan_is_shown_from_tiles(page, tmp_path, monkeypatch):
+    monkeypatch.setattr(views, "LARGEST_WHOLE", 200)
+    monkeypatch.setattr(views, "TILE", 100)
+    monkeypatch.setattr(views, "OVERLAY_SIDE", 32)
+    drawn = draw_field(1)
+    mitoflow.count(save(tmp_path / "a.tif", drawn.image), "out", diameter=30)
+    open_report(page, "out", links.field("a"))
+    expect(page.locator("#findings")).to_contain_text("No control was named", use_inner_text=False)
+    page.click("text=1:1")
+    page.keyboard.press("o")
+    shown = pixels(page.locator("#viewer.drawn"))[..., 0].astype("f4")
+    assert cv2.matchTemplate(shown, drawn.image.astype("f4"), cv2.TM_CCOEFF_NORMED).max() > 0.97
 
 
 def test_without_replicates_the_page_says_why_there_is_no_p_value(page, tmp_path):
     for seed, condition in enumerate(["DMSO", "drug"]):
         save(tmp_path / "images" / condition / "a.tif", draw_field(seed).image)
-    mitoflow.count("images", "out", control="DMSO")
-    page.goto((tmp_path / "out/report.html").as_uri())
-    assert "the design has no replicates" in page.inner_text("body")
+    mitoflow.count("images", "out", control="DMSO", diameter=30)
+    open_report(page, "out")
+    expect(page.locator("#findings h2")).to_have_text("No difference from DMSO could be tested.")
+    expect(page.locator("#results")).to_contain_text("the design has no replicates")
 
 
-def test_a_saved_decision_stays_with_its_nucleus_through_a_recount(page, tmp_path):
-    save(tmp_path / "a.tif", draw_field(3).image)
-    before = mitoflow.count("a.tif", "out").nuclei.set_index("nucleus")
-    page.goto((tmp_path / "out/report.html").as_uri())
-    for select in page.locator("#nuclei select").all():
-        select.select_option("irregular")
-    with page.expect_download() as download:
-        page.click("#save")
-    download.value.save_as("review.csv")
-    mitoflow.count("a.tif", "out", diameter=22)
-    revise("out", tmp_path / "review.csv")
-    after = pd.read_csv("out/nuclei.csv").query("`class` == 'irregular'")
-    meant = before.query("`class` == 'micronucleated'")
-    assert len(after) == len(meant) > 2
-    assert cdist(meant[["x", "y"]], after[["x", "y"]]).min(1).max() < 1.5
-
-
-def test_a_division_is_rejected_in_the_page(page, tmp_path):
+def test_film_strips_carry_ids_frames_and_minutes_and_sort_by_score(page):
     frames = culture(np.random.default_rng(3), 12, chance=0.01).frames
     mitoflow.predict("divisions", frames, "out", interval=10, scoring={"least_score": 0.4})
-    page.goto((tmp_path / "out/report.html").as_uri())
-    page.locator(".strips select").nth(1).select_option("reject")
-    with page.expect_download() as download:
-        page.click("#save")
-    download.value.save_as("review.csv")
-    assert revise("out", tmp_path / "review.csv").changes == [
-        "1 division from division to rejected"
-    ]
-    page.reload()
-    assert page.locator(".strips select").nth(1).input_value() == "reject"
+    events = pd.read_csv("out/divisions.csv").sort_values("score", kind="stable")
+    open_report(page, "out", "#view=explore")
+    page.select_option("#gallery select", "lowest")
+    strips, first = page.locator(".event"), events.iloc[0]
+    expect(strips).to_have_count(min(12, len(events)))
+    scores = [float(text.split()[-1]) for text in strips.locator(".score").all_inner_texts()]
+    assert scores == pytest.approx(events["score"][:12].tolist(), abs=0.006) and len(scores) > 1
+    strip = strips.filter(has_text=f"{first.field} #{first.division}").first
+    expect(strip.locator(".marked")).to_have_text(f"{first.frame}{first.frame * 10} min")
+    strip.dblclick()
+    expect(page.locator("#inspector h2")).to_contain_text(f"Division {first.division}")
+    page.wait_for_selector("#viewer.drawn")

@@ -110,8 +110,10 @@ class Controls {
     const viewer = new Viewer(field, detail, () => this.update());
     Object.assign(this, { viewer, view, zoom: element("span", { className: "zoom" }) });
     // A browser lets no script read a picture that it has loaded from another file.
+    const sources = view.planes.flatMap((plane) => [plane, ...plane.tiles]);
     const saveable =
-      location.protocol !== "file:" || document.getElementById(view.planes[0].source);
+      location.protocol !== "file:" ||
+      sources.every(({ source }) => document.getElementById(source));
     const controls = [
       button("−", () => KEYS["-"](viewer), { ariaLabel: "Zoom out", title: "Key: −" }),
       this.zoom,

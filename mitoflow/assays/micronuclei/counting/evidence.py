@@ -1,16 +1,11 @@
 """What the page is given to show a field's nuclei, and why each got its class."""
 
-from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
 
-from mitoflow.assays.micronuclei.counting.classes import (
-    COLOURS,
-    MICRONUCLEUS_COLOURS,
-    SCORED,
-    probability_of_any,
-)
+from mitoflow.assays.micronuclei.counting.calls import doubts
+from mitoflow.assays.micronuclei.counting.classes import COLOURS, MICRONUCLEUS_COLOURS, SCORED
 from mitoflow.assays.micronuclei.counting.field import FieldCount
 from mitoflow.reports.evidence import Evidence, Mark
 from mitoflow.reports.pictures import outlined
@@ -19,9 +14,6 @@ from mitoflow.results.records import Record, Row, rows_of
 
 CARD_DIAMETERS = 2.8
 HEADROOM = 3.8  # white, in typical nuclei; condensed chromatin must still show its shape
-SURE = 0.9
-# A speck that failed one of these only just is where a missed micronucleus most often is.
-NEAR_MISSES = ("unsure", "too small", "too large", "too bright")
 
 
 def keep_pictures(count: FieldCount, keep: Callable[[str, bytes], None]) -> View:
@@ -50,29 +42,19 @@ def keep_pictures(count: FieldCount, keep: Callable[[str, bytes], None]) -> View
 
 
 def evidence(record: Record, nuclei: list[Row]) -> Evidence:
-    """A score is the network's confidence that a nucleus has, or has not, a micronucleus."""
-    specks = list(rows_of(record["micronuclei"], ""))
-    weighed = [row for row in specks if row["not_scored"] in ("", "unsure")]
-    weighed = [row for row in weighed if row.get("confidence") is not None]
-    confidence, parents = ([row[key] for row in weighed] for key in ("confidence", "nucleus"))
-    of_any = probability_of_any(np.array(confidence), np.array(parents, int), len(nuclei))[1:]
-    missed = defaultdict[int, bool](bool)
-    for row in specks:
-        missed[row["nucleus"]] |= row["not_scored"] in NEAR_MISSES
-
-    scores, doubtful = [], []
-    for row, probability in zip(nuclei, of_any.tolist(), strict=True):
-        found, judged = row["original_class"] == "micronucleated", row["original_class"] in SCORED
-        scores.append((probability if found else 1 - probability) if probability else None)
-        doubtful.append(0 < probability < SURE if found else judged and missed[row["nucleus"]])
+    """A score is about how likely the model's call is to be right."""
+    scores = [
+        1 - doubt if row["original_class"] in (*SCORED, "condensed") else None
+        for row, doubt in zip(nuclei, doubts(record, nuclei), strict=True)
+    ]
     microns = record["pixel_size"]
     areas = [row["area"] * (microns or 1) ** 2 for row in nuclei]
     details = {
         "Phenotype": [row.get("phenotype") for row in nuclei],
         f"Area ({'µm²' if microns else 'px'})": [round(area) for area in areas],
     }
-    marks = [_mark(row, nuclei) for row in specks]
-    return Evidence(scores=scores, doubtful=doubtful, details=details, marks=marks)
+    marks = [_mark(row, nuclei) for row in rows_of(record["micronuclei"], "")]
+    return Evidence(scores=scores, details=details, marks=marks)
 
 
 def _mark(speck: Row, nuclei: list[Row]) -> Mark:
