@@ -36,6 +36,7 @@ def batches(
         batch_size=None,
         sampler=steps,
         num_workers=processes,
+        pin_memory=torch.cuda.is_available(),  # an upload then need not wait for the GPU
         multiprocessing_context="fork",  # they then share the patches, which may be gigabytes
         generator=torch.Generator(),  # or it would draw from the one that dropout uses
     )

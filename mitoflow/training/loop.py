@@ -73,7 +73,7 @@ def fit(
     steps, places = range(done + 1, settings.steps + 1), range(rank, settings.batch, workers)
     drawn = batches(task.sample, settings.seed, steps, places, drawing_processes(device))
     for step, parts in zip(steps, drawn, strict=True):
-        batch = [part.to(device) for part in parts]
+        batch = [part.to(device, non_blocking=True) for part in parts]
         with torch.autocast(device.type, precision, enabled=precision is not None):
             loss = task.loss(trained, *batch)
         scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
