@@ -1,6 +1,7 @@
 """Opening the report of 2,000 fields in Chromium, beside that of the few they are cloned from."""
 
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING
@@ -48,7 +49,8 @@ def timings(browser: Browser, results: Path) -> dict[str, Timing]:
     return {name: Timing(median(visit[name] for visit in visits)) for name in visits[0]}
 
 
-def run(bench: "Bench") -> None:
+def compare(bench: "Bench", timings: Callable[[Browser, Path], dict[str, Timing]]) -> Path:
+    """Print each timing for the large screen beside the small. Returns the large one's folder."""
     few, many = bench.work / "few", bench.work / "many"
     counted = len(mitoflow.count(sorted(set(INPUTS["micronuclei"][0](bench.work))), few).fields)
     clone_screen(few, many, FIELDS)
@@ -57,4 +59,9 @@ def run(bench: "Bench") -> None:
         baseline, ours = timings(browser, few), timings(browser, many)
     for name, timing in ours.items():
         row(f"{FIELDS:,} fields: {name}", timing, f"{counted} fields", baseline[name])
+    return many
+
+
+def run(bench: "Bench") -> None:
+    many = compare(bench, timings)
     print(f"\nIts page takes {(many / 'report.html').stat().st_size / 1e6:.0f} MB.")

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 from urllib.parse import quote
 
 import cv2
@@ -34,12 +34,18 @@ def script_json(value: Any) -> Markup:
     return Markup(text.replace("<", "\\u003c"))
 
 
+class Excerpt(NamedTuple):
+    shape: list[int]  # of the image
+    x: float  # of an object that a part of it should hold
+    y: float
+
+
 @dataclass(frozen=True)
 class _Field:
     objects: Span
     detail: Span
     pictures: Sequence[str]  # the first shows the field
-    shape: Sequence[int] | None  # of the image that it shows, if objects can be placed on it
+    excerpt: Excerpt | None  # none if objects cannot be placed on that picture
 
 
 class Attachments:
@@ -52,9 +58,9 @@ class Attachments:
         self.pictures: list[str] = []
         self.excerpts: dict[int, dict[str, Any]] = {}
 
-    def add(self, objects: Any, detail: Any, pictures: list[str], shape: list[int] | None) -> None:
+    def add(self, objects: Any, detail: Any, pictures: list[str], excerpt: Excerpt | None) -> None:
         present = [name for name in pictures if name in self.files]
-        self.fields.append(_Field(self._put(objects), self._put(detail), present, shape))
+        self.fields.append(_Field(self._put(objects), self._put(detail), present, excerpt))
 
     def choose(self, groups: Sequence[Sequence[int]]) -> None:
         """`groups` has the fields of each condition, both in the order of their importance."""
@@ -105,19 +111,20 @@ class Attachments:
             )
 
     def _cut_excerpts(self, indices: Sequence[int], allowed: float) -> None:
-        """Where not even a field of each condition fits, the middle of one does."""
+        """Where not even a field of each condition fits, a part of one does."""
         for index in indices:
             field = self.fields[index]
-            if not (field.pictures and field.shape):
+            if not (field.pictures and field.excerpt):
                 continue
             grey = cv2.imread(str(self.files[field.pictures[0]]), cv2.IMREAD_GRAYSCALE)
-            if grey is None or list(grey.shape) != field.shape:
+            if grey is None or list(grey.shape) != field.excerpt.shape:
                 continue
             part = min(1.0, math.sqrt(allowed / self._picture_bytes(field.pictures[0])))
             height, width = (math.ceil(part * side) for side in grey.shape)
-            y, x = (grey.shape[0] - height) // 2, (grey.shape[1] - width) // 2
+            y = min(max(0, round(field.excerpt.y - height / 2)), grey.shape[0] - height)
+            x = min(max(0, round(field.excerpt.x - width / 2)), grey.shape[1] - width)
             self.excerpts[index] = {
-                "shape": field.shape,
+                "shape": field.excerpt.shape,
                 "window": [x, y, width, height],
                 "source": jpeg_uri(jpeg(grey[y : y + height, x : x + width])),
             }

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from mitoflow.storage import write_bytes
 
 KINDS = {".svg": "svg+xml", ".png": "png", ".jpg": "jpeg"}
-EMBEDDED_BYTES = {"sheet": 10_000_000, "overlay": 3_000_000, "picture": 6_000_000}
+EMBEDDED_BYTES = 3_000_000
 
 
 def data_uri(path: Path) -> str:
@@ -24,21 +24,21 @@ def _uri(content: bytes, suffix: str) -> str:
 
 
 class Album:
-    """JPEG pictures for a page. Past a budget for each kind they are linked, to keep it light."""
+    """JPEG pictures for an assay's own sections. Past a budget they are linked."""
 
     def __init__(self, folder: Path, files: Mapping[str, Path]) -> None:
         """The page is made in `folder`. `files` has where those are that will lie beside it."""
-        self.folder, self.files, self.left, self.linked = folder, files, dict(EMBEDDED_BYTES), 0
+        self.folder, self.files, self.left, self.linked = folder, files, EMBEDDED_BYTES, 0
 
-    def stored(self, name: str, kind: str = "picture") -> str | None:
+    def stored(self, name: str) -> str | None:
         if name not in self.files:
             return None
-        self.left[kind] -= self.files[name].stat().st_size
-        return data_uri(self.files[name]) if self.left[kind] >= 0 else quote(name)
+        self.left -= self.files[name].stat().st_size
+        return data_uri(self.files[name]) if self.left >= 0 else quote(name)
 
     def new(self, jpeg: bytes) -> str:
-        self.left["picture"] -= len(jpeg)
-        if self.left["picture"] >= 0:
+        self.left -= len(jpeg)
+        if self.left >= 0:
             return jpeg_uri(jpeg)
         self.linked += 1
         write_bytes(self.folder / (name := f"pictures/{self.linked}.jpg"), jpeg)

@@ -1,4 +1,4 @@
-"""Fields and objects as JPEG pictures."""
+"""Fields as JPEG pictures."""
 
 from collections.abc import Sequence
 
@@ -7,10 +7,9 @@ import numpy as np
 
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs
-from mitoflow.imaging.resample import resize, scaled_shape, square
+from mitoflow.imaging.resample import resize, scaled_shape
 
 OVERLAY_SIDE = 1600
-THUMBNAIL = 80
 Layer = tuple[Runs, Sequence[str]]  # a mask, and the colour of each of its ids
 _LEVELS = np.linspace(0, 1, 256)
 _CURVE = (255 * 1.35 * _LEVELS / (_LEVELS + 0.35)).round().astype(np.uint8)
@@ -56,12 +55,3 @@ def outlined(grey: Array, layers: Sequence[Layer]) -> bytes:
     # As items of three bytes, a pixel is set in one step.
     picture.view("V3").ravel()[rim] = palette.view("V3").ravel()[grown.ravel()[rim].astype(int) - 1]
     return jpeg(picture)
-
-
-def thumbnail(pixels: Array, black: float, white: float, x: float, y: float, side: float) -> bytes:
-    return jpeg(displayed(_view(pixels, black, x, y, side), black, white))
-
-
-def _view(pixels: Array, black: float, *place: float) -> Array:
-    x, y, side = map(round, place)
-    return resize(square(pixels, (y - side // 2, x - side // 2), side, black), (THUMBNAIL,) * 2)

@@ -31,7 +31,6 @@ def write_page(
     folder: Path, package: str, summary: Summary, fields: pd.DataFrame, **context: Any
 ) -> None:
     """`package` has the assay's `report.html`. `folder` holds the tables already."""
-    context["review"]["classes"] = []
     compared = comparisons(summary)
     laid_out, shadings = plates.lay_out(fields, summary)
     page = load_template(package, "report.html").stream(
@@ -76,7 +75,6 @@ def load_template(package: str, name: str) -> jinja2.Template:
     anchor = Markup('<a href="{}">{}</a>').format
     environment.globals |= {
         "links": links,
-        "choice": lambda row: "",
         "condition_link": lambda name: anchor(links.condition(name), wording.printable(name)),
         "field_link": lambda name: anchor(links.field(name), wording.printable(name)),
         "object_link": lambda field, number: anchor(links.object(field, number), f"#{number}"),

@@ -13,7 +13,13 @@ import numpy as np
 import pandas as pd
 import tifffile
 
-from mitoflow.reports.attachments import FIELDS_IN_A_SIDECAR, SIDECARS, Attachments, picture_address
+from mitoflow.reports.attachments import (
+    FIELDS_IN_A_SIDECAR,
+    SIDECARS,
+    Attachments,
+    Excerpt,
+    picture_address,
+)
 from mitoflow.reports.embedding import Album
 from mitoflow.reports.evidence import Evidence
 from mitoflow.reports.findings import by_interest
@@ -69,8 +75,8 @@ class Page:
         }
         self.has_strips |= any(evidence.strips)
         self.scales.append(Scale(view["card_side"], view["pixel_size"] or 0) if view else None)
-        placed = view["shape"] if view and not view.get("unplaced") else None
-        self.attachments.add(self._listed(objects, evidence), detail, pictures, placed)
+        listed = self._listed(objects, evidence)
+        self.attachments.add(listed, detail, pictures, _excerpt(view, listed))
         follow_review(stem, record, objects, evidence.marks, tabulator, self.album)
 
     def finish(self, fields: pd.DataFrame, summary: Summary) -> dict[str, Any]:
@@ -160,6 +166,16 @@ def _card_sides(scales: Sequence[Scale | None]) -> tuple[list[float | None], flo
         return [round(microns / s.pixel_size, 1) if s else None for s in scales], microns
     side = median(scale.card_side for scale in known) if known else None
     return [side if scale else None for scale in scales], None
+
+
+def _excerpt(view: View | None, listed: Mapping[str, Any]) -> Excerpt | None:
+    """Around the middle object of the first class that the field has."""
+    if not view or view.get("unplaced") or "x" not in listed:
+        return None
+    calls = np.array(listed["call"])
+    places = np.flatnonzero(calls == calls.min())
+    x, y = (listed[axis][places[len(places) // 2]] or 0 for axis in "xy")
+    return Excerpt(view["shape"], x, y)
 
 
 def _with_addresses(plane: Mapping[str, Any], address: Callable[[str], str]) -> dict[str, Any]:

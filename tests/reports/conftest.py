@@ -18,7 +18,7 @@ def page(browser):
 
 @pytest.fixture(scope="session")
 def counted(tmp_path_factory):
-    """Three replicates of a control, of two doses of one drug, and of an inert one. Only read it."""
+    """Three replicates of a control, two doses of a drug, and an inert one. Only read it."""
     folder, rows = tmp_path_factory.mktemp("screen"), []
     treatments = [
         ("DMSO", "", 0.1),

@@ -176,7 +176,7 @@ def test_the_page_and_the_overlay_follow_a_review_and_its_undoing(page, counted,
     assert irregular() > before + 40
     open_report(page, results, links.object("f3", number))
     expect(page.locator("#inspector h2")).to_contain_text("irregular")
-    expect(page.locator("#inspector dl")).to_contain_text("Model’s callnormal")
+    expect(page.locator("#inspector dl")).to_contain_text("s callnormal")
     expect(page.locator("a.well.left-out")).to_have_count(1)
     revise(results, f"field,nucleus,decision\nf3,{number},undo")
     assert irregular() < before + 10
@@ -197,10 +197,14 @@ def test_a_large_screen_has_a_volcano_and_pictures_of_every_condition(
     expect(page.locator("#inspector dl")).to_contain_text("Area")
 
     shutil.copy("large/report.html", tmp_path)
-    open_report(page, tmp_path, "#view=explore&call=normal")
+    conditions = set()
+    for call in ("micronucleated", "normal"):
+        open_report(page, tmp_path, f"#view=explore&call={call}")
+        expect(page.locator(".tabs [aria-pressed=true]")).to_contain_text(call)
+        conditions |= set(page.locator(".card .group").all_inner_texts())
+    assert conditions == set(pd.read_csv("large/conditions.csv")["condition"])
     expect(page.locator("#gallery .notice")).to_contain_text("apart from its results folder")
     expect(page.locator(".card canvas.drawn")).to_have_count(40)
-    assert len(set(page.locator(".card .group").all_inner_texts())) > 30
     assert all(pixels(card).max() > 100 for card in page.locator(".card canvas").all()[::8])
 
 

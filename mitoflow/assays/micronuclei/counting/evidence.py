@@ -53,6 +53,8 @@ def evidence(record: Record, nuclei: list[Row]) -> Evidence:
         "Phenotype": [row.get("phenotype") for row in nuclei],
         f"Area ({'µm²' if microns else 'px'})": [round(area) for area in areas],
     }
+    for name in record.get("markers", ()):
+        details[f"{name} (mean)"] = [row.get(f"{name}_mean") for row in nuclei]
     marks = [_mark(row, nuclei) for row in rows_of(record["micronuclei"], "")]
     return Evidence(scores=scores, details=details, marks=marks)
 
