@@ -16,14 +16,14 @@ from mitoflow.training.devices import reduced_precision
 if TYPE_CHECKING:
     from benchmarks.run import Bench
 
-CASES = [("segment", 480, 2), ("segment", 480, None), ("clsa", 240, 2)]  # method, fields, cores
+CASES = [("segment", 120, 2), ("segment", 120, None), ("clsa", 36, 2)]  # method, fields, cores
 
 
 def run(bench: "Bench") -> None:
     if CUDA not in onnxruntime.get_available_providers() or not torch.cuda.is_available():
         print("\nThere is no GPU here, or no onnxruntime-gpu.")
         return
-    sources, agreement = sorted(set(INPUTS["micronuclei"][0](bench.work))), []
+    sources = sorted(set(INPUTS["micronuclei"][0](bench.work)))
     for method, fields, cores in CASES:
         images = linked(bench.work / f"{method}-{cores}", sources, fields)
         options = ["--method", method, *(["--workers", cores] if cores else [])]
@@ -34,9 +34,8 @@ def run(bench: "Bench") -> None:
         row(f"{fields} fields, `{method}`, {cores or 'all'} cores", gpu, "without the GPU", cpu)
         counts = [pd.read_csv(bench.work / device / "fields.csv") for device in ("cuda", "cpu")]
         totals = [table[["nuclei", "micronucleated"]].sum().to_dict() for table in counts]
-        agreement.append(f"{method}: {totals[0]} on the GPU, and {totals[1]} without")
-    row("200 training steps of the second look", _steps("cuda"), "without the GPU", _steps("cpu"))
-    print("", *agreement, sep="\n")
+        print(f"| | | | counted on the GPU: {totals[0]}; without: {totals[1]} | | |")
+    row("50 training steps of the second look", _steps("cuda"), "without the GPU", _steps("cpu"))
 
 
 def _steps(kind: str) -> Timing:
@@ -44,7 +43,7 @@ def _steps(kind: str) -> Timing:
     device = torch.device(kind)
     network = NucleusNet([32, 48, 64, 96], 2).to(device, memory_format=torch.channels_last)
     images, precision = torch.rand(16, 1, 128, 128, device=device), reduced_precision(device)
-    for steps in (5, 200):
+    for steps in (5, 50):
         start = time.perf_counter()
         for _ in range(steps):
             with torch.autocast(kind, precision, enabled=precision is not None):

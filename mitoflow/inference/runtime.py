@@ -1,8 +1,6 @@
 """Running an exported graph, without torch."""
 
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,7 +20,7 @@ NEEDS_CUDA = (
     "--device cuda needs a CUDA GPU, and the packages onnx and onnxruntime-gpu[cuda,cudnn] "
     "in place of onnxruntime"
 )
-PIXELS_IN_A_BATCH = 20_000_000
+VALUES_IN_A_BATCH = 150_000
 
 
 @dataclass(frozen=True)
@@ -37,8 +35,7 @@ class Hardware:
 
 def load_graph(path: Path, hardware: Hardware) -> Forward:
     """A function of a batch of images that many threads may call at once."""
-    graph = Graph(path.read_bytes(), hardware)
-    return Batcher(graph) if hardware.device == "cuda" else graph
+    return Graph(path.read_bytes(), hardware)
 
 
 class Graph:
@@ -56,6 +53,9 @@ class Graph:
             self.session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
 
     def __call__(self, images: Array) -> Array:
+        return in_full_batches(self._run, images) if self.device == "cuda" else self._run(images)
+
+    def _run(self, images: Array) -> Array:
         return self.session.run(None, {"image": images})[0]
 
     def __reduce__(self) -> tuple[type["Graph"], tuple[bytes, Hardware]]:
@@ -88,38 +88,11 @@ def in_batches(forward: Forward, items: Array, size: int = 64) -> Array:
     return np.concatenate([forward(items[i : i + size]) for i in range(0, len(items), size)])
 
 
-class Batcher:
-    """Joins the calls that arrive while the device is busy into one batch."""
-
-    def __init__(self, forward: Forward) -> None:
-        self.forward = forward
-        self.waiting: list[tuple[Array, Future[Array]]] = []
-        self.device = threading.Lock()
-
-    def __call__(self, image: Array) -> Array:
-        answer: Future[Array] = Future()
-        self.waiting.append((image, answer))
-        with self.device:
-            while not answer.done():
-                self._run_oldest()
-        return answer.result()
-
-    def _run_oldest(self) -> None:
-        first = self.waiting[0][0]
-        places = [
-            i for i, (image, _) in enumerate(self.waiting) if image.shape[1:] == first.shape[1:]
-        ]
-        places = places[: max(1, PIXELS_IN_A_BATCH // first.size)]
-        images, answers = zip(*(self.waiting.pop(i) for i in reversed(places)), strict=True)
-        try:
-            ends = np.cumsum([len(image) for image in images])[:-1]
-            outputs = np.split(self.forward(np.concatenate(images)), ends)
-        except Exception as error:  # each caller gets it, and none is left waiting
-            for answer in answers:
-                answer.set_exception(error)
-        else:
-            for answer, output in zip(answers, outputs, strict=True):
-                answer.set_result(output)
+def in_full_batches(forward: Forward, items: Array) -> Array:
+    """In batches of one size, filled up with zeros: cuDNN plans anew whenever a shape changes."""
+    size = int(np.clip(VALUES_IN_A_BATCH // items[0].size, 1, 64))
+    filler = np.zeros((-len(items) % size, *items.shape[1:]), items.dtype)
+    return in_batches(forward, np.concatenate([items, filler]), size)[: len(items)]
 
 
 def runtime_facts() -> str:

@@ -1,6 +1,3 @@
-import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import onnxruntime
@@ -10,7 +7,7 @@ import torch
 from mitoflow.assays.contract import Method
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import open_model, seal
-from mitoflow.inference.runtime import Batcher, Hardware, load_graph
+from mitoflow.inference.runtime import Hardware, in_full_batches, load_graph
 from mitoflow.training.batches import batches
 from mitoflow.training.loop import fit
 from mitoflow.training.settings import LoopSettings
@@ -51,23 +48,17 @@ def test_a_damaged_or_newer_model_is_refused(tmp_path):
         open_model(tmp_path)
 
 
-def test_calls_that_wait_are_batched_and_each_gets_its_own_answer():
-    sizes, release = [], threading.Event()
+@pytest.mark.parametrize("count", [1, 23, 24, 50])
+def test_a_gpu_is_always_given_batches_of_one_size(count):
+    sizes = set()
 
     def double(images):
-        release.wait(10)
-        sizes.append(len(images))
+        sizes.add(len(images))
         return 2 * images
 
-    batcher = Batcher(double)
-    images = [np.full((1, 1, 2, 2 + n % 2), n) for n in range(7)]
-    with ThreadPoolExecutor(7) as pool:
-        answers = [pool.submit(batcher, image) for image in images]
-        for _ in range(100):
-            time.sleep(0.01 * (len(batcher.waiting) < 6))
-        release.set()
-    assert all(np.array_equal(a.result(), 2 * i) for a, i in zip(answers, images, strict=True))
-    assert sum(sizes) == 7 and max(sizes) > 1
+    windows = np.random.default_rng(0).random((count, 1, 80, 80))
+    assert np.array_equal(in_full_batches(double, windows), 2 * windows)
+    assert sizes == {23}
 
 
 @pytest.mark.skipif(
