@@ -37,7 +37,7 @@ def trial_count(search: TuneSettings) -> int:
 
 
 def trial_name(search: str, number: int) -> str:
-    return f"{search}, trial {number}"
+    return f"trial {number} of {search}"
 
 
 def run_trial(config: dict[str, Any], trials: Trials) -> None:

@@ -36,7 +36,7 @@ TYPICAL_MICRONUCLEUS = 0.028  # its area, in squared nuclear diameters
 # The second look validates best near the top of the range of sizes that it is trained on.
 CLOSE_TRAINING_DIAMETER = 42.0
 CALIBRATION_VIEWS = 200
-REPLAY_WEIGHT = 1.0
+REPLAY_WEIGHT = 4.0  # at 1, micronuclei that resemble a lab's specks are forgotten
 VIEWS_ON_MISTAKES = 0.5  # of the lab's, when fine-tuning
 VIEWS_AS_THEY_ARE = 0.5  # likewise; a lab's errors often hang on how its own images look
 

@@ -64,7 +64,7 @@ def test_runs_nest_and_lead_back_to_code_and_data(lab, client):
     by_name = {one.info.run_name: one for one in runs}
     search, fit = by_name["segment search"], by_name["segment train"]
     trials = [one for one in runs if one.data.tags.get("mlflow.parentRunId") == search.info.run_id]
-    assert {one.info.run_name for one in trials} == {f"segment search, trial {n}" for n in (1, 2)}
+    assert {one.info.run_name for one in trials} == {f"trial {n} of segment search" for n in (1, 2)}
     (best,) = [one for one in trials if "best" in one.data.tags]
     assert search.data.tags["best_trial"] == best.info.run_name
     assert best.data.metrics["score"] == max(one.data.metrics["score"] for one in trials)

@@ -16,7 +16,8 @@ def evaluate(workspace: Workspace, method: Method, track: bool = True) -> str:
     with building(workspace.artifact(method, "evaluation")) as out:
         metrics = evaluator.evaluate(model, manifest, workspace.params(method.assay), out)
         flat = flattened(metrics)
-        leading = [f"{k} {v:.3f}" for k, v in flat.items() if k.endswith(evaluator.HEADLINE)]
+        # The figure comes first, since MLflow's lists cut text short.
+        leading = [f"{v:.3f} {k}" for k, v in flat.items() if k.endswith(evaluator.HEADLINE)]
         write_json(out / "scored.json", {"model": model.hash, "headline": ", ".join(leading)})
         write_json(workspace.artifact(method, "metrics.json"), metrics)
         shutil.copyfile(out / "counts.csv", workspace.artifact(method, "counts.csv"))  # dvc plots
