@@ -14,6 +14,7 @@ from mitoflow.statistics.cultures import Cultures, Means, ratio
 from mitoflow.statistics.doses import dose_amount
 from mitoflow.statistics.groups import Key, keys_of, paired
 from mitoflow.statistics.measures import Measure
+from mitoflow.statistics.plate_controls import PlateControls
 from mitoflow.statistics.variation import Variation
 
 Figures = dict[str, Any]
@@ -41,10 +42,22 @@ class Comparisons:
     """
 
     def __init__(
-        self, replicates: pd.DataFrame, measure: Measure, controls: Mapping[Key, Key]
+        self,
+        replicates: pd.DataFrame,
+        measure: Measure,
+        controls: Mapping[Key, Key],
+        by_plate: PlateControls | None = None,
     ) -> None:
-        self.measure, self.cultures = measure, _cultures(replicates, measure)
-        self.replicate_of = replicates["replicate"].to_numpy(str)
+        by_plate = by_plate or PlateControls()
+        table = replicates[["replicate", *measure.sums]]
+        if by_plate.cultures:
+            table = pd.concat([table, pd.DataFrame(by_plate.cultures)])
+        self.measure, self.cultures = measure, _cultures(table, measure)
+        self.replicate_of = table["replicate"].to_numpy(str)
+        self.on_own_plates = {
+            key: {name: len(replicates) + number for name, number in facing.items()}
+            for key, facing in by_plate.facing.items()
+        }
         self.rows: dict[Key, dict[str, int]] = defaultdict(dict)
         for row, key in enumerate(keys_of(replicates)):
             self.rows[key][self.replicate_of[row]] = row
@@ -65,7 +78,8 @@ class Comparisons:
     def _pair(self, key: Key, control_key: Key) -> Pair:
         sides = self.rows[key], self.rows[control_key]
         shared = sorted(paired(*sides))
-        treated, control = ([side[name] for name in shared] for side in sides)
+        facing = sides[1] | self.on_own_plates.get(key, {})
+        treated, control = ([side[name] for name in shared] for side in (sides[0], facing))
         # A control with no event in just these replicates gives no ratio, though it has a level.
         level = self.levels.value[self.number[control_key]]
         if shared and 0 < level != 1:
@@ -111,14 +125,16 @@ class Comparisons:
 
     def _variation(self) -> Variation:
         """The groups of one control share it; paired and independent cultures have one each."""
-        families: dict[tuple[Key, bool], list[int]] = defaultdict(list)
+        families: dict[tuple[tuple[int, ...], bool], list[int]] = defaultdict(list)
         for place, pair in enumerate(self.pairs):
             if pair.testable:
-                families[pair.control_key, pair.paired].append(place)
+                facing = self.on_own_plates.get(pair.key, {}) if pair.paired else {}
+                control = tuple((self.rows[pair.control_key] | facing).values())
+                families[control, pair.paired].append(place)
         found = Variation.none(len(self.pairs))
         for (control, is_paired), places in families.items():
             members = [self.pairs[place].treated for place in places]
-            rows, groups = _stacked([list(self.rows[control].values()), *members])
+            rows, groups = _stacked([list(control), *members])
             replicates = self.replicate_of[rows] if is_paired else None
             found.variances[places], found.probabilities[places] = variation.pooled(
                 self.cultures, rows, groups, replicates

@@ -21,9 +21,8 @@ class Measure:
     @property
     def sums(self) -> list[str]:
         """The columns that add up over fields."""
-        return list(
-            filter(None, [self.events, self.total, self.extra_variance, *self.shared_errors])
-        )
+        names = self.events, self.total, self.extra_variance, *self.shared_errors
+        return list(dict.fromkeys(filter(None, names)))
 
     @property
     def quantity(self) -> str:

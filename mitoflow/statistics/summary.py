@@ -24,6 +24,7 @@ from mitoflow.statistics.groups import (
 from mitoflow.statistics.inference import holm
 from mitoflow.statistics.limits import Limits
 from mitoflow.statistics.measures import Measure
+from mitoflow.statistics.plate_controls import plate_controls
 
 __all__ = [
     "GROUP",
@@ -38,6 +39,10 @@ TREND_COLUMNS = [*GROUP[:3], "measure", "doses", "fold_change_per_step", "p_valu
 COMPARED = ["ci_low", "ci_high", "fold_change", "fold_change_low", "fold_change_high", "p_value"]
 FURTHER = ["observed", "control_level", "p_unadjusted", "comparison"]
 NO_SCALE = "no loss of nuclei is given: scale differs, and no pixel size is known"
+UNEVEN_PLATES = (
+    "The control differs between plates ({}), so conditions are compared with the control on "
+    "their own plates, and adjusted to all of them."
+)
 # For a group and a measure, why it cannot be compared with its control.
 Withheld = Mapping[Key, Mapping[str, Sequence[str]]]
 
@@ -96,7 +101,7 @@ def summarise(
         marks["cytotoxic"] = cytotoxicity.is_cytotoxic(judged, limits)
         marks[NO_SCALE] = pd.Series([key in unscaled for key in keys_of(groups)])
 
-    conditions, trends = [], []
+    conditions, trends, uneven = [], [], list[str]()
     positive = set(keys_of(groups[groups["role"] == "positive"]))
     for measure in measures:
         causes = _nothing_to_compare(fields, measure, controls) | {
@@ -104,9 +109,10 @@ def summarise(
             for key, by_measure in (withheld or {}).items()
             if measure.name in by_measure
         }
-        scored = replicates[(replicates[measure.total] > 0) & replicates[measure.events].notna()]
         allowed = {key: control for key, control in controls.items() if key not in causes}
-        found = Comparisons(scored, measure, allowed)
+        by_plate = plate_controls(_scored(wells, measure), measure, allowed)
+        uneven += [measure.name] if by_plate.facing else []
+        found = Comparisons(_scored(replicates, measure), measure, allowed, by_plate)
         conditions.append(_conditions(groups, found, causes, judged, marks, limits))
         trends.append(pd.DataFrame(found.trends(positive), columns=TREND_COLUMNS))
         trends[-1]["measure"] = measure.name
@@ -127,7 +133,12 @@ def summarise(
         limits,
         controls,
         _are_complements(measures, replicates),
+        [UNEVEN_PLATES.format(listed(uneven))] if uneven else [],
     )
+
+
+def _scored(table: pd.DataFrame, measure: Measure) -> pd.DataFrame:
+    return table[(table[measure.total] > 0) & table[measure.events].notna()]
 
 
 def _pool(
@@ -199,7 +210,7 @@ def _conditions(
         "few nuclei": table["total"] < (limits.fewest_nuclei if limits and of_nuclei else 0),
         "no test: one culture": untested & (table["replicates"] == 1),
         "no test: the control has one culture": untested & (table["replicates"] > 1),
-        "adjusted for unequal replicates": (level - observed).abs() > 0.005 * level + 1e-12,
+        "adjusted to the control's cultures": (level - observed).abs() > 0.005 * level + 1e-12,
     }
     raised = pd.DataFrame(flags).to_numpy(bool)
     texts = np.array(list(flags))

@@ -70,6 +70,21 @@ def test_a_missing_replicate_does_not_turn_a_rise_into_a_lower_bar():
     assert drug["fold_change"] == pytest.approx(1.5, abs=0.03) and "adjusted" in drug["flags"]
 
 
+@pytest.mark.parametrize(("second", "fold", "notes"), [(90, 1, 1), (22, 22 / 21, 0)])
+def test_a_plate_with_a_high_baseline_makes_no_hits(second, fold, notes):
+    fields = [
+        row
+        for plate, events in (("1", 20), ("2", second))
+        for name in ("DMSO", f"on plate {plate}")
+        for row in replicated(name, [events] * 3, plate=plate)
+    ]
+    summary = summary_of(fields)
+    control, _, inert = summary.conditions.to_dict("records")
+    assert inert["fold_change"] == pytest.approx(fold) and inert["p_value"] > 0.5
+    assert inert["fraction"] == pytest.approx(fold * control["fraction"])
+    assert len(summary.notes) == notes
+
+
 def test_a_culture_of_a_few_cells_counts_for_little():
     fields = [*replicated("DMSO", [20, 20]), field("DMSO", 1, total=4, replicate="2")]
     assert conditions(fields).loc["DMSO", "fraction"] == pytest.approx(0.01, abs=0.001)
