@@ -1,0 +1,1 @@
+"""A results folder in napari, whose corrections go back into it."""
