@@ -24,7 +24,8 @@ def prepare(manifest: pd.DataFrame, settings: BoxRule, out: Path) -> None:
             for region in regionprops(truth.nuclei)
             if region.solidity < settings.least_solidity
         ]
-        return replace(truth, abnormal=np.union1d(truth.abnormal, lobed).astype(int))
+        known = [] if settings.at_a_glance else truth.abnormal
+        return replace(truth, abnormal=np.union1d(known, lobed).astype(int))
 
     write_patches(
         manifest[(manifest["nuclei_file"] != "") | (manifest["boxes_file"] != "")],

@@ -25,6 +25,7 @@ class BoxRule(PatchSettings):
     """From masks, a nucleus gets a box if its cell has no micronucleus and it is not lobed."""
 
     least_solidity: float = Field(0.85, ge=0, le=1)
+    at_a_glance: bool = Field(False, description="as in the paper, every round nucleus gets a box")
 
 
 class Analysis(Settings):
