@@ -49,18 +49,6 @@ __all__ = [
 ]
 
 
-def _split_doubtful_names(designs: Sequence[Design]) -> None:
-    """`noc 2 500 nM` is 2500 nM beside other doses of noc, and otherwise 500 nM of noc 2."""
-    dosed = {treatment_key(design["condition"]) for design in designs if "dose" in design}
-    for design in designs:
-        if "dose" not in design and (parts := NUMBER_OR_THOUSANDS.fullmatch(design["condition"])):
-            name, number, rest = parts.groups()
-            if treatment_key(name) in dosed and treatment_key(f"{name} {number}") not in dosed:
-                design["condition"], design["dose"] = name, f"{number} {rest}"
-            else:
-                design["condition"], design["dose"] = f"{name} {number}", rest
-
-
 def settle(designs: dict[str, Design], control: Control) -> Control:
     """Check the designs of all fields together, filling them in; return the controls' names."""
     treated = {name: d for name, d in designs.items() if d.get("role") != "start"}
@@ -92,6 +80,18 @@ def settle(designs: dict[str, Design], control: Control) -> Control:
     rows = list(with_conditions(treated, control).values())
     names = list(dict.fromkeys(_as_the_design_spells(n, rows) for n in control_names(control)))
     return names if len(names) > 1 else next(iter(names), None)
+
+
+def _split_doubtful_names(designs: Sequence[Design]) -> None:
+    """`noc 2 500 nM` is 2500 nM beside other doses of noc, and otherwise 500 nM of noc 2."""
+    dosed = {treatment_key(design["condition"]) for design in designs if "dose" in design}
+    for design in designs:
+        if "dose" not in design and (parts := NUMBER_OR_THOUSANDS.fullmatch(design["condition"])):
+            name, number, rest = parts.groups()
+            if treatment_key(name) in dosed and treatment_key(f"{name} {number}") not in dosed:
+                design["condition"], design["dose"] = name, f"{number} {rest}"
+            else:
+                design["condition"], design["dose"] = f"{name} {number}", rest
 
 
 def _settle_stated_controls(designs: Sequence[Design]) -> None:

@@ -129,13 +129,16 @@ class Experiment:
             untreated = [row for row in rows if dose_amount(row["dose"]) == 0]
             series = {row["condition"] for row in untreated}
             series &= {row["condition"] for row in rows if dose_amount(row["dose"]) > 0}
-            named = [
+            vehicles_serve = not any(is_named(row, self._names) for row in rows)
+            controls = [
                 row
                 for row in rows
-                if is_named(row, [*self._names, *stated])
-                and (row["condition"] not in series or dose_amount(row["dose"]) <= 0)
+                if (vehicles_serve and row["role"] == "vehicle")
+                or (
+                    is_named(row, [*self._names, *stated])
+                    and (row["condition"] not in series or dose_amount(row["dose"]) <= 0)
+                )
             ]
-            controls = named or [row for row in rows if row["role"] == "vehicle"]
             if not controls and not self._names:
                 controls = untreated
             for row in controls:
@@ -287,7 +290,7 @@ def arm_part(column: str, value: str) -> str:
     """`yes` in the column `S9` is `with S9`."""
     if value.casefold() in YES | NO:
         return f"{'with' if value.casefold() in YES else 'without'} {column}"
-    return f"{column} {value}" if re.fullmatch(r"[\d.,% ]+", value) else value
+    return f"{column} {value}" if re.fullmatch(r"[\d.,% ]+|\w", value) else value
 
 
 def with_controls(fields: "pd.DataFrame", control: Control) -> "pd.DataFrame":

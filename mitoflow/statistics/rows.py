@@ -112,8 +112,13 @@ def _read_role(design: Design) -> None:
     if (role := role_of(typed)) is None:
         raise MitoflowError(f"the role {typed!r} is not vehicle, positive, start or test")
     mark = design.get("control", "").casefold()
-    if mark in YES | NO | NO_DOSE or re.fullmatch(r"(pos|neg)(itive|ative)?", mark):
+    marked = mark in {*YES, "y", "x", "1"}
+    if (
+        marked
+        or mark in {*NO, *NO_DOSE, "n", "0"}
+        or re.fullmatch(r"(pos|neg)(itive|ative)?", mark)
+    ):
         design.pop("control", None)
-        role = role or ("vehicle" if mark in YES else role_of(mark))
+        role = role or ("vehicle" if marked else role_of(mark))
     if role:
         design["role"] = role

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
-YES = {"yes", "y", "true", "+", "with", "1", "x", "ja"}
-NO = {"no", "n", "false", "-", "–", "−", "without", "0", "nein"}
+YES = {"yes", "true", "+", "with", "ja"}
+NO = {"no", "false", "-", "–", "−", "without", "nein"}
 
 
 def well_name(text: str) -> str:

@@ -76,6 +76,8 @@ def compared(summary):
             ["a 1 nM / a 0 nM", "b 1 nM / b 0 nM"],
         ),
         ("condition;rep", "EtOH 0.1%;@|EtOH 2%;@", "EtOH 0.1 %", ["EtOH 2% / EtOH 0.1%"]),
+        ("drug;arm;rep", "c;X;@|a;X;@|c;Y;@|a;Y;@", "c", ["a (X) / c (X)", "a (Y) / c (Y)"]),
+        ("drug;clone;rep", "c;1;@|a;1;@|c;2;@", "c", ["a (clone 1) / c (clone 1)"]),
         ("Genotype;Rep", "WT;@|KO;@", "WT", ["KO / WT"]),
         ("Sample;Rep", "WT;@|KO;@", "WT", ["KO / WT"]),
         ("condition;genotype;rep", "WT;WT;@|clone 1;KO;@", "WT", ["clone 1 / WT"]),
