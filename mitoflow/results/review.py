@@ -20,6 +20,8 @@ from mitoflow.results.decisions import (
 from mitoflow.results.records import Record, RecordFiles, Row, rows_of
 from mitoflow.statistics.design import comparable
 
+ERASED, RESHAPED = "erased", "reshaped"  # columns that an edited mask gives its objects
+
 
 class Review:
     def __init__(
@@ -74,6 +76,9 @@ class Review:
             self.tally["added"] += 1
             return
         row = object_of(decision, objects, tabulator.noun)
+        if row.get(ERASED) and call != REJECT:
+            noun = tabulator.noun
+            raise MitoflowError(f"{noun} {row[noun]} of {row['field']} was erased from its mask")
         before = row.copy()
         if call == REJECT:
             row[tabulator.call] = REJECTED
@@ -115,7 +120,7 @@ def object_of(decision: Decision, objects: list[Row], noun: str) -> Row:
     spellings = number, comparable(number)
     numbered = next((row for row in objects if str(row[noun]) in spellings), None)
     # An edited outline moves its object's centre, and leaves it its number.
-    reshaped = numbered and numbered.get("reshaped") and numbered["original_class"] != MISSED
+    reshaped = numbered and numbered.get(RESHAPED) and numbered["original_class"] != MISSED
     if numbered and (reshaped or distance(numbered, place) <= SAME_OBJECT):
         return numbered
     if not {"x", "y"} <= place.keys():

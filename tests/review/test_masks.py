@@ -33,7 +33,7 @@ def test_erasing_drawing_and_reshaping(out):
     results, before = Results(out), nuclei(out).set_index("nucleus")
     erased, gains, shrunk = before.index[before["class"] == "normal"][:3]
     loses = before.index[before["class"] == "micronucleated"][0]
-    results.decide([{"field": "f0", "nucleus": shrunk, "decision": "irregular"}])
+    results.decide({"field": "f0", "nucleus": n, "decision": "irregular"} for n in (shrunk, erased))
     ids, marks = (results.mask("f0", kind) for kind in results.mask_kinds)
     specks = pd.read_csv(out / "micronuclei.csv").query("field == 'f0'")
 
@@ -67,6 +67,12 @@ def test_a_nucleus_that_is_cut_in_two_becomes_two(out):
     ids[round(row["y"])][ids[round(row["y"])] == 1] = 0
     results.save_mask("f0", "nuclei", ids)
     assert results.rebuild().tables["fields"]["nuclei"][0] == 17
+
+
+@pytest.mark.parametrize(("kind", "left"), [("nuclei", 0), ("micronuclei", 16)])
+def test_a_mask_that_is_emptied(out, kind, left):
+    tifffile.imwrite(out / f"masks/f0_{kind}.tif", np.zeros((256, 256), np.uint8))
+    assert revise(out).tables["fields"].loc[0, ["nuclei", "micronucleated"]].tolist() == [left, 0]
 
 
 def test_a_set_of_rois_replaces_its_mask(out):

@@ -19,9 +19,10 @@ from mitoflow.reports.views import with_outlines
 from mitoflow.results.analysis import MISSED, REJECTED
 from mitoflow.results.decisions import SAME_OBJECT, distance
 from mitoflow.results.records import Record, Row, append_row, columns_of, rows_of
+from mitoflow.results.review import ERASED, RESHAPED
 
 LEAST_DRAWN = 0.08  # of a typical nucleus's area; less is what an eraser has left behind
-ERASED = "erased"
+ROUNDING = 0.02  # px; a scan's centres were summed tile by tile
 
 
 def take_masks(record: Record, masks: Mapping[str, Array], settings: CountSettings) -> None:
@@ -39,7 +40,7 @@ def take_masks(record: Record, masks: Mapping[str, Array], settings: CountSettin
             row |= {"class": "normal", "original_class": MISSED, "phenotype": "interphase"}
         if row.get(ERASED):
             row["class"] = REJECTED
-        elif row.get("reshaped") and (number in at_edge or row["class"] == "border"):
+        elif row.get(RESHAPED) and (number in at_edge or row["class"] == "border"):
             row["class"] = "border" if number in at_edge else "normal"
     marks = Runs.of(micronucleus_ids)
     parents, gaps = nearest_nuclei(nucleus_ids, micronucleus_ids, marks.boxes(), record["diameter"])
@@ -50,7 +51,7 @@ def take_masks(record: Record, masks: Mapping[str, Array], settings: CountSettin
         row |= {"scored": False, "not_scored": ERASED}
     _count(nuclei, micronuclei)
 
-    more = {"nuclei": ("original_class", "reshaped"), "micronuclei": ()}
+    more = {"nuclei": ("original_class", RESHAPED, ERASED), "micronuclei": ()}
     for kind, rows in (("nuclei", nuclei), ("micronuclei", micronuclei)):
         record[kind] = columns_of(rows, [*record[kind], *more[kind]])
     if "view" in record:
@@ -78,14 +79,16 @@ def _follow(rows: list[Row], ids: Array, least_area: float) -> Array:
         label = _successor(row, changed, labels, least_area)
         if label:
             numbers[label] = number
-            row |= changed.pop(label) | {"reshaped": True, "solidity": None, "notch": None}
+            shape, centre = changed.pop(label), {axis: row[axis] for axis in "xy"}
+            if shape["area"] != row["area"] or distance(shape, centre) > ROUNDING:
+                row |= shape | {RESHAPED: True, "solidity": None, "notch": None}
         else:
             row[ERASED] = True
     painted = np.zeros(len(numbers), int)
     painted[labels[labels > 0]] = ids[labels > 0]
     for label in sorted(changed, key=lambda label: painted[label]):  # the order of drawing
         if changed[label]["area"] >= least_area:
-            rows.append(changed[label] | {"reshaped": True})
+            rows.append(changed[label] | {RESHAPED: True})
             numbers[label] = len(rows)
     return followed + numbers[labels]
 
@@ -122,7 +125,7 @@ def _key(row: Row) -> tuple[float, float, int]:
 
 def _score(micronucleus: Row, parent: int, gap: float, nuclei: list[Row]) -> None:
     """What a person drew is a micronucleus. Another keeps the verdict on its own look."""
-    why = "" if micronucleus.get("reshaped") else micronucleus["not_scored"]
+    why = "" if micronucleus.get(RESHAPED) else micronucleus["not_scored"]
     if "parent" in why and parent == micronucleus["nucleus"] and not _is_new(parent, nuclei):
         return
     if not why or "parent" in why:
@@ -133,7 +136,7 @@ def _score(micronucleus: Row, parent: int, gap: float, nuclei: list[Row]) -> Non
 
 
 def _is_new(parent: int, nuclei: list[Row]) -> bool:
-    return bool(parent and nuclei[parent - 1].get("reshaped"))
+    return bool(parent and nuclei[parent - 1].get(RESHAPED))
 
 
 def _count(nuclei: list[Row], micronuclei: list[Row]) -> None:

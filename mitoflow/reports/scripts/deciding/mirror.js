@@ -41,7 +41,8 @@ function mirrorCall(row, rows) {
     else call = classOf.get(decision) ?? (isClass(decision) ? decision : object.tabulated);
   }
   object.decided = onIt.length > 0;
-  setCall(object, call);
+  const isTabulated = (each) => tabulated.get(subjectOf(each))?.at === each.at;
+  setCall(object, object.decided && onIt.every(isTabulated) ? object.tabulated : call);
 }
 
 const isClass = (call) => run.classes.some(({ name }) => name === call);
