@@ -1,7 +1,6 @@
 """Reviewing a screen of 2,000 fields in Chromium, beside the few that they are cloned from."""
 
 import re
-import shutil
 import subprocess
 import time
 from collections.abc import Iterator
@@ -10,13 +9,10 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import TYPE_CHECKING
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Page
 
-import mitoflow
-from benchmarks.cloning import clone_screen
-from benchmarks.interfaces import INPUTS
-from benchmarks.report import FIELDS, FLAGS, REPEATS, SHOWN
-from benchmarks.timing import Timing, row
+from benchmarks.report import REPEATS, SHOWN, compare
+from benchmarks.timing import Timing
 from mitoflow.reports import links
 from mitoflow.storage import read_json
 
@@ -89,11 +85,4 @@ def timings(browser: Browser, results: Path) -> dict[str, Timing]:
 
 
 def run(bench: "Bench") -> None:
-    few, many = bench.work / "few", bench.work / "many"
-    counted = len(mitoflow.count(sorted(set(INPUTS["micronuclei"][0](bench.work))), few).fields)
-    clone_screen(few, many, FIELDS)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-        baseline, ours = timings(browser, few), timings(browser, many)
-    for name, timing in ours.items():
-        row(f"{FIELDS:,} fields: {name}", timing, f"{counted} fields", baseline[name])
+    compare(bench, timings)

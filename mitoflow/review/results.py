@@ -53,11 +53,8 @@ class Results:
 
     def objects(self, field: str) -> list[Row]:
         """As reviewed, with the model's call in `original_class`."""
-        return self.reviewed(field)[1]
-
-    def reviewed(self, field: str) -> tuple[Record, list[Row]]:
-        record, review = self.record(field), Review(self.in_force(), self.tabulator, self.folder)
-        return record, review.objects(self.entry(field), record)
+        review = Review(self.in_force(), self.tabulator, self.folder)
+        return review.objects(self.entry(field), self.record(field))
 
     def decide(self, decisions: Iterable[Mapping[str, Any]], by: str | None = None) -> None:
         """Each has the columns of a review file. All are on disk on return, or none is."""

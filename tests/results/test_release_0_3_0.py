@@ -39,7 +39,7 @@ def test_a_count_gives_the_same_tables_with_its_review_and_corrections(stored):
     assert read_files(folder / "masks") == read_files(stored / "counted/masks")
     assert "data:image/jpeg" in (folder / "report.html").read_text("utf-8")
     assert import_fields(folder, Path("set"), ImportOptions(everything=True))[0].startswith(
-        "Imported 3"
+        "Imported 2"  # its rejected well is no label
     )
 
 
