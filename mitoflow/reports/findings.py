@@ -164,6 +164,10 @@ def findings(summary: Summary, compared: Mapping[str, Sequence[Comparison]]) -> 
     hits = [group for group in treated if any(each.is_hit for each in group)]
     hits.sort(key=lambda group: min(each.strength for each in group))
     rest = [group for group in treated or groups if not any(each.is_hit for each in group)]
+    if len(groups) == 1:
+        leading, *further = groups[0]
+        headline = f"{leading.measure.heading}: {leading.figures()}."
+        return Findings(headline, [], [_finding(further)] if further else [], [])
     headline = _headline(summary, treated, hits)
     if len(treated or groups) <= WORDED_IN_FULL:
         return Findings(headline, [], [_finding(group) for group in hits + rest], [])

@@ -215,7 +215,7 @@ def test_a_scan_is_shown_from_tiles(page, tmp_path, monkeypatch):
     drawn = draw_field(1)
     mitoflow.count(save(tmp_path / "a.tif", drawn.image), "out", diameter=30)
     open_report(page, "out", links.field("a"))
-    expect(page.locator("#findings")).to_contain_text("No control was named", use_inner_text=False)
+    expect(page.locator("#findings h2")).to_contain_text("Micronucleated nuclei: ")
     page.click("text=1:1")
     page.keyboard.press("o")
     shown = pixels(page.locator("#viewer.drawn"))[..., 0].astype("f4")

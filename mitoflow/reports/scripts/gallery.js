@@ -34,7 +34,9 @@ class Gallery {
     }
     const present = run.classes.find(({ name }) => this.counts.get(name)) ?? run.classes[0];
     this.call = this.counts.has(parts.call) ? parts.call : present.name;
-    this.order = Object.hasOwn(ORDERS, parts.order) ? parts.order : "spread";
+    const several = fields.some((field) => field.group !== fields[0].group);
+    const usual = run.hasStrips && !several ? "highest" : "spread";
+    this.order = Object.hasOwn(ORDERS, parts.order) ? parts.order : usual;
     this.tabs = element("div", { className: "tabs" });
     this.tools = element("div", { className: "tools" });
     this.grid = element("div", { className: run.hasStrips ? "events" : "cards" });

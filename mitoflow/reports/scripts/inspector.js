@@ -13,6 +13,7 @@ import { conditionLink } from "./trail.js";
 import { capitalised, minutesText, numberText, spaced } from "./words.js";
 
 const SIDE = 304;
+const FRAME_SIDE = 100;
 
 export function inspector() {
   const panel = element("aside", { id: "inspector" });
@@ -49,7 +50,6 @@ function describe(object, detail) {
   return [
     element("h2", {}, `${capitalised(run.noun)} ${number}`, callLabel(object)),
     canvas,
-    run.hasStrips && !canvas && later(stripOf(object)),
     slot("object", object),
     element(
       "p",
@@ -59,7 +59,7 @@ function describe(object, detail) {
       " · ",
       conditionLink(field.group, field.group),
     ),
-    run.hasStrips && canvas && later(stripOf(object)),
+    run.hasStrips && later(stripOf(object, { side: FRAME_SIDE })),
     later(heatMaps(detail, object)),
     channelTiles(detail, object),
     featureRanges(detail, object),

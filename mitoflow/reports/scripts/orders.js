@@ -28,7 +28,7 @@ function spread(lists) {
 }
 
 export const ORDERS = {
-  spread: { text: "Each condition in turn", of: spread },
+  spread: { text: "An even spread", of: spread },
   lowest: {
     text: "Lowest score first",
     of: (lists) => lists.flat().sort((a, b) => (a.score ?? 2) - (b.score ?? 2)),

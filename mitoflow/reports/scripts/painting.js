@@ -52,10 +52,17 @@ export function drawRing(context, { left, top, right, bottom }, margin = 0) {
   context.stroke();
 }
 
+/** A colour that was chosen for white paper is lightened, to show on a dark picture. */
+function onDark(colour) {
+  const [red, green, blue] = [1, 3, 5].map((at) => Number.parseInt(colour.slice(at, at + 2), 16));
+  const isDark = 0.3 * red + 0.59 * green + 0.11 * blue < 110;
+  return isDark ? `rgb(${[red, green, blue].map((part) => 90 + 0.8 * part).join(" ")})` : colour;
+}
+
 export function drawOutline(context, detail, object, zoom, colour = colourOf(object.call)) {
   const shape = shapeOf(detail, object);
-  Object.assign(context, { strokeStyle: colour, fillStyle: colour });
-  context.lineWidth = (shape ? 1 : 1.5) / zoom;
+  Object.assign(context, { strokeStyle: onDark(colour), fillStyle: onDark(colour) });
+  context.lineWidth = (shape ? 1 : 2) / zoom;
   if (!shape) drawRing(context, boxOf(detail, object));
   else if ((shape.right - shape.left) * zoom >= SMALLEST_TRACED) context.stroke(shape.path);
   else context.fillRect(object.x - 1 / zoom, object.y - 1 / zoom, 2 / zoom, 2 / zoom);
@@ -88,7 +95,7 @@ export function drawText(context, text, x, y, zoom, colour = "#fff") {
   context.translate(x, y);
   context.scale(1 / zoom, 1 / zoom);
   Object.assign(context, { font: `11px ${FONT}`, textAlign: "center", lineJoin: "round" });
-  Object.assign(context, { fillStyle: colour, strokeStyle: "#000", lineWidth: 3 });
+  Object.assign(context, { fillStyle: onDark(colour), strokeStyle: "#000", lineWidth: 3 });
   context.strokeText(text, 0, -4);
   context.fillText(text, 0, -4);
   context.restore();

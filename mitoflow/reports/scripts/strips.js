@@ -6,10 +6,8 @@ import { element } from "./dom.js";
 import { picture } from "./pictures.js";
 import { counted, minutesText } from "./words.js";
 
-const SIDE = 62;
-
 /** Null if it has none. A `blinded` strip shows neither the stages nor the marked frames. */
-export async function stripOf(object, { blinded = false } = {}) {
+export async function stripOf(object, { blinded = false, side = 62 } = {}) {
   const { strips, view } = await detailOf(object.field);
   const strip = strips[object.place];
   const image = strip && (await picture(strip.picture).loaded).image;
@@ -19,13 +17,13 @@ export async function stripOf(object, { blinded = false } = {}) {
     node.append(Object.assign(image.cloneNode(), { alt: "film strip" }));
     return node;
   }
-  const side = image.naturalWidth / strip.frames.length;
+  const kept = image.naturalWidth / strip.frames.length;
   const steps = strip.frames.slice(1).map((frame, place) => frame - strip.frames[place]);
   for (const [place, frame] of strip.frames.entries()) {
     if (steps[place - 1] > 1) node.append(gap(steps[place - 1] - 1));
-    const canvas = newCanvas(SIDE, SIDE, `frame ${frame}`);
+    const canvas = newCanvas(side, side, `frame ${frame}`);
     const { width, height } = canvas;
-    canvas.getContext("2d").drawImage(image, place * side, 0, side, side, 0, 0, width, height);
+    canvas.getContext("2d").drawImage(image, place * kept, 0, kept, kept, 0, 0, width, height);
     const time = view?.interval && element("small", {}, minutesText(frame, view.interval));
     const cell = element("div", { className: "frame" }, canvas, element("span", {}, frame, time));
     if (!blinded) {
