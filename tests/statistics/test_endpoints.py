@@ -31,6 +31,16 @@ def test_a_gate_parts_two_populations_whichever_is_the_larger(positive, negative
     assert gate.rule == "valley" and dim.max() < gate.threshold < bright.min()
 
 
+@pytest.mark.parametrize(("dim", "bright", "positive"), [(0, 30, 0.8), (30, 200, 0.3)])
+def test_populations_that_overlap_are_parted_among_few_objects(dim, bright, positive):
+    errors = []
+    for seed in range(20):
+        values = population(round(60 * positive), bright, 0.6, seed)
+        values = np.append(values, population(60 - len(values), dim, seed=seed + 50))
+        errors.append(np.mean(values > find_gate(values, [], NOISE).threshold) - positive)
+    assert np.mean(np.abs(errors) < 0.15) >= 0.9
+
+
 def test_one_population_is_negative_unless_treatment_only_takes_the_stain_away():
     controls, brighter, dimmer = (population(500, level, seed=level) for level in (200, 900, 5))
     for treated in ([], [controls], [brighter], [brighter, dimmer]):

@@ -106,6 +106,23 @@ def test_a_rise_at_a_cytotoxic_concentration_counts_for_nothing():
     assert np.isnan(curve["bmc"]) and "cytotoxic: 8 µM" in curve["flags"]
 
 
+def test_a_limit_dose_needs_no_cytotoxicity(monkeypatch):
+    monkeypatch.setitem(globals(), "DOSES", ["250 µg/mL", "0.5 mg/mL", "1 mg/mL", "2000 µg/mL"])
+    assert verdict(FLAT, ricc=(1, 1, 1, 1))["verdict"] == "clearly negative"
+
+
+def test_a_plate_with_a_high_baseline_makes_no_trend_and_no_benchmark():
+    wells = [("DMSO", "", "1", 20, 3000), ("DMSO", "", "2", 100, 3000)]
+    wells += [("X", dose, "2", 100, 3000) for dose in DOSES[:3]] + [("X", DOSES[3], "2", 100, 300)]
+    columns = ["condition", "dose", "plate", "micronucleated", "nuclei"]
+    fields = pd.concat(pd.DataFrame(wells, columns=columns).assign(replicate=day) for day in "abc")
+    fields = fields.reset_index().assign(judged=2000, pixels=10**6, pixel_size=None, left_out="")
+    fields, settings = with_controls(fields, "DMSO"), CountSettings()
+    run = RUN | {"fields": [{"design": {}, "fingerprint": ""}] * len(fields), "history": history()}
+    _, tables = conclude(run, fields, summarise(fields, MEASURES, None, settings), settings)
+    assert not tables["verdicts"]["trend"][0] and np.isnan(tables["benchmarks"]["bmc"][0])
+
+
 def test_only_a_negative_needs_a_high_enough_dose_a_long_history_and_a_start():
     harmless = {"ricc": (1, 1, 1, 1)}
     for options in (harmless, {"history": history(5)}, {"without": ["start"]}):

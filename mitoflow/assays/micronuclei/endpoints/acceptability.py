@@ -133,7 +133,7 @@ def _cells(series: Series, doses: pd.DataFrame, settings: CountSettings) -> Chec
 def _concentrations(doses: pd.DataFrame) -> Iterator[Check]:
     def listed(rows: pd.DataFrame) -> str:
         causes = rows["unusable"].mask(rows["withheld"] != "", "withheld: " + rows["withheld"])
-        causes = causes.replace("no test", "no test, for want of replicates")
+        causes = causes.replace("no test", "no test, for want of replicates or a control")
         return "; ".join(
             f"{', '.join(names)} ({why})" for why, names in rows["dose"].groupby(causes)
         )

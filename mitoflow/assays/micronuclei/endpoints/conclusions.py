@@ -115,7 +115,8 @@ def _trend(summary: Summary, cultures: Cultures, series: Series, groups: Sequenc
         rows = trends[(trends[SERIES] == pd.Series(series.columns)).all(axis=1)].to_dict("records")
     else:
         controls = dict.fromkeys(groups, groups[0])
-        rows = Comparisons(cultures.of(groups), summary.measures[0], controls).trends(set())
+        by_plate = cultures.by_plate(groups)
+        rows = Comparisons(cultures.of(groups), cultures.measure, controls, by_plate).trends(set())
     if not rows:
         return Estimate()
     return Estimate(rows[0]["fold_change_per_step"], p_value=rows[0]["p_unadjusted"])

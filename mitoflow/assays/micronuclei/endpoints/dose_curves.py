@@ -62,11 +62,10 @@ def dose_curve(series: Series, cultures: Cultures) -> DoseCurve:
         return withheld(f"under {FEWEST_DOSES} concentrations can be used")
     if not vehicle["fraction"]:
         return withheld("the control has no micronucleus, so a rise by half has no meaning")
-    table = cultures.of([vehicle["key"], *keys[usable]])
     paired = "unpaired" not in doses["comparison"].to_numpy()[usable]
+    table = cultures.in_blocks(vehicle["key"], list(keys[usable]), paired)
     levels, events, totals = (table[c].to_numpy(float) for c in ("dose_value", MEASURE, "judged"))
-    blocks = table["replicate"].to_numpy(str) if paired else np.zeros(len(table))
-    found = benchmark(levels, events, totals, blocks)
+    found = benchmark(levels, events, totals, table["block"].to_numpy(str))
     if not found:
         return withheld("no rising curve fits")
     dropped = usable & (values > found.highest)

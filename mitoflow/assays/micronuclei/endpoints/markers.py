@@ -144,6 +144,11 @@ class Markers:
                     f"No threshold could be set for {name} in {kind}: there are too few controls, "
                     f"and no two populations to part. Give one with --set {option}.{name}=VALUE."
                 )
+            elif all(batch.may_be_all_positive for batch in batches):
+                yield (
+                    f"All the control's {kind} are stained for {name}, so positive means brighter "
+                    f"than they are. If they are positive themselves, --set {option}.{name}=VALUE."
+                )
 
 
 def _counting(fields: pd.DataFrame) -> pd.DataFrame:

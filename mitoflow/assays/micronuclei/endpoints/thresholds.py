@@ -7,7 +7,14 @@ import numpy as np
 import pandas as pd
 
 from mitoflow.imaging import Array
-from mitoflow.statistics.gating import INTO_THE_GAP, STAINED, Gate, find_gate, gate_without_control
+from mitoflow.statistics.gating import (
+    CHANGED,
+    INTO_THE_GAP,
+    STAINED,
+    Gate,
+    find_gate,
+    gate_without_control,
+)
 from mitoflow.statistics.groups import GROUP, controls_of, group_name, keys_of
 
 KINDS = ("nuclei", "micronuclei")
@@ -42,6 +49,16 @@ class Batch:
     @property
     def everything(self) -> Array:
         return np.concatenate([self.controls, *self.treated])
+
+    @property
+    def may_be_all_positive(self) -> bool:
+        """The controls are one stained population, and no treatment shows what brighter is."""
+        if not self.gate or self.gate.rule != "tail" or not self.controls.size:
+            return False
+        risen = (np.mean(group > self.gate.threshold) for group in self.treated if group.size)
+        return bool(
+            np.median(self.controls) > STAINED * self.noise and max(risen, default=0) < CHANGED
+        )
 
 
 def thresholds(

@@ -56,7 +56,9 @@ class Verdict:
 
     @property
     def missing(self) -> list[str]:
-        lacking = [*self.unmet, *(check for check in self.criteria if check.met is None)]
+        lacking = self.unmet
+        if not lacking or (self.doses["unusable"] == "").any():  # else it says the same thrice
+            lacking += [check for check in self.criteria if check.met is None]
         if not self.leaning:
             lacking += [check for check in self.criteria if check.met is False]
         return [f"{check.name}: {check.detail}" for check in lacking]
