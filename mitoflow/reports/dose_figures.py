@@ -54,7 +54,9 @@ def dose_curve(summary: Summary, series: Sequence[Comparison], path: Path) -> No
         limits = (measure.scale * column(name) for name in ("ci_low", "ci_high"))
         levels.vlines(along, *limits, color="#222", lw=1)
         for axes, (mean, single, scale) in zip([levels, *losses], panels, strict=True):
-            axes.plot(along, scale * column(mean), color="#222", marker="_", markersize=11, lw=1)
+            axes.plot(along, scale * column(mean), color="#222", lw=1)
+            means = axes.scatter(along, scale * column(mean), 120, "#222", marker="_", zorder=3)
+            means.set_urls([links.condition(each.name) for each in series])
             for index, (_, points) in enumerate(replicates):
                 axes.plot(points["place"], scale * points[single], **marker(index))
             names = [shortened(each.row["dose"] or each.row["condition"], 12) for each in series]

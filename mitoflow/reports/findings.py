@@ -99,10 +99,14 @@ class Comparison:
         row, measure = self.row, self.measure
         if not isfinite(self.level):
             return "nothing was scored"
-        level = measured(self.level, measure) + (f" per {measure.per}" if measure.per else "")
+        level = measured(self.level, measure)
+        if measure.per and " per " not in measure.heading:
+            level += f" per {measure.per}"
+        limits = [measured(row[limit], measure) for limit in ("ci_low", "ci_high")]
+        within = " (95% CI {} to {})".format(*limits) if all(limits) else ""
         if self.verdict in ("", "control", "withheld") or not isfinite(row["control_level"]):
-            limits = (measured(row[limit], measure) for limit in ("ci_low", "ci_high"))
-            return level + (" (95% CI {} to {})".format(*limits) if isfinite(row["ci_low"]) else "")
+            return level + within
+        level += within if self.verdict == "untested" else ""
         text = f"{level} against {measured(row['control_level'], measure)}"
         fold, low, high = (row[f"fold_change{end}"] for end in ("", "_low", "_high"))
         if isfinite(fold):
@@ -128,6 +132,7 @@ class Sentence:
 class Finding:
     name: str
     control: str
+    is_positive_control: bool
     sentences: list[Sentence]
     cautions: list[str]
     is_hit: bool
@@ -223,7 +228,7 @@ def _finding(group: list[Comparison]) -> Finding:
         subject = _subject(each)
         if each.is_hit:
             more = each.verdict.capitalize()
-            if not each.measure.per:
+            if not each.measure.heading.endswith("rate"):
                 more = "More" if each.verdict == "higher" else "Fewer"
             sentences.append(Sentence(each.verdict, f"{more} {subject}:", f"{each.figures()}."))
         elif each.verdict == "unclear" and each is leading:
@@ -246,7 +251,14 @@ def _finding(group: list[Comparison]) -> Finding:
         sentences.append(Sentence("untested", "Not tested:", f"{why}."))
     control = leading.row["control"] if leading.verdict != "control" else ""
     is_hit = any(each.is_hit for each in group)
-    return Finding(leading.name, control, sentences, leading.cautions, is_hit)
+    return Finding(
+        leading.name,
+        control,
+        leading.row["role"] == "positive",
+        sentences,
+        leading.cautions,
+        is_hit,
+    )
 
 
 def _subject(comparison: Comparison) -> str:

@@ -52,7 +52,7 @@ def _bars(summary: Summary, compared: Sequence[Comparison], path: Path) -> None:
     upright = len(compared) <= UPRIGHT_UP_TO and longest <= SHORT_NAME
     upright &= max(len(each.name) for each in compared) <= 2 * SHORT_NAME
     names = [
-        wrapped(each.name, SHORT_NAME if upright else 32)
+        wrapped(each.name, SHORT_NAME if upright else 44)
         + ("†" if each.is_cytotoxic else "")
         + ("‡" if each.verdict == "withheld" else "")
         for each in compared

@@ -46,7 +46,7 @@ def text_of(finding):
         ),
         ([40] * 3, [41] * 3, "drug does not clearly differ", "No clear change in"),
         ([0] * 3, [90] * 3, "drug differs", "4.50% against 0.00% (at least"),
-        ([40], [160], "No difference from DMSO could be tested", "Not tested:"),
+        ([40], [160], "No difference from DMSO could be tested", "8.00% (95% CI"),
     ],
 )
 def test_direction_size_and_certainty(control, treated, headline, words):

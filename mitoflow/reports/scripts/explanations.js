@@ -5,10 +5,11 @@ import { element, swatch } from "./dom.js";
 import { unpack } from "./packing.js";
 import { numberText, spaced } from "./words.js";
 
-const TILE = 98;
 const FIRST_FEATURES = 6;
 // biome-ignore format: one colour, from cold to hot
 const HEAT = [[0, 0, 4], [87, 16, 110], [188, 55, 84], [249, 142, 9], [252, 255, 164]];
+
+const tileSide = (count) => (count > 2 ? 98 : 149);
 
 function tile(canvas, caption) {
   return element("figure", {}, canvas, element("figcaption", {}, caption));
@@ -16,8 +17,9 @@ function tile(canvas, caption) {
 
 export function channelTiles({ view }, object) {
   if (!view || view.frames || view.planes.length < 2) return null;
+  const side = tileSide(view.planes.length);
   const tiles = view.planes.map(({ label }, plane) => {
-    const canvas = newCanvas(TILE, TILE, label);
+    const canvas = newCanvas(side, side, label);
     drawCard(canvas, object, { plane, outline: false });
     return tile(canvas, label);
   });
@@ -40,7 +42,7 @@ export async function heatMaps({ heat }, object) {
     heat.side,
   ];
   const tiles = heat.names.map(async (name, place) => {
-    const canvas = newCanvas(TILE, TILE, `Grad-CAM for ${name}`);
+    const canvas = newCanvas(tileSide(count), tileSide(count), `Grad-CAM for ${name}`);
     await drawCard(canvas, object, { window, outline: false });
     const context = canvas.getContext("2d");
     context.globalAlpha = 0.55;
@@ -53,13 +55,8 @@ export async function heatMaps({ heat }, object) {
   return element(
     "section",
     { className: "heat" },
-    element("h3", {}, "Where the network looked"),
+    element("h3", {}, "Grad-CAM: what speaks for each class"),
     element("div", { className: "tiles" }, ...(await Promise.all(tiles))),
-    element(
-      "p",
-      { className: "quiet" },
-      "Grad-CAM: the brighter, the more a place speaks for the class.",
-    ),
   );
 }
 

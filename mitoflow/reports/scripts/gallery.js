@@ -16,6 +16,7 @@ const PAGE = run.hasStrips ? 12 : 40;
 const DOUBTFUL = "*doubtful";
 const ALONE = `This page is apart from its results folder, so it shows only the ${run.plural} whose pictures are inside it.`;
 const isDoubtful = (object) => object.doubtful;
+let lastChosen = null; // Back returns to it
 
 export function gallery(fields, parts) {
   const node = element("section", { id: "gallery" });
@@ -69,11 +70,14 @@ class Gallery {
     this.objects = ORDERS[this.order].of(lists);
     this.pages = Math.ceil(this.objects.length / PAGE);
     this.drawTabs();
-    this.turnTo(page > 0 && page < this.pages ? Math.floor(page) : 0);
+    const first = page > 0 && page < this.pages ? Math.floor(page) : 0;
+    const objects = this.objects.slice(first * PAGE, (first + 1) * PAGE);
+    this.turnTo(first, objects.includes(lastChosen) ? lastChosen : objects[0]);
   }
 
   choose(choice) {
     Object.assign(this, choice);
+    lastChosen = null;
     this.list();
   }
 
@@ -94,6 +98,7 @@ class Gallery {
   }
 
   reveal(object) {
+    lastChosen = object;
     const place = this.cards.has(object) ? -1 : this.objects.indexOf(object);
     if (place >= 0) this.turnTo(Math.floor(place / PAGE), object);
     for (const [each, card] of this.cards) card.classList.toggle("focused", each === object);

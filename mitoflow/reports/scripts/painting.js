@@ -4,6 +4,7 @@ import { emit } from "./events.js";
 import { overlap } from "./pictures.js";
 
 const SMALLEST_TRACED = 7; // screen px; a smaller object is a dot
+const [RING, EVENT_RING] = [0.42, 0.25]; // of a card's side, around what has no outline
 const POINT_COLOUR = "#ff2a2a";
 const FONT = "system-ui, sans-serif";
 
@@ -31,7 +32,7 @@ export const shapeOf = (detail, object) =>
   object.place === null ? undefined : detail.outlines.get(object.place + 1);
 
 export function boxOf(detail, object) {
-  const radius = (object.field.cardSide ?? 60) / 4;
+  const radius = (object.field.cardSide ?? 60) * (object.frame === null ? RING : EVENT_RING);
   return shapeOf(detail, object) ?? around(object.x + 0.5, object.y + 0.5, radius);
 }
 

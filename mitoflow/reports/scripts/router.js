@@ -24,7 +24,11 @@ export function go(parts, { replace = false } = {}) {
 /** Note a view's state in the address without drawing it again. */
 export function remember(parts) {
   const merged = Object.entries({ ...currentParts(), ...parts });
-  history.replaceState(null, "", address(merged.filter(([, value]) => value !== null)));
+  try {
+    history.replaceState(null, "", address(merged.filter(([, value]) => value !== null)));
+  } catch {
+    // A browser refuses this when a key is held down, and the next note makes up for it.
+  }
 }
 
 function viewName(parts) {
