@@ -195,19 +195,12 @@ class CountTabulator(Tabulator):
         return self._tables | ({"thresholds": self.markers.table()} if self.markers.names else {})
 
     def remarks(self, fields: pd.DataFrame) -> list[str]:
-        return (
-            [f"{len(fields)} field(s), {fields['nuclei'].sum():,} nuclei"]
-            + [
-                f"{count} field(s) {prefix}: {text}"
-                for column, prefix in (("left_out", "left out"), ("note", "with a note"))
-                for text, count in fields[column][fields[column] != ""]
-                .value_counts()
-                .head(5)
-                .items()
-            ]
-            + self.markers.remarks(fields)
-            + self.conclusions.remarks()
-        )
+        of_fields = [f"{len(fields)} field(s), {fields['nuclei'].sum():,} nuclei"] + [
+            f"{count} field(s) {prefix}: {text}"
+            for column, prefix in (("left_out", "left out"), ("note", "with a note"))
+            for text, count in fields[column][fields[column] != ""].value_counts().head(5).items()
+        ]
+        return [*of_fields, *self.markers.remarks(fields), *self.conclusions.remarks()]
 
     def page(self, fields: pd.DataFrame, summary: Summary, album: Album) -> dict[str, Any]:
         totals = summary.replicates.groupby(GROUP, sort=False)[["abnormal", *CLASSES]]
