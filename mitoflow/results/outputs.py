@@ -127,7 +127,7 @@ class Outputs:
 
     def write(self, out: Path, record_of: Callable[[Entry], Record], album: Album) -> Outcome:
         self.survey(record_of)
-        with TemporaryFile(dir=out) as scratch:
+        with TemporaryFile(prefix=".", dir=out) as scratch:
             page = Page(self.tabulator, album, scratch)
             outcome = self._write_tables(out, record_of, page)
             screen.write_page(
