@@ -15,7 +15,9 @@ import mitoflow
 from benchmarks.cloning import clone_screen
 from mitoflow.assays.divisions.simulation import culture
 from mitoflow.assays.micronuclei.counting.classes import COLOURS, MICRONUCLEUS_COLOURS
+from mitoflow.assays.micronuclei.counting.tables import CountTabulator
 from mitoflow.reports import attachments, links, views
+from mitoflow.reports.evidence import Evidence, HeatMaps, Strip, pack
 from tests.drawing import draw_field, save
 from tests.reports.screens import LONG, SHOWN, near, open_report, photographed, pixels
 from tests.revising import revise
@@ -206,6 +208,29 @@ def test_a_large_screen_has_a_volcano_and_pictures_of_every_condition(
     expect(page.locator("#gallery .notice")).to_contain_text("apart from its results folder")
     expect(page.locator(".card canvas.drawn")).to_have_count(40)
     assert all(pixels(card).max() > 100 for card in page.locator(".card canvas").all()[::8])
+
+
+def test_a_call_is_explained_by_heat_maps_features_and_a_strip(
+    page, counted, tmp_path, monkeypatch
+):
+    def evidence(self, entry, record, objects):
+        heat = np.zeros((len(objects), 2, 4, 4), np.uint8)
+        heat[1, 1, :, 2:] = 255
+        return Evidence(
+            heat=HeatMaps(40, ["G1", "G2"], pack(heat)),
+            features={"width": list(range(len(objects)))},
+            strips=[Strip("plane1", [4, 5, 9, 10], [5])] * len(objects),
+        )
+
+    monkeypatch.setattr(CountTabulator, "evidence", evidence)
+    monkeypatch.setattr(CountTabulator, "ranges", {"width": {"normal": (0, 2, 4)}})
+    results = shutil.copytree(counted, tmp_path / "out")
+    revise(results)
+    open_report(page, results, links.object("f3", 2))
+    cold, hot = (pixels(page.get_by_label(f"Grad-CAM for {name}")) for name in ("G1", "G2"))
+    assert (hot - cold)[:, :20].max() == 0 and (hot - cold)[:, -20:, 0].min() > 100
+    assert page.locator(".feature .value").evaluate("node => node.style.left") == "25%"
+    expect(page.locator("#inspector .strip > *")).to_have_text(["4", "5", "⋯+3", "9", "10"])
 
 
 def test_a_scan_is_shown_from_tiles(page, tmp_path, monkeypatch):

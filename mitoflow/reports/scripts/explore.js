@@ -6,7 +6,7 @@ import { gallery } from "./gallery.js";
 import { inspector } from "./inspector.js";
 import { layerSwitch } from "./layer_switch.js";
 import { inTurn } from "./orders.js";
-import { remember } from "./router.js";
+import { partsOf, remember } from "./router.js";
 import { fieldsMatching } from "./search.js";
 import { slot } from "./slots.js";
 import { conditionLink, inBrief, levelOf, trail, wellLink, wellName } from "./trail.js";
@@ -91,8 +91,8 @@ function inOrderOfGroups(fields) {
 }
 
 function findingOf(group) {
-  const findings = [...document.querySelectorAll("#findings [data-condition]")];
-  const finding = findings.find((each) => decodeURIComponent(each.dataset.condition) === group);
+  const findings = [...document.querySelectorAll("#findings .finding")];
+  const finding = findings.find((each) => partsOf(each.querySelector("a")).condition === group);
   return finding?.querySelector(".sentences").cloneNode(true);
 }
 

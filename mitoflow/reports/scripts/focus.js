@@ -16,6 +16,12 @@ export function stepThrough(list) {
   listed = list;
 }
 
+export function upcoming(count) {
+  const objects = listed();
+  const next = objects.indexOf(chosen) + 1;
+  return objects.slice(next, next + count);
+}
+
 /** Returns whether there was another object that way. */
 export function step(by) {
   const objects = listed();

@@ -1,7 +1,7 @@
 // Every object of some fields, a call and a page at a time. The list on the screen stays as it is
 // while calls change, so that nothing moves under the reviewer.
 import { colourOf, objectsOf, run } from "./data.js";
-import { detailOf, isAlone, shownAlone } from "./details.js";
+import { isAlone, shownAlone } from "./details.js";
 import { button, element, menu, pager, swatch } from "./dom.js";
 import { follow } from "./events.js";
 import { focus, focused, stepThrough } from "./focus.js";
@@ -103,8 +103,6 @@ class Gallery {
     if (place >= 0) this.turnTo(Math.floor(place / PAGE), object);
     for (const [each, card] of this.cards) card.classList.toggle("focused", each === object);
     if (!this.staysPut) this.cards.get(object)?.scrollIntoView({ block: "nearest" });
-    const ahead = this.objects[this.page * PAGE + [...this.cards.keys()].indexOf(object) + 2];
-    if (ahead) detailOf(ahead.field);
   }
 
   drawTabs() {

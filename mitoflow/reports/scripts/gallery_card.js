@@ -13,6 +13,8 @@ export const CARD = 112;
 export function galleryCard(object) {
   const { field, number, score } = object;
   const picture = run.hasStrips ? element("div") : newCanvas(CARD, CARD, idOf(object));
+  // Without a picture, only its id tells one card from the next.
+  const named = run.groups.length > 1 && (run.hasStrips || field.cardSide);
   const caption = element("figcaption");
   const card = element("figure", { className: run.hasStrips ? "event" : "card" }, picture, caption);
   Object.assign(card, {
@@ -32,11 +34,7 @@ export function galleryCard(object) {
       run.hasStrips && element("b", {}, idOf(object)),
       callLabel(object),
       element("span", { className: "score" }, scored),
-      element(
-        "span",
-        { className: "group" },
-        run.groups.length > 1 ? field.group : !run.hasStrips && idOf(object),
-      ),
+      element("span", { className: "group" }, named ? field.group : !run.hasStrips && idOf(object)),
     ];
     caption.replaceChildren(...parts.filter(Boolean));
     if (!run.hasStrips) picture.hidden = !(await drawCard(picture, object));

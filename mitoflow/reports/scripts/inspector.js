@@ -5,7 +5,7 @@ import { detailOf } from "./details.js";
 import { element, swatch } from "./dom.js";
 import { follow } from "./events.js";
 import { channelTiles, featureRanges, heatMaps } from "./explanations.js";
-import { focused } from "./focus.js";
+import { focused, upcoming } from "./focus.js";
 import { link } from "./router.js";
 import { slot } from "./slots.js";
 import { stripOf } from "./strips.js";
@@ -44,7 +44,8 @@ export function callLabel(object) {
 function describe(object, detail) {
   const { field, number } = object;
   const canvas = canShow(detail, object) && newCanvas(SIDE, SIDE, `${run.noun} ${number}`);
-  if (canvas) drawCard(canvas, object, { whole: true, scaleBar: true });
+  if (canvas)
+    drawCard(canvas, object, { whole: true, scaleBar: true }).then(() => fetchAhead(object));
   const place = link({ field: field.name, object: number }, field.name);
   place.title = `Show it in its ${run.unit}`;
   return [
@@ -65,6 +66,13 @@ function describe(object, detail) {
     featureRanges(detail, object),
     measurements(object, detail),
   ];
+}
+
+/** So that the next pictures are here before their keys are pressed. */
+async function fetchAhead(object) {
+  for (const next of object === focused() ? upcoming(2) : []) {
+    await drawCard(newCanvas(SIDE, SIDE, ""), next, { whole: true });
+  }
 }
 
 function later(awaited) {

@@ -2,14 +2,12 @@
 import { wellAt } from "./data.js";
 import { menu, printable } from "./dom.js";
 import { follow } from "./events.js";
+import { partsOf } from "./router.js";
 
 export function equipPlates(section) {
   const measures = JSON.parse(section.dataset.measures);
-  const anchors = new Map();
-  for (const anchor of section.querySelectorAll("a.well")) {
-    const well = wellAt(Object.fromEntries(new URLSearchParams(anchor.hash.slice(1))));
-    anchors.set(anchor, well);
-  }
+  const wells = [...section.querySelectorAll("a.well")];
+  const anchors = new Map(wells.map((anchor) => [anchor, wellAt(partsOf(anchor))]));
   const shade = (chosen) => {
     const { top, most, unit, scale } = measures[chosen];
     section.querySelector(".darkest").textContent = top;
@@ -32,7 +30,7 @@ export function equipPlates(section) {
     }
   };
   const headings = { ...measures.map(({ heading }) => heading) };
-  section.querySelector(".measure").replaceChildren(menu("Measure", headings, 0, shade));
+  section.querySelector(".shading").replaceChildren(menu("Measure", headings, 0, shade));
   shade(0);
   cross(null);
   follow(section, "changed", ({ field, object }) => !object && field.well && cross(field.well));

@@ -14,7 +14,8 @@ export function addView(name, draw) {
 
 export const address = (parts) => `#${new URLSearchParams(parts)}`;
 export const link = (parts, ...content) => element("a", { href: address(parts) }, ...content);
-export const currentParts = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+export const partsOf = ({ hash }) => Object.fromEntries(new URLSearchParams(hash.slice(1)));
+export const currentParts = () => partsOf(location);
 
 export function go(parts, { replace = false } = {}) {
   if (replace) location.replace(address(parts));
