@@ -43,7 +43,8 @@ class CorrectingTabulator(CellTabulator):
         control, withheld = self.run["control"], self.withheld(fields)
         if not self.calibration:
             summary = summarise(fields, self.measures, control, withheld=withheld)
-            return replace(summary, notes=[*summary.notes, UNCORRECTED])
+            notes = [UNCORRECTED] if len(self.classes) > 1 else []
+            return replace(summary, notes=[*summary.notes, *notes])
         estimates, measures = self._unmixed(fields, self.calibration), []
         errors: dict[str, Array] = {}
         for measure, (counts, variance, *shifts) in zip(self.measures, estimates.T, strict=True):

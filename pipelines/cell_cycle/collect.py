@@ -1,4 +1,4 @@
-"""Both networks on `jurkat`, the comparison of channels, and Grad-CAM on a planted cue."""
+"""Both networks on `jurkat`, their channels and frequencies; gains, `hacat`, and Grad-CAM."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -9,10 +9,12 @@ import pandas as pd
 from mitoflow.assays.cell_cycle.search import variant_name
 from mitoflow.storage import read_json
 from pipelines.cell_cycle.cue import peaks_on_the_cue
+from pipelines.cell_cycle.fields import hacat, simulated_gains
+from pipelines.cell_cycle.frequencies import composed
 from pipelines.results import method_results, write_results
 
 HERE = Path(__file__).parent
-ARTIFACTS = HERE / "artifacts/cell_cycle"
+ARTIFACTS, RAW = HERE / "artifacts/cell_cycle", HERE / "raw"
 
 
 def main() -> None:
@@ -32,6 +34,9 @@ def main() -> None:
             name: {"run": len(own), "median": float(np.median(own)), "best": max(own)}
             for name, own in scores.items()
         },
+        "frequencies": composed(RAW / "cell_cycle/jurkat", ARTIFACTS / "slim/model"),
+        "gains": simulated_gains(),
+        "hacat": hacat(RAW / "divisions/hacat"),
         "skipped": sum(not trial["reports"] for trial in trials),
         "steel_dwass": pd.read_csv(ARTIFACTS / "cnn/search/steel_dwass.csv").to_dict("records"),
         "grad_cam": {

@@ -1,7 +1,7 @@
 # Rebuilds every figure in docs/cell_cycle.md from public data.
 stages:
   fetch:
-    cmd: mitoflow data fetch jurkat
+    cmd: mitoflow data fetch jurkat hacat
     outs:
       - raw: {cache: false, persist: true}
 
@@ -41,6 +41,9 @@ stages:
     deps:
       - collect.py
       - cue.py
+      - fields.py
+      - frequencies.py
+      - images.py
       - artifacts/cell_cycle/slim
       - artifacts/cell_cycle/cnn
       - artifacts/resolved/cell_cycle/slim/batch.json

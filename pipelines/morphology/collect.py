@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
-from mitoflow.inference.models import open_model
 from mitoflow.storage import read_json
+from pipelines.morphology.frequencies import composed
 from pipelines.morphology.outlines import against_cp_measure, outlined, published_dice
 from pipelines.results import method_results, write_results
 
@@ -73,15 +73,14 @@ def main() -> None:
     paper["unconverged"] = unconverged_table_1()
     for name, (auc, accuracy) in TABLES_2_AND_3.items():
         paper["medians"][name] |= {"published_auc": auc, "published_accuracy": accuracy}
-    held_out = read_json(HERE / "artifacts/outliner/held_out.json")
     features = against_cp_measure(fields)
     results["usiigaci"] = {
-        "dice": {"default": sum(held_out) / len(held_out), "by_field": held_out}
-        | published_dice(fields),
-        "outliner": open_model(HERE / "artifacts/outliner/weights").hash,
+        "dice": published_dice(fields),
         "cells": features["cells"],
         "largest_difference": max(features["difference"].values()),
     }
+    results["outliner"] = read_json(HERE / "artifacts/outliner/scores.json")
+    results["frequencies"] = composed(HERE / "raw/morphology/kothapalli")
     write_results(HERE, results)
 
 

@@ -1,7 +1,7 @@
 # Rebuilds every figure in docs/morphology.md from public data.
 stages:
   fetch:
-    cmd: mitoflow data fetch kothapalli usiigaci
+    cmd: mitoflow data fetch kothapalli usiigaci deepcell cetres scratch hacat
     outs:
       - raw: {cache: false, persist: true}
 
@@ -51,6 +51,7 @@ stages:
     deps:
       - raw
       - outliner.py
+      - self_training.py
     outs:
       - artifacts/outliner: {cache: false}
 
@@ -61,6 +62,7 @@ stages:
       - artifacts/morphology/voting
       - artifacts/morphology/comparison
       - artifacts/outliner
+      - frequencies.py
       - outlines.py
       - artifacts/resolved/morphology/voting/batch.json
     outs:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from mitoflow.results.folder import LABELS
 from mitoflow.results.labels import corrected_cells
 from mitoflow.results.provenance import recalled_source
 
+FEW_CELLS = 1000  # with fewer, `promote` cross-validates and none need be held out
+
 
 def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[str]:
     source = source.absolute()
@@ -24,6 +27,8 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
         raise MitoflowError(f"{source}: no such folder")
     if earlier_outputs(source):
         found = list(_from_results(source, options))
+        if options.beside_others and sum(len(item.points) or 1 for item in found) < FEW_CELLS:
+            found = [replace(item, split="train") for item in found]
     else:
         found = items(source, options.tile, options.planes)
     if not found:

@@ -1,6 +1,6 @@
 """The parameters of this assay."""
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -44,6 +44,7 @@ class CellSettings(LoopSettings):
 
 class SlimSettings(CellSettings):
     NETWORK = "slim"
+    FINE_TUNING: ClassVar[dict[str, Any]] = {"steps": 500, "reports": 1}
     steps: int = Field(1500, ge=1)
     gain: float = Field(1.1, ge=1, le=3)
     width: int = Field(16, ge=4, le=256)

@@ -38,9 +38,6 @@ class PhaseTabulator(CorrectingTabulator):
             return Evidence()
         return Evidence(heat=HeatMaps(record["side"], list(self.classes), record["heat"]))
 
-    def view_side(self, record: Record, row: Row) -> float:
-        return record.get("side", self.metadata["side"])
-
     def withheld(self, fields: pd.DataFrame) -> Withheld:
         kept = fields[fields["left_out"] == ""]
         scales = np.log(kept["field"].map(self.dna_scales).astype(float))

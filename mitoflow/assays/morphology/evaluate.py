@@ -36,7 +36,8 @@ def evaluate(model: Model, manifest: pd.DataFrame, params: Params, out: Path) ->
     metrics = dict[str, Any]()
     counts = dict[str, tuple[int, int]]()
     classes = list(classifier.classes)
-    for dataset, items in manifest.groupby("dataset"):
+    with_class = manifest.filter(regex="^count_").astype(float).sum(axis=1) > 0
+    for dataset, items in manifest[with_class].groupby("dataset"):
         cells = labelled_cells(items)
         if unknown := set(cells[CLASS]) - set(classes) or set(classifier.features) - set(cells):
             raise MitoflowError(

@@ -5,20 +5,16 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import DTypeLike
 
 from mitoflow.assays.morphology import foreground
 from mitoflow.assays.morphology.features import FEATURES, measure_cell
-from mitoflow.assays.morphology.outliner.inference import (
-    SIZING_IMAGES,
-    best_zoom,
-    outline_cells,
-    shipped,
-)
+from mitoflow.assays.morphology.outliner.model import SIZING_IMAGES, Outliner
+from mitoflow.assays.morphology.outliner.trust import trusted_cells
 from mitoflow.assays.morphology.settings import Outlining
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs, pieces
 from mitoflow.imaging.scene import naming
-from mitoflow.inference.runtime import Device
 from mitoflow.inputs import channels
 from mitoflow.inputs.source import Source
 from mitoflow.results.acquisitions import readable
@@ -39,49 +35,52 @@ class Measured:
     left_out: list[str]
 
 
+def grey_channel(source: Source, channel: str | int | None) -> int | None:
+    """None for a colour photograph, whose three channels are mixed."""
+    if channel is not None:
+        return channels.choose(source.channels, str(channel), "--channel")
+    return None if source.scene.photograph else channels.choose_transmitted(source.channels)
+
+
 def read_grey(source: Source, channel: str | int | None) -> Array:
     """Whole numbers run from 0 to 1 over their type's range, as in CellProfiler."""
     with naming(source.label):
-        if channel is None and source.scene.photograph:
-            colours = source.read(range(3))
-            return np.tensordot([0.2125, 0.7154, 0.0721], colours, 1).astype(np.float32) / _full(
-                colours
-            )
-        place = (
-            channels.choose_transmitted(source.channels)
-            if channel is None
-            else channels.choose(source.channels, str(channel), "--channel")
-        )
-        (pixels,) = source.read([place])
-        return pixels.astype(np.float32) / _full(pixels)
+        place = grey_channel(source, channel)
+        pixels = source.read(range(3) if place is None else [place])
+        grey = np.tensordot([0.2125, 0.7154, 0.0721], pixels, 1) if place is None else pixels[0]
+        return grey.astype(np.float32) / full_scale(pixels.dtype)
 
 
-def _full(pixels: Array) -> int:
-    return 1 if pixels.dtype.kind == "f" else int(np.iinfo(pixels.dtype).max)
+def full_scale(dtype: DTypeLike) -> int:
+    kind = np.dtype(dtype)
+    return int(np.iinfo(kind).max) if kind.kind in "iu" else 1
 
 
 def with_zoom(
-    settings: Outlining, images: Sequence[Source], channel: str | int | None, device: Device = "cpu"
+    settings: Outlining, images: Sequence[Source], channel: str | int | None, outliner: Outliner
 ) -> Outlining:
     """One zoom for all images, so that their cells are outlined alike."""
     if settings.zoom or settings.foreground != "network":
         return settings
     some = images[:: max(1, len(images) // SIZING_IMAGES)]
-    zoom = best_zoom(readable(some, lambda image: read_grey(image, channel)), device)
+    zoom = outliner.best_zoom(readable(some, lambda image: read_grey(image, channel)))
     return settings.model_copy(update={"zoom": zoom})
 
 
+def cells_of_mask(ids: Array) -> Array:
+    """In a mask of one value each piece is a cell; with ids, a cell may lie in pieces."""
+    return ids if len(np.unique(ids[ids > 0])) > 1 else pieces(ids)
+
+
 def find_cells(
-    image: Array, ids: Array | None, settings: Outlining, device: Device = "cpu"
+    image: Array, ids: Array | None, settings: Outlining, outliner: Outliner
 ) -> Measured:
     """In a (Y, X) image, from a mask of that shape if there is one."""
     if ids is not None:
-        # In a mask of one value each piece is a cell; with ids, a cell may lie in pieces.
-        return measure(image, ids if len(np.unique(ids[ids > 0])) > 1 else pieces(ids), False)
+        return measure(image, cells_of_mask(ids), False)
     if settings.foreground == "network":
-        zoom = settings.zoom or best_zoom([image], device) or 1
-        labels = outline_cells(image, settings.smallest_cell, zoom, shipped(device))
-        return measure(image, labels, True)
+        zoom = settings.zoom or outliner.best_zoom([image]) or 1
+        return measure(image, trusted_cells(outliner, image, zoom, settings.smallest_cell), True)
     found = foreground.as_published(image, settings.smallest_cell)
     return measure(image, cv2.connectedComponents(found.view(np.uint8))[1], True)
 

@@ -5,8 +5,9 @@ from typing import Any
 from pydantic import Field
 
 from mitoflow.assays.morphology import settings
+from mitoflow.assays.morphology.outliner.settings import OutlinerSettings, PatchSettings
 from mitoflow.assays.morphology.settings import GRIDS, TableSettings
-from mitoflow.assays.params import AssayParams, MethodParams
+from mitoflow.assays.params import DEFAULTS, AssayParams, MethodParams
 
 
 def _on_its_grid(kind: str) -> Any:
@@ -24,5 +25,6 @@ class Params(AssayParams):
     knn: MethodParams[TableSettings, settings.KnnSettings] = _on_its_grid("knn")
     forest: MethodParams[TableSettings, settings.ForestSettings] = _on_its_grid("forest")
     mlp: MethodParams[TableSettings, settings.MlpSettings] = _on_its_grid("mlp")
+    outliner: MethodParams[PatchSettings, OutlinerSettings] = DEFAULTS
     compare: settings.Comparison = Field(default_factory=settings.Comparison)
     scoring: settings.CallSettings

@@ -11,6 +11,8 @@ from mitoflow.training.settings import FitSettings
 Protocol = Literal["default", "paper"]
 Features = Literal["active", "all"]
 FOLDS = 5
+OUTLINER = "outliner"
+OUTLINED = "outlined.json"  # in an imported dataset that has masks: the splits of their images
 LOGISTIC = {"c": [0.001, 0.1, 1, 10, 100]}
 GRIDS: dict[str, dict[str, list[Any]]] = {
     "voting": {"c_l1": [0.001, 0.1, 1], "c_l2": [0.001, 0.1, 1], "c_svm": [0.1, 1, 10]},
@@ -97,5 +99,5 @@ class Comparison(Settings):
 
 
 class CallSettings(Settings):
+    RETIRED = ("reviewed",)
     farthest: float = Field(10, gt=0, description="deviations from the training cells' mean")
-    reviewed: int = Field(48, ge=0, le=2000, description="least certain cells in the report")

@@ -14,7 +14,8 @@ from mitoflow.imaging import Array
 from mitoflow.inputs.discovery import Input
 from mitoflow.inputs.source import Source
 from mitoflow.inputs.units import Failure
-from mitoflow.statistics.design import DESIGN_COLUMNS, from_row
+from mitoflow.statistics.columns import meaning
+from mitoflow.statistics.design import from_row
 from mitoflow.tables import TABLE_SUFFIXES, Row
 
 PLACES = (
@@ -22,7 +23,6 @@ PLACES = (
     ("areashape_center_x", "areashape_center_y"),
     ("x", "y"),
 )
-ALSO_CALLED = {"condition": ["metadata_treatment"], "time": ["metadata_day"]}
 
 
 @dataclass(kw_only=True)
@@ -35,7 +35,7 @@ class MeasuredImage(Source):
     features: dict[str, Array]
 
     @property
-    def paths(self) -> list[Path]:
+    def image_paths(self) -> list[Path]:
         return [self.table]
 
 
@@ -76,10 +76,10 @@ def _by_image(table: CellTable, features: Sequence[str]) -> list[MeasuredImage]:
     numbers = table.first_of("objectnumber", "cell") or [str(n + 1) for n in range(count)]
     names = table.first_of(*IMAGE_COLUMNS) or [table.path.stem] * count
     columns = {
-        name: column
-        for name in DESIGN_COLUMNS
-        if (column := table.first_of(name, f"metadata_{name}", *ALSO_CALLED.get(name, [])))
+        header: [row.cells[header] for row in table.rows] for header in table.design_headers()
     }
+    if "time" not in map(meaning, columns) and (days := table.first_of("metadata_day")):
+        columns["time"] = days
     members = defaultdict(list)
     for index, name in enumerate(names):
         members[name, *(column[index] for column in columns.values())].append(index)

@@ -10,7 +10,7 @@ import numpy as np
 from mitoflow.assays.morphology.features import FEATURES
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
-from mitoflow.statistics.design import DESIGN_COLUMNS
+from mitoflow.statistics.columns import arm_columns, read_header
 from mitoflow.tables import Row, parse_number, read_table
 
 MEASUREMENT = re.compile(
@@ -89,11 +89,18 @@ class CellTable:
         measured = [
             name for name in self.columns if MEASUREMENT.match(name) and not PLACE.match(name)
         ]
-        passed = {*NO_FEATURE, *DESIGN_COLUMNS, *map(str.casefold, besides)}
+        passed = {*NO_FEATURE, *map(str.casefold, [*self.design_headers(), *besides])}
         measured = measured or [
             name for name in self.columns if name not in passed and not BOOKKEEPING.match(name)
         ]
         return [SPELLED.get(name, self.columns[name][: len(name)]) for name in measured]
+
+    def design_headers(self) -> list[str]:
+        """Those that a sample sheet could have too, such as `Metadata_Compound`."""
+        others = [
+            header for header in self.columns.values() if not MEASUREMENT.match(header.casefold())
+        ]
+        return [header for header in others if read_header(header).column or arm_columns([header])]
 
     def metadata(self) -> list[str]:
         return [self.columns[name] for name in self.columns if name.startswith("metadata_")]

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import cv2
 import numpy as np
 import pytest
@@ -10,11 +8,8 @@ from scipy.stats import norm
 from mitoflow.assays.morphology import foreground
 from mitoflow.assays.morphology.delong import delong
 from mitoflow.assays.morphology.features import FEATURES
-from mitoflow.assays.morphology.outliner.inference import WEIGHTS_FOLDER, best_zoom, outline_cells
 from mitoflow.assays.morphology.outlines import measure
 from mitoflow.assays.morphology.simulation import draw_image
-from mitoflow.inference.models import open_model
-from mitoflow.storage import read_json
 from pipelines.morphology.outlines import against_cp_measure, dice, outlined
 
 
@@ -35,11 +30,6 @@ def test_real_outlines(public):
     assert max(against_cp_measure(fields[:1])["difference"].values()) < 0.01
 
 
-def test_the_shipped_outliner_is_the_studys():
-    results = read_json(Path(__file__).parents[3] / "pipelines/morphology/results.json")
-    assert open_model(WEIGHTS_FOLDER).hash == results["usiigaci"]["outliner"]
-
-
 def test_border_and_overlapping_cells_are_left_out():
     labels = np.zeros((100, 200), np.int32)
     for number, centre in [(1, (5, 50)), (2, (60, 50)), (3, (120, 50)), (3, (150, 50))]:
@@ -48,16 +38,10 @@ def test_border_and_overlapping_cells_are_left_out():
     assert measure(image, labels, True).left_out == ["border", "", "overlapping"]
 
 
-@pytest.mark.parametrize("find", [outline_cells, foreground.as_published])
-def test_cells_are_found_and_a_blank_image_has_none(find):
+def test_the_papers_thresholds_find_cells_and_a_blank_image_has_none():
     drawn = draw_image(np.random.default_rng(0))
-    found, true = find(drawn.image, 100) > 0, drawn.labels > 0
-    assert dice(found, true) > 0.6
-    assert not find(np.full((64, 64), 9), 100).any()
-
-
-def test_bare_ground_has_no_cells():
-    assert not outline_cells(np.random.default_rng(0).normal(99, 3, (300, 300)), 100).any()
+    assert dice(foreground.as_published(drawn.image, 100) > 0, drawn.labels > 0) > 0.6
+    assert not foreground.as_published(np.full((64, 64), 9), 100).any()
 
 
 def test_delong_by_hand():
@@ -65,10 +49,3 @@ def test_delong_by_hand():
     # The AUC is 8/9; each side's placements are 1, 1 and 2/3, whose variance is 1/27.
     assert delong(true, scores) == pytest.approx(2 * norm.sf((8 / 9 - 0.5) / (2 / 81) ** 0.5))
     assert delong(true, scores, 2 * scores) == 1
-
-
-def test_larger_cells_are_outlined_at_a_smaller_zoom():
-    image = draw_image(np.random.default_rng(2)).image
-    large = cv2.resize(image, None, fx=3, fy=3)
-    assert (best_zoom([image]), best_zoom([])) == (1, None)
-    assert len(np.unique(outline_cells(large, 900, best_zoom([large])))) == 1 + 16

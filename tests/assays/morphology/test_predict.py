@@ -49,6 +49,31 @@ def test_it_learns(voting):
     assert voting[1]["simulated"]["delong_p"]["spread"] < 0.001
 
 
+def test_a_call_is_explained_by_each_classs_usual_range(voting, drawn):
+    mitoflow.predict("morphology", drawn.image, "out", model=voting[0].folder)
+    feature, ranges = next(iter(voting[0].description["ranges"].items()))
+    assert all(low < median < high for low, median, high in ranges.values())
+    assert set(ranges) == {"compact", "spread"} and feature in Path("out/report.html").read_text()
+
+
+def test_frequencies_are_corrected_and_a_persons_call_is_not(voting, drawn):
+    tables = mitoflow.predict("morphology", drawn.image, "out", model=voting[0].folder)
+    field = tables["fields"].loc[0]
+    assert field["estimated_compact"] + field["estimated_spread"] == pytest.approx(16, abs=0.01)
+    assert tables["conditions"]["fraction"][0] == pytest.approx(field["estimated_compact"] / 16)
+    decisions = [f"array_1,{n},{'compact' if n <= 4 else 'spread'}" for n in range(1, 17)]
+    after = revise("out", "\n".join(["field,cell,decision", *decisions])).tables["conditions"]
+    assert after["fraction"].tolist() == pytest.approx([0.25, 0.75])
+
+
+def test_only_decided_cells_become_labels(voting, drawn):
+    mitoflow.predict("morphology", drawn.image, "out", model=voting[0].folder)
+    revise("out", "field,cell,decision\narray_1,1,spread\narray_1,2,spread\narray_1,3,reject")
+    assert import_labels(Path("out"), Path("set"), ImportOptions()) == [
+        "Imported 2 cell(s) of the class spread."
+    ]
+
+
 def test_images_with_and_without_masks_and_their_corrections(voting, drawn):
     write_image(Path("in/a.png"), drawn)
     save(Path("masks/a_cp_masks.tif"), drawn.labels)
@@ -66,7 +91,7 @@ def test_images_with_and_without_masks_and_their_corrections(voting, drawn):
         == cells["class"].tolist()
     )
     assert Path("out/overlays/a.jpg").is_file()
-    assert Path("out/report.html").read_text().count('alt="cell"') == 16
+    assert Path("out/masks/a_cells.tif").is_file()
     Path("out/labels.csv").write_text("field,cell,class\na,1,odd\na,2,odd\n")
     assert import_labels(Path("out"), Path("set"), ImportOptions()) == [
         "Imported 2 cell(s) of the class odd."
@@ -93,6 +118,13 @@ def test_a_table_as_people_save_it(voting, measured, write):
         measured[0]["probability"], abs=0.002
     )
     assert set(tables["conditions"]["condition"]) == {"DMSO"}
+
+
+def test_a_tables_metadata_give_the_design(voting, measured):
+    design = {"Metadata_Compound": "taxol", "Dose (µM)": 2, "Metadata_CellLine": "HeLa"}
+    measured[1].drop(columns="Metadata_Condition").assign(**design).to_csv("t.csv", index=False)
+    field = mitoflow.predict("morphology", "t.csv", model=voting[0].folder)["fields"].loc[0]
+    assert field[["condition", "dose"]].tolist() == ["taxol", "2 µM"]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,72 @@
+"""Whether an image's outlines can be trusted, judged without knowing the true ones."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from mitoflow.assays.morphology.outliner.model import Outliner, Outlines
+from mitoflow.assays.morphology.outliner.scale import DIAMETER
+from mitoflow.assays.morphology.outliner.scores import tally
+from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
+from mitoflow.imaging.levels import pixel_noise
+from mitoflow.imaging.resample import resize_labels
+
+SECOND_ZOOM = 0.8
+LEAST_RELIABILITY = 0.4
+FAINTEST_DETAIL, HALO = 0.12, 13  # in a levelled image; px
+BARE, BUSY, MOST_MISSED = 0.005, 0.15, 0.8  # fractions of the image, and of its detail
+
+
+@dataclass(frozen=True)
+class Trust:
+    agreement: float  # F1 between two views
+    explained: float  # of what may be cell, by the network, the part that was outlined
+    detail: float  # the part of the image that is not bare ground
+    missed: float  # of that, the part that lies away from any outline
+
+    @classmethod
+    def of(cls, first: Outlines, second: Outlines) -> "Trust":
+        """Each ratio starts from one sound cell, so that a sparse field is not judged by chance."""
+        same = tally(first.labels, resize_labels(second.labels, first.labels.shape))
+        inside, body = first.labels > 0, (1 + np.tanh(first.maps[0] / 2)) / 2
+        fine, coarse = (cv2.GaussianBlur(first.image, (0, 0), sigma) for sigma in (1, 3))
+        floor = max(FAINTEST_DETAIL, pixel_noise(first.image) / 2)
+        detail = cv2.GaussianBlur(np.abs(fine - coarse), (0, 0), 4) > floor
+        near = cv2.dilate(inside.view(np.uint8), np.ones((HALO, HALO), np.uint8)) > 0
+        return cls(
+            2 * (same.matched + 1) / (same.found + same.true + 2),
+            float((body[inside].sum() + DIAMETER**2) / (body.sum() + DIAMETER**2)),
+            float(detail.mean()),
+            float((detail & ~near).sum() / max(1, detail.sum())),
+        )
+
+    @property
+    def fault(self) -> str:
+        """Why the outlines cannot be used, or the empty text."""
+        if self.detail > BUSY and self.missed > MOST_MISSED:
+            return f"{self.missed:.0%} of what it shows was not outlined"
+        if self.agreement * self.explained >= LEAST_RELIABILITY:
+            return ""
+        if self.agreement < self.explained:
+            return f"only {self.agreement:.0%} of its cells are outlined alike in two views"
+        return f"only {self.explained:.0%} of what may be cells could be outlined"
+
+
+def judged(outliner: Outliner, image: Array, zoom: float) -> tuple[Outlines, Trust]:
+    first = outliner.outline(image, zoom)
+    return first, Trust.of(first, outliner.outline(image, SECOND_ZOOM * zoom, transposed=True))
+
+
+def trusted_cells(outliner: Outliner, image: Array, zoom: float, smallest: int) -> Array:
+    """The label image of a (Y, X) image, or an error that says what to do instead."""
+    outlines, trust = judged(outliner, image, zoom)
+    if not trust.fault:
+        return outlines.enlarged(image.shape, smallest)
+    if trust.detail < BARE:
+        return np.zeros(image.shape, np.int32)
+    raise MitoflowError(
+        f"its outlines cannot be trusted: {trust.fault}. Give masks from another segmenter with "
+        "--masks (for training, as X_masks.png beside X), or retrain the outliner on a few"
+    )
