@@ -11,10 +11,13 @@ from mitoflow.imaging import Array
 from mitoflow.inference.models import Model
 from mitoflow.inference.runtime import Hardware
 from mitoflow.nuclei.phenotypes import PHENOTYPES, PhenotypeClassifier
+from mitoflow.training.fine_tuning import favour_lab
 
 FIGURES = 2000
-SHARES = 0.3, 0.3, 0.4
-BALANCE = 0, 0, 1
+# For the lab's labels, its unreviewed nuclei and the rest: their part of a batch, and how far
+# their rare kinds are favoured. Favoured fully in a lab's images, they are called too often there.
+SHARES = 0.25, 0.35, 0.4
+BALANCE = 0.5, 0.3, 1.0
 
 
 def by_kind(kinds: Array, frequencies: Mapping[str, float]) -> Array:
@@ -32,13 +35,14 @@ def with_rehearsal(
     lab, so the nuclei that nobody judged are replayed too.
     """
     drawn = [draw_figure(np.random.default_rng(seed)) for seed in range(FIGURES)]
-    pixels = np.concatenate([crops.pixels, np.array(drawn, np.float16).reshape(-1, 64, 64)])
-    kinds = np.append(crops.kinds, [UNREVIEWED] * FIGURES).astype("U12")
+    pixels = np.concatenate([crops.pixels, np.array(drawn, np.float16)])
+    kinds = np.append(crops.kinds, [UNREVIEWED] * FIGURES).astype(object)
     lab, datasets = np.pad(crops.lab, (0, FIGURES)), np.append(crops.datasets, [""] * FIGURES)
 
     unlabelled = kinds == UNREVIEWED
     classifier = PhenotypeClassifier.load(start, Hardware())
     kinds[unlabelled] = Crops(pixels, kinds, datasets, lab)[unlabelled].calls(classifier)
+    kinds = kinds.astype(str)
     labelled, anchors = lab & ~unlabelled, lab & unlabelled
     seen = np.isin(datasets, start.description["data"]["datasets"])
     replayed = unlabelled | (~lab & (seen | ~np.isin(kinds, PHENOTYPES)))
@@ -46,5 +50,7 @@ def with_rehearsal(
     probabilities = np.zeros(len(kinds))
     for rows, share, power in zip((labelled, anchors, ~lab), SHARES, BALANCE, strict=True):
         weights = by_kind(kinds[rows], frequencies) ** power
+        if rows is labelled and rows.any():
+            weights = favour_lab(weights, datasets[rows])
         probabilities[rows] = share * weights / weights.sum()
     return Crops(pixels, kinds, datasets, lab), probabilities, replayed

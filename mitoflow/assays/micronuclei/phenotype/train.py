@@ -38,9 +38,8 @@ from mitoflow.training.layers import Residual, convolution
 FREQUENCIES = {"interphase": 0.15, "mitotic": 0.25, "apoptotic": 0.13, "polylobed": 0.15}
 FREQUENCIES |= {OTHER_STAIN: 0.07, "plain": 0.12, "dim": 0.07, "nucleus": 0.04, NEIGHBOURS: 0.04}
 FREQUENCIES |= {"condensed": 0.15, "uncondensed": 0.1}
-VIEWS_AS_THEY_ARE = 0.8  # of the lab's, when fine-tuning
-LAB_ZOOM, LAB_SHIFT = 1.15, 2.5
-REPLAY_WEIGHT = 1.0
+VIEWS_AS_THEY_ARE = 0.6  # of the lab's, when fine-tuning
+LAB_ZOOM, LAB_SHIFT = 1.4, 4.0  # how far even those vary, as a factor and in px
 CALIBRATION_VIEWS = 400
 SMOOTHING = 0.02  # of the labels, some of which are wrong
 
@@ -141,7 +140,7 @@ class PhenotypeTask:
         losses = -(1 - SMOOTHING) * right - SMOOTHING * logs.mean(1)
         if self.teacher:
             answers = self.teacher.to(images.device)(images[replayed]).float().softmax(1)
-            losses[replayed] = -REPLAY_WEIGHT * (answers * logs[replayed]).sum(1)
+            losses[replayed] = -(answers * logs[replayed]).sum(1)
         return losses.mean()
 
     def validate(self, network: nn.Module) -> dict[str, float]:
