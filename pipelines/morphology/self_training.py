@@ -32,7 +32,7 @@ def unlabelled(raw: Path) -> dict[str, list[np.ndarray]]:
 
 
 def colony(raw: Path) -> list[Field]:
-    """Frames of `hacat`, a sheet whose cells hardly show their edges: each goes with its nucleus."""
+    """Frames of `hacat`, whose cells hardly show their edges, so each goes with its nucleus."""
     segmenter, fields = nucleus_segmenter(Hardware()), []
     for path in sorted(raw.rglob("PhC/*.tif"))[::6]:
         image = tifffile.imread(path).astype(np.float32)

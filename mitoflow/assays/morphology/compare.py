@@ -21,7 +21,7 @@ from mitoflow.assays.morphology.params import Params
 from mitoflow.assays.morphology.settings import GRIDS, ModelSettings
 from mitoflow.imaging import Array
 from mitoflow.reports import agreement
-from mitoflow.reports.screen import write_frame
+from mitoflow.reports.exports import write_frame
 
 SLOW = ("forest", "mlp", "voting")
 VOTERS = ("voting", "l1", "l2", "svm", "forest")

@@ -95,8 +95,8 @@ def groups(folder: Path, outlining: Outlining, class_column: str) -> Iterator[Gr
         places = zip(
             table.texts("image"), table.numbers("x"), table.numbers("y"), labels, strict=True
         )
-        for image, *point in places:
-            points[path.parent / image.replace("\\", "/")].append(point)
+        for name, *point in places:
+            points[path.parent / name.replace("\\", "/")].append(point)
 
     if unknown := points.keys() - {path for image in images for path in image.source.paths}:
         raise MitoflowError(f"{unknown.pop()}: no such image")

@@ -53,7 +53,7 @@ def read_grey(source: Source, channel: str | int | None) -> Array:
 
 def full_scale(dtype: DTypeLike) -> int:
     kind = np.dtype(dtype)
-    return int(np.iinfo(kind).max) if kind.kind in "iu" else 1
+    return int(np.iinfo(kind.name).max) if kind.kind in "iu" else 1
 
 
 def with_zoom(

@@ -49,7 +49,7 @@ def follow(flows: Array, body: Array) -> Array:
     points = np.column_stack([columns, rows]).astype(np.float32)
     sheet = np.resize(points, (-(-len(points) // 1024), 1024, 2))
     for _ in range(STEPS):
-        sheet += cv2.remap(field, sheet, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+        sheet += cv2.remap(field, sheet, None, cv2.INTER_LINEAR)
     ends = sheet.reshape(-1, 2)[: len(points)].round().astype(int)
     x, y = ends.clip(0, np.array(body.shape[::-1]) - 1).T
     gathered = np.bincount(y * body.shape[1] + x, minlength=body.size).reshape(body.shape)
