@@ -18,8 +18,8 @@ from mitoflow.storage import read_json
 
 SIMULATED_FRAMES, SIMULATED_SIDE = 18, 160
 TOLERATED = 1.45  # the factor by which the diameter may be wrong, and divisions still be found
-WRONG_SCALES = ((0.28, 0.5), (2.0, 4.5))
-WRONG_SCALE = 0.16  # of the simulated movies
+WRONG_SCALES = ((0.28, 0.5), (2.0, 5.5))
+WRONG_SCALE = 0.2  # of the simulated movies
 WORTH_PROCESSES = 100  # movies
 
 
@@ -68,7 +68,7 @@ def simulated_footage(seed: int, split: str, count: int) -> list[Footage]:
 
 
 def wrong_scale(random: np.random.Generator) -> float:
-    return log_uniform(random, *WRONG_SCALES[random.integers(2)])
+    return log_uniform(random, *WRONG_SCALES[random.random() < 0.7])
 
 
 def _simulated(seed: list[int]) -> Footage:
@@ -84,4 +84,9 @@ def _simulated(seed: list[int]) -> Footage:
     marks = movie.marks
     if wrong:
         marks[marks[:, 3] != Mark.SPREAD, 3] = Mark.WRONG_SCALE
+    if wrong and scale > 1:  # nucleoli, blebs and granules are then as large as cells should be
+        parts = np.repeat(marks, 10, axis=0)
+        parts[:, 1:3] += random.normal(0, 0.3 * scale * WORKING_DIAMETER, (len(parts), 2))
+        parts[:, 3] = Mark.WRONG_SCALE
+        marks = np.vstack([marks, parts])
     return Footage(frames, marks, np.zeros((len(frames), 2)), simulated=True)

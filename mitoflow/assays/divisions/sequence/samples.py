@@ -19,13 +19,13 @@ GRID = np.indices((FIELD // STRIDE,) * 2)[::-1] * STRIDE  # x, y of the finder's
 ON_THE_CELL, NEAR_THE_CELL = 6, 14  # px
 # How often each kind of place is drawn. `beside` is near a division in space or time.
 KINDS = {
-    "division": 0.36,
+    "division": 0.28,
     "rounded": 0.12,
-    "look-alike": 0.17,
-    "wrong scale": 0.06,
-    "spread": 0.14,
-    "beside": 0.1,
-    "anywhere": 0.08,
+    "look-alike": 0.14,
+    "wrong scale": 0.12,
+    "spread": 0.2,
+    "beside": 0.07,
+    "anywhere": 0.07,
 }
 NO_DIVISION, SLOWED, CUT_SHORT, DARK_FRAME = 0.2, 0.25, 0.1, 0.03
 
@@ -159,9 +159,11 @@ def _sequence(shot: Shot, divides: bool, random: np.random.Generator) -> tuple[A
 
 def _without_dividing(random: np.random.Generator) -> Array:
     """A division's early frames, retimed: the cell rounds up and stays so, or spreads again."""
-    if random.random() < 0.7:
+    if random.random() < 0.6:
         return (TIMES - random.integers(-BEFORE, AFTER - 1)).clip(-BEFORE, 0)
-    return (random.integers(2) - np.abs(TIMES)).clip(-BEFORE, 0)
+    return np.where(TIMES > 0, random.integers(2) - random.integers(1, 4) * TIMES, TIMES).clip(
+        -BEFORE, 0
+    )
 
 
 def _field(shot: Shot, random: np.random.Generator) -> tuple[Array, Array]:

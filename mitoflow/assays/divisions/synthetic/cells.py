@@ -55,18 +55,18 @@ class CellLine:
             elongation=random.uniform(0.05, 0.4) if epithelial else random.uniform(0.2, 0.9),
             ruffles=random.uniform(0.08, 0.25) if epithelial else random.uniform(0.15, 0.45),
             spikes=0 if epithelial else random.uniform(0, 1.2),
-            speed=log_uniform(random, 0.04, 0.25 if epithelial else 0.4),
+            speed=log_uniform(random, 0.05, 0.35 if epithelial else 0.45),
             crowding=random.uniform(1.0, 2.0) if epithelial else random.uniform(0.25, 1.2),
             in_colony=random.random() < (0.5 if epithelial else 0.1),
             plumpness=random.uniform(0, 0.7) * random.random() ** 2,
             mitotic_oval=random.uniform(0.02, 0.18),
-            mitotic_ruffles=log_uniform(random, 0.015, 0.11),
+            mitotic_ruffles=log_uniform(random, 0.015, 0.14),
             furrow=random.uniform(0, 0.9),
             pace=log_uniform(random, 0.55, 1.6),
-            spreading=log_uniform(random, 0.5, 5),
-            parting=random.uniform(0.55, 1.15),
-            nucleus=random.uniform(-0.4, 0.5),
-            nucleoli=random.uniform(0, 1.2),
+            spreading=log_uniform(random, 0.6, 4),
+            parting=random.uniform(0.42, 1.15),
+            nucleus=random.uniform(-0.4, 0.7),
+            nucleoli=random.uniform(0, 1.6),
             granules=log_uniform(random, 0.03, 0.35),
             chromosomes=random.uniform(-0.5, 1.2) * (random.random() < 0.75),
             deaths=random.uniform(0.03, 0.3),
@@ -188,12 +188,14 @@ def _aged(cell: Cell, line: CellLine, chance: float, random: np.random.Generator
         return _daughters(cell, line, random)
     cell.wait -= 1
     if cell.phase == "spread":
+        if random.random() < 0.12 * line.pace:  # its nucleus rolls, and shows other nucleoli
+            cell.interior = cv2.flip(cell.interior, int(random.integers(2)))
         cell.roundness += min(1, 1.1 * line.pace / line.spreading**0.7) * (
             random.uniform(0.4, 1) * (cell.resting - cell.roundness)
         )
         if cell.roundness < cell.resting + 0.1 and random.random() < chance:
             cell.phase, draw = "rounding", random.random()
-            cell.fate = "dies" if draw < line.deaths else "spreads" if draw > 0.85 else "divides"
+            cell.fate = "dies" if draw < line.deaths else "spreads" if draw > 0.78 else "divides"
     if cell.phase == "rounding":
         cell.roundness = min(1, cell.roundness + random.uniform(0.3, 1.1) * line.pace)
         if cell.roundness == 1:
@@ -207,6 +209,8 @@ def _aged(cell: Cell, line: CellLine, chance: float, random: np.random.Generator
         _die(cell, random)
     elif cell.phase in ("round", "daughter") and cell.wait < 0:
         cell.phase = "spread"
+        if random.random() < 0.4:  # it flattens between two frames
+            cell.roundness = cell.resting
     elif cell.phase == "dead":
         _decay(cell, random)
     return [cell]

@@ -54,16 +54,20 @@ def simulated_movie(
     specks = np.column_stack([random.uniform(0, side / radius, (count, 2)), sizes])
     floating = random.random((count, 1)) < 0.15
     organelles = random.standard_normal((side, side), np.float32)
-    grain, restless = log_uniform(random, 0.6, 2), log_uniform(random, 0.08, 0.7)
+    grain, restless = (
+        log_uniform(random, 0.6, 2) * max(1, diameter / 36),
+        log_uniform(random, 0.08, 0.7),
+    )
     pictures, marks = [], []
     for number in range(-UNSEEN_FRAMES, length):
         cells = advanced(cells, line, chance, random)
         specks[:, :2] += floating * random.normal(0, 0.8, (count, 2))
         if number >= 0:
             focus = np.exp(random.normal(0, 0.1))
-            seen = specimen(cells, line, specks, side, radius)
             # Organelles move between frames.
             organelles = 0.7 * organelles + 0.7 * random.standard_normal((side, side), np.float32)
+            unrest = blurred(organelles, 4)
+            seen = specimen(cells, line, specks, unrest / unrest.std(), radius)
             texture = blurred(organelles, grain) * (grain * restless)
             seen.contents[:] += texture * np.minimum(6 * (seen.sheet + seen.balls), 1)
             pictures.append(microscope.picture(seen, focus))
@@ -90,7 +94,7 @@ def _recorded(pictures: Array, microscope: Microscope, random: np.random.Generat
     shape = pictures.shape[1:]
     blemishes = blurred(random.standard_normal(shape, np.float32), log_uniform(random, 0.7, 8))
     pictures += blemishes * np.float32(log_uniform(random, 0.01, 0.2) / blemishes.std())
-    ceiling = np.float32(log_uniform(random, 2.5, 20))
+    ceiling = np.float32(log_uniform(random, 3, 30))
     pictures = ceiling * np.tanh(pictures / ceiling)
     pictures += np.float32(microscope.noise) * random.standard_normal(pictures.shape, np.float32)
     lamp = random.normal(1, 0.03, (len(pictures), 1, 1)).astype(np.float32)

@@ -11,7 +11,7 @@ from mitoflow.imaging import Array
 
 # `phase` follows the light through a phase ring. `ring` and `spot` paint a rounded cell's look
 # directly, since a thin phase object is a poor model of a ball.
-KINDS = {"phase": 0.27, "ring": 0.28, "spot": 0.15, "brightfield": 0.18, "dic": 0.12}
+KINDS = {"phase": 0.22, "ring": 0.4, "spot": 0.15, "brightfield": 0.13, "dic": 0.1}
 WAVELENGTHS = (0.85, 1.15)  # of the middle one; white light washes out the finest fringes
 
 
@@ -35,6 +35,8 @@ class Microscope:
     middle: float
     rim_depth: float
     shadow: float
+    glare: float  # how much of a rounded cell's brightness spills around it
+    borders: float  # the brightness of the lines where cells meet
     shear: Array  # x, y: the direction of DIC or of oblique light
     defocus: float
     noise: float  # of the cells' contrast
@@ -45,7 +47,7 @@ class Microscope:
     ) -> "Microscope":
         """For rounded cells of `radius` px."""
         kind = kind or str(random.choice(list(KINDS), p=list(KINDS.values())))
-        angle, strength = random.uniform(0, 2 * np.pi), log_uniform(random, 0.4, 3.5)
+        angle, strength = random.uniform(0, 2 * np.pi), log_uniform(random, 0.7, 7)
         oblique = 1 if kind == "dic" else random.uniform(0, 0.5) * (random.random() < 0.3)
         return cls(
             kind=kind,
@@ -54,11 +56,13 @@ class Microscope:
             edge=log_uniform(random, 3, 20),
             seams=random.uniform(0.1, 1),
             thickness=log_uniform(random, 0.3, 1.2) * (1 if random.random() < 0.9 else -1),
-            ball=random.uniform(2, 7),
+            ball=random.uniform(3, 8),
             rim=strength * (random.uniform(0, 1) if kind == "spot" else 1),
             middle=strength * random.uniform(*((0.6, 1.6) if kind == "spot" else (-0.45, 0.45))),
-            rim_depth=random.uniform(0.3, 0.85),
+            rim_depth=random.uniform(0.4, 0.97),
             shadow=random.uniform(0, 0.6),
+            glare=random.uniform(-0.6, 0.9),
+            borders=random.uniform(0, 1.5) * (random.random() < 0.6),
             shear=oblique * np.array([np.cos(angle), np.sin(angle)], np.float32),
             defocus=random.choice([-1, 1]) * random.uniform(0.4, 1),
             noise=log_uniform(random, 0.02, 0.3),
@@ -75,6 +79,9 @@ class Microscope:
             image = self._through_phase_ring(self.thickness * path)
         elif self.kind in ("ring", "spot"):
             image = self._painted(flat, specimen.balls, covered)
+            # A border is bright only in places, which come and go.
+            meeting = np.minimum(12 * specimen.sheet, 1) * np.maximum(1 - 7 * specimen.seams, 0)
+            image += self.borders * meeting * np.maximum(0.5 + specimen.unrest, 0) * (1 - covered)
         else:
             path = blurred(flat + 0.5 * self.ball * specimen.balls, self.sharpness)
             lens = path - blurred(path, 1 + self.halo / 4)
@@ -101,4 +108,4 @@ class Microscope:
         edge = blurred(covered * np.minimum(1.5 * balls, 1), 1) * (1 - inner)
         glow = 1.5 * self.rim * edge + self.middle * inner
         halo = blurred(glow, self.halo)
-        return blurred(body, self.halo) - body + glow + (0.25 - 1.5 * self.shadow) * halo
+        return blurred(body, self.halo) - body + glow + self.glare * halo

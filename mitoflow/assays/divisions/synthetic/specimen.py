@@ -18,12 +18,14 @@ class Specimen:
     seams: Array  # the same, measured from the cell's neighbours too
     balls: Array  # the height of what is rounded, 1 for a mitotic cell
     contents: Array  # nuclei, granules and chromosomes
+    unrest: Array  # a smooth field of deviation 1, which changes from frame to frame
 
 
 def specimen(
-    cells: list[Cell], line: CellLine, specks: Array, side: int, radius: float
+    cells: list[Cell], line: CellLine, specks: Array, unrest: Array, radius: float
 ) -> Specimen:
     """`specks` are (N, 3): x, y and radius of debris. A rounded cell has `radius` px."""
+    side = len(unrest)
     first, second, balls, under, contents = np.zeros((5, side, side), np.float32)
     for cell in cells:
         outline = np.minimum(cell.outline(line), 5).astype(np.float32) * np.float32(radius)
@@ -44,7 +46,7 @@ def specimen(
             area, distances, _ = found
             dome = np.sqrt(np.maximum(size**2 - (distances / radius) ** 2, 0))
             np.maximum(balls[area], 1.3 * dome, balls[area])
-    return Specimen(first, first - second, balls, contents)
+    return Specimen(first, first - second, balls, contents, unrest)
 
 
 def _stack(values: Array, highest: Array, second: Array) -> None:
