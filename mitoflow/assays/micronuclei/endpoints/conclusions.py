@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
-from mitoflow.assays.micronuclei.endpoints import baselines, dose_curves, verdicts
 from mitoflow.assays.micronuclei.endpoints.history import arm_of
 from mitoflow.assays.micronuclei.endpoints.series import (
     MEASURE,
@@ -19,11 +19,15 @@ from mitoflow.assays.micronuclei.endpoints.series import (
 )
 from mitoflow.reports.wording import percent
 from mitoflow.results.analysis import Run
-from mitoflow.statistics.benchmark import FEWEST_DOSES
 from mitoflow.statistics.comparisons import Comparisons
 from mitoflow.statistics.groups import Key, keys_of
 from mitoflow.statistics.inference import Estimate
 from mitoflow.statistics.summary import Summary
+
+if TYPE_CHECKING:
+    from mitoflow.assays.micronuclei.endpoints.baselines import Baseline
+    from mitoflow.assays.micronuclei.endpoints.dose_curves import DoseCurve
+    from mitoflow.assays.micronuclei.endpoints.verdicts import Verdict
 
 MOST_REMARKS = 8
 MOST_SERIES_OF_A_TEST = 24
@@ -31,9 +35,9 @@ MOST_SERIES_OF_A_TEST = 24
 
 @dataclass(frozen=True)
 class Conclusions:
-    curves: Sequence[dose_curves.DoseCurve] = ()
-    verdicts: Sequence["verdicts.Verdict"] = ()
-    baselines: Sequence["baselines.Baseline"] = ()  # only with a history
+    curves: Sequence["DoseCurve"] = ()
+    verdicts: Sequence["Verdict"] = ()
+    baselines: Sequence["Baseline"] = ()  # only with a history
 
     def remarks(self) -> list[str]:
         lines = [
@@ -52,22 +56,22 @@ class Conclusions:
             for curve in self.curves
             if curve.benchmark
         ]
-        more = (
-            [f"{len(lines) - MOST_REMARKS} more are in the tables"] if lines[MOST_REMARKS:] else []
-        )
-        return lines[:MOST_REMARKS] + more
+        if lines[MOST_REMARKS:]:
+            lines[MOST_REMARKS:] = [f"{len(lines) - MOST_REMARKS} more are in the tables"]
+        return lines
 
 
 def conclude(
-    run: Run,
-    fields: pd.DataFrame,
-    summary: Summary,
-    settings: CountSettings,
+    run: Run, fields: pd.DataFrame, summary: Summary, settings: CountSettings
 ) -> tuple[Conclusions, dict[str, pd.DataFrame]]:
     """With their tables."""
     history = run.get("history")
     if not history and not (fields["dose_value"] > 0).any():
         return Conclusions(), {}
+    # A plain count starts sooner without these.
+    from mitoflow.assays.micronuclei.endpoints import baselines, dose_curves, verdicts
+    from mitoflow.statistics.benchmark import FEWEST_DOSES
+
     all_series, cultures, tables = list(dose_series(summary)), Cultures(summary), {}
     curves = [
         dose_curves.dose_curve(series, cultures)
@@ -95,9 +99,7 @@ def conclude(
 
     def judge(series: Series) -> verdicts.Verdict:
         trend = partial(_trend, summary, cultures, series)
-        serving = positives["arm"].isin([series.arm, ""]) & positives["time"].isin(
-            [series.time, ""]
-        )
+        serving = (positives["arm"] == series.arm) & positives["time"].isin([series.time, ""])
         baseline = None if series.vehicle is None else by_control.get(series.vehicle["key"])
         return verdicts.verdict(series, positives[serving], baseline, trend, settings)
 

@@ -125,10 +125,10 @@ class Markers:
         return pd.DataFrame(rows, columns=THRESHOLD_COLUMNS)
 
     def remarks(self, fields: pd.DataFrame) -> list[str]:
-        kept, lines = _counting(fields), []
+        lines = []
         for (name, kind), batches in self.batches.items():
             measure = positive_measure(name, kind)
-            positive, total = kept[[measure.events, measure.total]].dropna().sum()
+            positive, total = _counting(fields)[[measure.events, measure.total]].dropna().sum()
             if total:
                 cuts = sorted({batch.gate.threshold for batch in batches if batch.gate})
                 above = " to ".join(f"{cut:g}" for cut in dict.fromkeys([cuts[0], cuts[-1]]))

@@ -99,10 +99,8 @@ def _batch(name: str, fields: pd.DataFrame, stains: Mapping[str, Stain], kind: s
     noise = np.median([stain.noise for stain in seen if stain.noise is not None] or [0])
     bright = np.quantile(np.abs(values), 0.99) if (values := means(kept)).size else 0
     whole_numbers = not seen[0].pixel_type.startswith("float")
-    noise = max(noise, QUIETEST * bright * (not noise), whole_numbers) or 1
-    return Batch(
-        name, list(fields["field"]), means(kept[kept["is_control"]]), treated, float(noise)
-    )
+    noise = float(max(noise or QUIETEST * bright, 1 if whole_numbers else 0) or 1)
+    return Batch(name, list(fields["field"]), means(kept[kept["is_control"]]), treated, noise)
 
 
 def _gated(batch: Batch, kind: str) -> Batch:
