@@ -61,6 +61,7 @@ def load_template(package: str, name: str) -> jinja2.Template:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
+        optimized=False,  # it would take longer than the one rendering that it speeds up
         finalize=lambda value: wording.printable(value) if type(value) is str else value,
     )
     environment.filters |= {

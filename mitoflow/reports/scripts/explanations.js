@@ -105,6 +105,7 @@ function featureRow(name, value, ranges) {
     const bar = element("div", { className: "range", title });
     const width = along(least + high - low);
     Object.assign(bar.style, { marginLeft: along(low), width, background: colourOf(call) });
+    bar.style.setProperty("--median", `${(100 * (median - low)) / (high - low || 1)}%`);
     return bar;
   });
   const line = element("div", { className: "value" });

@@ -113,8 +113,9 @@ export function scaleBar(most, pixelSize) {
 export function drawScaleBar(context, [left, top, width, height], zoom, pixelSize) {
   const { length, text } = scaleBar(Math.min(width / 4, 140 / zoom), pixelSize);
   const [x, y] = [left + width - length - 16 / zoom, top + height - 14 / zoom];
+  const wide = Math.max(length, 40 / zoom) + 10 / zoom;
   context.fillStyle = "#000";
-  context.fillRect(x - 1 / zoom, y - 1 / zoom, length + 2 / zoom, 5 / zoom);
+  context.fillRect(x + (length - wide) / 2, y - 17 / zoom, wide, 25 / zoom);
   context.fillStyle = "#fff";
   context.fillRect(x, y, length, 3 / zoom);
   drawText(context, text, x + length / 2, y - 1 / zoom, zoom);
