@@ -9,6 +9,7 @@ from skimage.measure import regionprops_table
 from skimage.morphology import isotropic_dilation
 
 import mitoflow
+from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.assays.micronuclei.predict import Predictor
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.labels import Runs
@@ -124,9 +125,8 @@ def test_the_threshold_is_drawn_is_changed_without_a_recount_and_follows_a_revie
 
     printed = run("mitoflow", "report", out, "--set", "marker_threshold.gH2AX=auto")
     assert "gH2AX: 45 of 99 nuclei are above" in printed
-    assert "analyse them again" in run(
-        "mitoflow", "report", out, "--set", "least_diameter=3", status=2
-    )
+    with pytest.raises(MitoflowError, match="least_diameter acts on the images"):
+        CountSettings().revised({"least_diameter": "3"})
 
 
 def test_each_day_has_its_own_threshold_where_staining_differs(tmp_path):

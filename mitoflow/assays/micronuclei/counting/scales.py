@@ -10,12 +10,13 @@ from mitoflow.nuclei.diameter import find_diameter
 from mitoflow.nuclei.maps import WORKING_DIAMETER
 from mitoflow.results import acquisitions
 from mitoflow.results.given import given_mask
+from mitoflow.statistics.design import Control
 
 MOST_FIELDS = 40
 
 
 def diameters(
-    fields: Sequence[Source], detector: Detector, control: str | None, given: float | None = None
+    fields: Sequence[Source], detector: Detector, control: Control, given: float | None = None
 ) -> dict[str, float]:
     def measure(members: Sequence[Source]) -> float | None:
         return find_diameter(_images(members), detector) or _from_masks(members)
