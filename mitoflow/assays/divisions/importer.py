@@ -75,8 +75,6 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
 
 
 def _diameter(source: Source, points: Array) -> float | None:
-    if not shipped_detector().viewer.sizes:  # INTERIM
-        return None
     return labelled_diameter(source.movie, points[points[:, 3] == 1], shipped_detector())
 
 

@@ -35,8 +35,6 @@ def planned(
     if given and not detector.general:  # the shipped network may know nothing of these cells
         return {source.name: {"diameter": given} for source in sources}
     sizer = detector if detector.general else shipped_detector()
-    if not sizer.viewer.sizes:  # INTERIM
-        return {source.name: {"diameter": given or 24.0} for source in sources}
     surveys = [surveyed(members, sizer, cores) for members in groups]
     if given:
         plans = [_checked(given, survey) for survey in surveys]

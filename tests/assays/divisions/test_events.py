@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mitoflow.assays.divisions.events import Extent, strongest, tally
+from mitoflow.assays.divisions.events import UNSURE, Extent, strongest, tally
 from mitoflow.imaging.matching import Tally
 
 EXTENT = Extent(range(30), (200, 200))
@@ -25,6 +25,11 @@ EXTENT = Extent(range(30), (200, 200))
 )
 def test_the_scoring_rule(labels, events, expected):
     assert tally(np.reshape(labels, (-1, 3)), np.reshape(events, (-1, 3)), EXTENT) == expected
+
+
+def test_an_event_at_an_unsure_label_is_neither_right_nor_wrong():
+    labels = np.array([(10, 99, 99, UNSURE), (20, 99, 99, UNSURE)])
+    assert tally(labels, labels[:1, :3], EXTENT) == Tally()
 
 
 @given(st.integers(0, 10**6))

@@ -10,8 +10,7 @@ import mitoflow
 from mitoflow.assays.contract import Method
 from mitoflow.assays.divisions.clips import CETRES_FIRST, part_of, whole_clip
 from mitoflow.assays.divisions.contrast import levelled
-from mitoflow.assays.divisions.diameter import rounded_diameter
-from mitoflow.assays.divisions.events import tally
+from mitoflow.assays.divisions.events import UNSURE, tally
 from mitoflow.assays.divisions.importer import import_labels
 from mitoflow.assays.divisions.simulation import culture
 from mitoflow.assays.params import ImportOptions
@@ -20,8 +19,6 @@ from mitoflow.imaging.stacks import write_stack
 from mitoflow.inference.models import open_model
 from tests.revising import revise
 from tests.running import run
-
-LENIENT = 0.4  # drawn cells are not what the shipped model was trained on
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +47,6 @@ def test_the_rate_and_the_wound_in_real_units(drawn):
         wound=True,
         interval=12,
         pixel_size=2,
-        scoring={"least_score": LENIENT},
     )
     (movie,) = tables["fields"].to_dict("records")
     assert movie["divisions"] == tables["divisions"]["counted"].sum() > 5
@@ -71,6 +67,7 @@ def test_without_close_frames_there_is_no_rate(drawn, interval, why):
     assert why in tables["fields"]["left_out"][0]
     assert tables["conditions"]["rate"].isna().all()
     assert tables["fields"]["division_rate"].isna().all()
+    assert tables["conditions"]["divisions"][0] == tables["divisions"]["counted"].sum() > 5
 
 
 @pytest.mark.parametrize("blank", [False, True])
@@ -82,12 +79,10 @@ def test_a_movie_without_divisions_gives_an_empty_table(drawn, blank):
     assert events.empty
 
 
-def test_levels_and_size_follow_the_cells_and_not_the_camera(drawn):
+def test_levels_follow_the_cells_and_not_the_camera(drawn):
     frame = drawn.frames[5]
     deep = levelled(frame.astype(np.uint16) * 100 + 900, 24).grey
     assert abs(deep.astype(int) - levelled(frame, 24).grey).mean() < 1
-    enlarged = [cv2.resize(one, None, fx=2, fy=2) for one in drawn.frames[::4]]
-    assert 38 < rounded_diameter([enlarged]) < 58
 
 
 def test_a_screen_its_failures_and_its_corrections(tmp_path, drawn):
@@ -101,11 +96,10 @@ def test_a_screen_its_failures_and_its_corrections(tmp_path, drawn):
     Path("cut/4.png").write_bytes(Path("cut/4.png").read_bytes()[:5000])
     Path("sheet.csv").write_text("\n".join([*rows, "cut,DMSO,0"]))
     command = "mitoflow", "predict", "divisions", "sheet.csv", "--out", "out", "--control", "dmso"
-    command += "--set", f"least_score={LENIENT}"
     assert "4.png: cannot be read" in run(*command, status=1)
     assert 0 < pd.read_csv("out/conditions.csv")["p_value"][1] <= 1
     page = Path("out/report.html").read_text()
-    assert page.count('alt="film strip"') == len(pd.read_csv("out/divisions.csv")) > 0
+    assert page.count('alt="map of divisions"') == 4
     assert "<b>drug" not in page
 
     with pytest.raises(MitoflowError, match="has not been changed"):
@@ -138,16 +132,47 @@ def test_a_drifting_stage_does_not_close_the_wound():
 
 def test_a_rejected_division_leaves_the_rate_and_a_second_run_resumes(drawn):
     write_stack(Path("m.tif"), drawn.frames[:12], 12, 10)
-    given = {"scoring": {"least_score": LENIENT}}
-    before = mitoflow.predict("divisions", "m.tif", "out", **given)
+    before = mitoflow.predict("divisions", "m.tif", "out")
     written = Path("out/records/m.json").stat().st_mtime_ns
     number = before["divisions"]["counted"].idxmax() + 1
     outcome = revise("out", f"field,division,decision\nm,{number},reject")
     assert outcome.changes == ["1 division from division to rejected"]
-    after = mitoflow.predict("divisions", "m.tif", "out", **given)
+    after = mitoflow.predict("divisions", "m.tif", "out")
     assert Path("out/records/m.json").stat().st_mtime_ns == written
     counted, exposure = before["fields"].loc[0, ["divisions", "exposure"]]
     assert after["conditions"]["rate"][0] == pytest.approx((counted - 1) / exposure)
     assert len(after["labels"]) == len(before["labels"]) - 1
     with pytest.raises(MitoflowError, match="these results have no nucleus; name a division"):
         revise("out", "field,nucleus,decision\nm,1,reject")
+
+
+def test_a_review_moves_the_rate_and_becomes_labels(drawn):
+    write_stack(Path("m.tif"), drawn.frames[:12], 12, 10)
+    write_stack(Path("bad.tif"), drawn.frames[12:], 12, 10)
+    before = mitoflow.predict("divisions", ["m.tif", "bad.tif"], "out")
+    calls = before["divisions"].query("field == 'm' and counted")
+    wrong, right = calls.iloc[0], calls.iloc[1]
+    heading = "field,division,frame,x,y,decision\n"
+    lines = f"m,{wrong['division']},,,,reject", f"m,{right['division']},,,,division"
+    revise(
+        "out",
+        heading + "\n".join([*lines, "m,,5,250,99,add", "m,,6,256,200,add", "bad,,,,,reject"]),
+    )
+    exposure = before["fields"].set_index("field")["exposure"]["m"]
+    assert pd.read_csv("out/conditions.csv")["rate"][0] == pytest.approx(
+        (len(calls) + 1) / exposure, rel=1e-3
+    )
+    for line, cause in {
+        "m,,50,250,99,add": "outside its movie",
+        f"m,,{right['frame'] + 1},{right['x'] + 5},{right['y']},add": "there already",
+    }.items():
+        with pytest.raises(MitoflowError, match=cause):
+            revise("out", heading + line)
+
+    import_labels(Path("out"), Path("set"), ImportOptions())
+    (folder,) = (path.parent for path in Path("set").rglob("movie.json"))
+    classes = {tuple(point[:3]): point[3] for point in whole_clip(folder).points.tolist()}
+    assert classes.pop(tuple(wrong[["frame", "x", "y"]])) == 0
+    assert classes.pop(tuple(right[["frame", "x", "y"]])) == 1
+    assert classes.pop((5, 250, 99)) == classes.pop((6, 256, 200)) == 1
+    assert set(classes.values()) == {UNSURE}

@@ -45,7 +45,7 @@ def specimen(
         if found := _window(np.array([x, y]) * radius, size * radius, side):
             area, distances, _ = found
             dome = np.sqrt(np.maximum(size**2 - (distances / radius) ** 2, 0))
-            np.maximum(balls[area], 1.3 * dome, balls[area])
+            np.maximum(balls[area], 1.3 * dome, out=balls[area])
     return Specimen(first, first - second, balls, contents, unrest)
 
 
