@@ -1,8 +1,9 @@
 """A manifest: one row for each item, with its group and its split.
 
 An assay's scan gives `item`, `group`, `split` (empty unless declared), `fault` (empty if it can be
-read), `files_hash`, `content_hash`, a `count_<class>` for each class, and any facts of its own.
-Where items can overlap, `parts` lists the hashes of what each is made of.
+read), `files_hash`, `content_hash`, a `count_<class>` for each class, and any columns of its own.
+Where items can overlap, `parts` lists the hashes of what each is made of. Items with the same
+pixels may share a split if each has its own `variant`.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -57,7 +58,8 @@ def assemble(
     table = pd.DataFrame(rows)
     datasets, items = set(table["dataset"]), set(table["item"])
     for option, named in (("exclude", exclude), ("move_to_validation", move_to_validation)):
-        if unknown := [one for one in named if one.split("/")[0] in datasets and one not in items]:
+        listed = (item for item in named if item.split("/")[0] in datasets)
+        if unknown := [item for item in listed if item not in items]:
             raise MitoflowError(f"data.{option} names {unknown[0]}, which is not an item")
     table = table[~table["item"].isin(exclude)].reset_index(drop=True)
     table["group"] = table["dataset"] + "/" + table["group"]
@@ -71,6 +73,7 @@ def assemble(
     table["splits_of_group"] = table.groupby("group")["split"].transform("nunique")
     if "content_hash" in table:
         table["splits_of_content"] = table.groupby("content_hash")["split"].transform("nunique")
+        table["identity"] = table["content_hash"] + table.get("variant", "")
         places = table["item"] + " (" + table["split"] + ")"
         table["copies"] = places.groupby(table["content_hash"]).transform(" = ".join)
     training = table[table["split"] == "train"].filter(regex="^count_").astype(float).sum()
@@ -86,7 +89,7 @@ def common_rules(smallest_class_share: float) -> list[Rule]:
         Rule("split", "the split is unknown", allowed=SPLITS),
         Rule("splits_of_group", "one group is in two splits", high=1, shown="group"),
         Rule("splits_of_content", "the same image is in two splits", high=1, shown="copies"),
-        Rule("content_hash", "the same image appears twice", unique=True, shown="copies"),
+        Rule("identity", "the same image appears twice", unique=True, shown="copies"),
         Rule(
             "rarest_class_share",
             "a class is too rare to learn",
@@ -99,7 +102,8 @@ def common_rules(smallest_class_share: float) -> list[Rule]:
 def fingerprints(row: Mapping[str, Any]) -> set[str]:
     """What a model remembers of an item that it has seen."""
     parts = row.get("parts")
-    return {one[:16] for one in [row["content_hash"], *(parts if isinstance(parts, list) else [])]}
+    hashes = [row["content_hash"], *(parts if isinstance(parts, list) else [])]
+    return {digest[:16] for digest in hashes}
 
 
 def write_manifest(table: pd.DataFrame, path: Path) -> None:
@@ -111,12 +115,13 @@ def as_stored(table: pd.DataFrame) -> list[dict[str, Any]]:
     shared = [
         "splits_of_group",
         "splits_of_content",
+        "identity",
         "copies",
         "rarest_class_share",
         "class_counts",
     ]
-    own = table.drop(columns=shared, errors="ignore")
-    return own.astype(object).where(own.notna(), None).to_dict("records")
+    items = table.drop(columns=shared, errors="ignore")
+    return items.astype(object).where(items.notna(), None).to_dict("records")
 
 
 def read_manifest(path: Path) -> pd.DataFrame:

@@ -1,12 +1,14 @@
 """Runs in MLflow. Every call names its run, so an inherited MLFLOW_RUN_ID changes nothing."""
 
 import json
+import os
 import re
 import time
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from getpass import getuser
+from pathlib import Path
 from typing import Any
 
 from mitoflow import __version__
@@ -60,7 +62,9 @@ class Tracker:
 
         source = {"mlflow.source.type": "LOCAL", "mlflow.source.name": self.workspace.main.name}
         common = {"method": self.method.name, "mitoflow.version": __version__} | source
-        tags = {"mlflow.user": getuser(), **common, **tags, **self.owner}
+        with suppress(KeyError, OSError):  # a container's user may have no name
+            common["mlflow.user"] = getuser()
+        tags = {**common, **tags, **self.owner}
         run = self.store.create_run(self.experiment, tags=tags, run_name=name).info.run_id
         self.store.log_batch(run, params=[Param(k, str(v)) for k, v in flattened(params).items()])
         self._log_datasets(run, tags)
@@ -74,7 +78,7 @@ class Tracker:
         named = tags.get("datasets", "").split(", ")
         inputs = []
         for name in (name for name in self.workspace.params(assay).data.datasets if name in named):
-            folder = self.workspace.dataset(assay, name).relative_to(self.workspace.root)
+            folder = Path(os.path.relpath(self.workspace.dataset(assay, name), self.workspace.root))
             dataset = Dataset(name, digest, "local", json.dumps({"uri": folder.as_posix()}))
             inputs.append(DatasetInput(dataset, [InputTag("mlflow.data.context", "DVC")]))
         if inputs:

@@ -155,19 +155,14 @@ class _Comparison:
 
     def _folds(self, learnt: pd.DataFrame) -> list[pd.DataFrame]:
         """Of those items that neither the model in use nor the one started from has seen."""
-        if not self.verdict.incumbent or not self._candidate_on(learnt):
+        if not self.verdict.incumbent or learnt.empty:
             return []
         settings = settings_of(self.workspace, self.method, self.candidate)
         start = starting_model(self.workspace, self.method, settings)
         fresh = learnt[~(_seen(self.incumbent, learnt) | _seen(start or self.incumbent, learnt))]
-        groups = {name: self._candidate_on(items) for name, items in fresh.groupby("group")}
-        fresh = fresh[fresh["group"].isin([name for name in groups if groups[name]])]
-        if len(fresh):
-            now = sum(errors(outcomes) for outcomes in groups.values() if outcomes)
-            before = errors(self._outcomes(self.incumbent, fresh))
-            self.verdict.notes.append(
-                f"errors on the labels that it was trained on: {before} before, {now} now"
-            )
+        fresh = self._scored_groups(fresh)
+        if fresh.empty and not self._candidate_on(learnt):
+            return []
         if isinstance(settings, LoopSettings) and not start:
             why = "it was trained from scratch, which takes too long to repeat"
         elif not len(fresh):
@@ -179,6 +174,20 @@ class _Comparison:
         names = ", ".join(sorted(set(learnt["dataset"])))
         self.verdict.notes.append(f"the labels of {names} could not be cross-validated: {why}")
         return []
+
+    def _scored_groups(self, learnt: pd.DataFrame) -> pd.DataFrame:
+        """Those that hold labels for this method. A note says how well they were learnt."""
+        scored, before, now = [], 0, 0
+        for group, items in learnt.groupby("group"):
+            if outcomes := self._candidate_on(items):
+                scored.append(group)
+                before += errors(self._outcomes(self.incumbent, items))
+                now += errors(outcomes)
+        if scored:
+            self.verdict.notes.append(
+                f"errors on the labels that it was trained on: {before} before, {now} now"
+            )
+        return learnt[learnt["group"].isin(scored)]
 
     def _outcomes(self, model: Model, items: pd.DataFrame) -> Outcomes:
         params = self.workspace.params(self.method.assay)

@@ -61,7 +61,7 @@ class SegmenterTask:
             draw_probabilities(training, nuclei_only=0.3, crops=0),
             draw_probabilities(training, nuclei_only=0.08, crops=0.022),
         ]
-        lab_datasets = [patch.dataset if patch.lab else "" for patch in training]
+        lab_datasets = [patch.dataset if start and patch.lab else "" for patch in training]
         self.probabilities = [favour_lab(by_patch, lab_datasets) for by_patch in weights]
         self.overlaid = weights[0]
         self.mistakes: dict[int, Array] = {}

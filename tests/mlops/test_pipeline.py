@@ -135,8 +135,9 @@ def test_promotion_correction_and_rollback(lab, client):
         lab, "register@micronuclei-segment", "count@micronuclei-segment"
     )
     model = json.loads((lab / "artifacts/micronuclei/segment/model/model.json").read_text())
-    assert {"drawn", "fixed", "mnfinder"} <= set(model["data"]["datasets"])
-    assert model["validation"]["score"] > 0.9  # four steps could not learn this from scratch
+    assert model["settings"]["start_from"].startswith("data/models/micronuclei-")
+    assert model["data"]["datasets"] == ["drawn", "fixed"]
+    assert model["validation"]["nuclei_f1"] > 0.9  # four steps could not learn this from scratch
     assert aliases(client) == {"candidate": 2, "production": 1}
     assert "version 1" in (lab / "artifacts/micronuclei/segment/results/run.json").read_text()
 

@@ -27,6 +27,9 @@ def scan(folder: Path, settings: FieldChecks) -> list[dict[str, Any]]:
             c: item[c].relative_to(folder.parent).as_posix() if item[c] else "" for c in FILES
         }
         row |= {"item": row["image"], "files_hash": value_hash(*map(file_hash, paths)), "fault": ""}
+        # A second review of the same image adds to the first.
+        partial = item["known_file"] or item["phenotype"] == UNREVIEWED
+        row["variant"] = row["item"] if partial else ""
         try:
             row |= _measurements(read_truth(row | {"root": folder.parent}), settings)
             if item["phenotype"] == UNREVIEWED:  # once it is reviewed, its label is new to a model

@@ -90,7 +90,9 @@ class Crops:
 
     @classmethod
     def read(cls, path: Path) -> "Crops":
-        return cls(**read_arrays(path))
+        stored = read_arrays(path)
+        count = len(stored["kinds"])  # release 0.4.0 did not say where crops came from
+        return cls(**{"datasets": np.full(count, ""), "lab": np.zeros(count, bool)} | stored)
 
 
 def _masked_nuclei(truth: Truth) -> Iterator[tuple[Array, str]]:

@@ -85,14 +85,9 @@ class PhenotypeTask:
     def sample(self, random: Generator) -> tuple[Array, ...]:
         index = np.searchsorted(self.cumulative, random.random() * self.cumulative[-1])
         crop, kind = self.pixels[index], str(self.training.kinds[index])
-        as_it_is = self.teacher and self.training.lab[index] and random.random() < VIEWS_AS_THEY_ARE
-        if as_it_is:
-            view = _warped(
-                crop,
-                ZOOM * log_uniform(random, LAB_ZOOM),
-                random.uniform(-LAB_SHIFT, LAB_SHIFT, 2),
-                random,
-            )
+        if self.teacher and self.training.lab[index] and random.random() < VIEWS_AS_THEY_ARE:
+            zoom = ZOOM * log_uniform(random, LAB_ZOOM)
+            view = _warped(crop, zoom, random.uniform(-LAB_SHIFT, LAB_SHIFT, 2), random)
         else:
             view = self._varied(crop, kind, random)
         allowed = np.array([label in KINDS[kind] for label in LABELS])
