@@ -64,7 +64,7 @@ class Attachments:
 
     def choose(self, groups: Sequence[Sequence[int]]) -> None:
         """`groups` has the fields of each condition, both in the order of their importance."""
-        left = max(FEWEST_BYTES, PAGE_BYTES - sum(field.objects[1] for field in self.fields))
+        left: float = max(FEWEST_BYTES, PAGE_BYTES - sum(field.objects[1] for field in self.fields))
         firsts = [group[0] for group in groups]
         if sum(self._least_bytes(index) for index in firsts) > left:
             self._cut_excerpts(firsts, 0.7 * left / len(firsts))

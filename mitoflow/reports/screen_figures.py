@@ -52,7 +52,7 @@ def _bars(summary: Summary, compared: Sequence[Comparison], path: Path) -> None:
     upright = len(compared) <= UPRIGHT_UP_TO and longest <= SHORT_NAME
     upright &= max(len(each.name) for each in compared) <= 2 * SHORT_NAME
     names = [
-        wrapped(each.name, SHORT_NAME if upright else 44)
+        wrapped(each.name, SHORT_NAME if upright else 34)
         + ("†" if each.is_cytotoxic else "")
         + ("‡" if each.verdict == "withheld" else "")
         for each in compared
@@ -68,7 +68,8 @@ def _bars(summary: Summary, compared: Sequence[Comparison], path: Path) -> None:
         size = margins[0] + right + slot * len(names), 2.5 + margins[1]
     else:
         margins = 0.2 + max(map(_inches, names)), 0.5, right, 0.05
-        size = 7.2, 0.55 + max((0.1 + 0.15 * line_count) * len(names), 0.2 + 0.17 * len(keys))
+        height = max((0.14 + 0.15 * line_count) * len(names), 0.2 + 0.17 * len(keys))
+        size = margins[0] + right + 3.8, 0.55 + height
     levels, lows, highs = (
         measure.scale * np.array([each.row[column] for each in compared], float)
         for column in (measure.quantity, "ci_low", "ci_high")
@@ -102,20 +103,35 @@ def _bars(summary: Summary, compared: Sequence[Comparison], path: Path) -> None:
                 horizontalalignment="center" if upright else "left",
                 verticalalignment="baseline" if upright else "center",
             )
-        top = (1.12 if upright else 1.2) * highest.max() or 1
+        top = (1.12 if upright else 1.24) * highest.max() or 1
         if upright:
-            axes.set_xticks(along, names)
+            axes.set_xticks(along, [""] * len(along))
             axes.set(ylabel=wrapped(measure.axis, 34), ylim=(0, top))
         else:
-            axes.set_yticks(along, names)
+            axes.set_yticks(along, [""] * len(along))
             axes.set(xlabel=wrapped(measure.axis, 70), xlim=(0, top), ylim=(along[-1] + 0.6, -0.6))
-        labels = axes.get_xticklabels() if upright else axes.get_yticklabels()
-        for each, patch, label in zip(compared, patches, labels, strict=True):
+        for place, (each, patch) in enumerate(zip(compared, patches, strict=True)):
             patch.set_url(links.condition(each.name))
-            label.set_url(links.condition(each.name))
+            _label(axes, pair(place, 0), names[place], upright, links.condition(each.name))
         if keys:
             style = {"handletextpad": 0, "borderaxespad": 0, "fontsize": 8, "title_fontsize": 8}
             drawn.legend(axes.lines, keys, title="Replicate", loc="upper right", **style)
+
+
+def _label(axes: Any, at: tuple[float, float], name: str, below: bool, url: str) -> None:
+    """A line at a time, since only then does each keep its alignment in the reader's font."""
+    lines = name.split("\n")
+    for number, line in enumerate(lines):
+        offset = (0, -12 - 11 * number) if below else (-7, 5.5 * (len(lines) - 1) - 11 * number)
+        axes.annotate(
+            line,
+            at,
+            offset,
+            textcoords="offset points",
+            horizontalalignment="center" if below else "right",
+            verticalalignment="center",
+            url=url,
+        )
 
 
 def _inches(text: str) -> float:

@@ -4,8 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mitoflow.assays.micronuclei.counting.calls import doubts
-from mitoflow.assays.micronuclei.counting.classes import COLOURS, MICRONUCLEUS_COLOURS, SCORED
+from mitoflow.assays.micronuclei.counting.classes import (
+    COLOURS,
+    MICRONUCLEUS_COLOURS,
+    SCORED,
+    probability_of_any,
+)
 from mitoflow.assays.micronuclei.counting.field import FieldCount
 from mitoflow.reports.evidence import Evidence, Mark
 from mitoflow.reports.pictures import outlined
@@ -14,6 +18,9 @@ from mitoflow.results.records import Record, Row, rows_of
 
 CARD_DIAMETERS = 2.8
 HEADROOM = 3.8  # white, in typical nuclei; condensed chromatin must still show its shape
+SURE = 0.9
+# A speck that was turned down for one of these is where a missed micronucleus most often is.
+NEAR_MISSES = ("unsure", "too small", "too large", "too bright")
 
 
 def keep_pictures(count: FieldCount, keep: Callable[[str, bytes], None]) -> View:
@@ -42,11 +49,19 @@ def keep_pictures(count: FieldCount, keep: Callable[[str, bytes], None]) -> View
 
 
 def evidence(record: Record, nuclei: list[Row]) -> Evidence:
-    """A score is about how likely the model's call is to be right."""
-    scores = [
-        1 - doubt if row["original_class"] in (*SCORED, "condensed") else None
-        for row, doubt in zip(nuclei, doubts(record, nuclei), strict=True)
+    """A score is the network's confidence that a nucleus has, or has not, a micronucleus."""
+    specks = list(rows_of(record["micronuclei"], ""))
+    weighed = [
+        row for row in specks if row["not_scored"] in ("", "unsure") and row.get("confidence")
     ]
+    confidence, parents = ([row[key] for row in weighed] for key in ("confidence", "nucleus"))
+    of_any = probability_of_any(np.array(confidence), np.array(parents, int), len(nuclei))[1:]
+    nearly = {row["nucleus"] for row in specks if row["not_scored"] in NEAR_MISSES}
+    scores, doubtful = [], []
+    for row, probability in zip(nuclei, of_any.tolist(), strict=True):
+        found, judged = row["original_class"] == "micronucleated", row["original_class"] in SCORED
+        scores.append((probability if found else 1 - probability) if probability else None)
+        doubtful.append(0 < probability < SURE if found else judged and row["nucleus"] in nearly)
     microns = record["pixel_size"]
     areas = [row["area"] * (microns or 1) ** 2 for row in nuclei]
     details = {
@@ -55,8 +70,8 @@ def evidence(record: Record, nuclei: list[Row]) -> Evidence:
     }
     for name in record.get("markers", ()):
         details[f"{name} (mean)"] = [row.get(f"{name}_mean") for row in nuclei]
-    marks = [_mark(row, nuclei) for row in rows_of(record["micronuclei"], "")]
-    return Evidence(scores=scores, details=details, marks=marks)
+    marks = [_mark(row, nuclei) for row in specks]
+    return Evidence(scores=scores, doubtful=doubtful, details=details, marks=marks)
 
 
 def _mark(speck: Row, nuclei: list[Row]) -> Mark:
