@@ -186,7 +186,8 @@ class _Recorder:
                 keep(name, content)
         else:
             record = _analysed(self.job.analyser, source, plan, keep, on_frame)
-        files.save(record, key, names, self.job.analyser.mask_kinds)
+        kinds = self.job.analyser.mask_kinds  # a table of measured cells has none
+        files.save(record, key, names, [kind for kind in kinds if mask_name(stem, kind) in names])
         return entry, self.root
 
 
