@@ -64,11 +64,11 @@ def count(lab: Path, images: str, out: str) -> Path:
     return lab.parent / out
 
 
-def learn(lab: Path, method: Method, *stages: str) -> dict[str, Any]:
+def learn(lab: Path, method: Method) -> dict[str, Any]:
     """The three commands that a lab types after its review. A refusal ends the study."""
     began, before = time.monotonic(), os.times()
     command(lab, "mitoflow", "data", "import", "micronuclei", "../reviewed")
-    command(lab, "dvc", "repro", *stages)
+    command(lab, "dvc", "repro", f"register@{method.assay}-{method.name}")
     command(lab, "mitoflow", "promote", method.registry_name)
     after = os.times()
     return {
@@ -184,7 +184,7 @@ def phenotypes(lab: Path) -> dict[str, Any]:
     sheet = pd.DataFrame(decisions, columns=["field", "nucleus", "decision"])
     sheet.to_csv(folder / "review.csv", index=False)
     command(lab, "mitoflow", "report", reviewed, "--review", folder / "review.csv")
-    return learn(lab, method, f"register@{method.registry_name}") | {
+    return learn(lab, method) | {
         "data": "composed",
         "cells": sum(len(labelled) for _, labelled in others.values()),
         "errors": {
