@@ -211,6 +211,11 @@ def _headline(
         return f"No difference from {control} could be tested."
     untested = len(treated) - len(tested)
     more = f" {untested:,} more could not be tested." if untested else ""
+    # "No clear difference" must not seem to cover a measure that was never compared.
+    withheld = {e.measure.name: e for group in tested for e in group if e.verdict == "withheld"}
+    if withheld:
+        subjects = listed([_subject(each) for each in withheld.values()])
+        more += f" {'Withheld' if len(tested) == 1 else 'Partly withheld'}: {subjects}."
     if len(tested) == 1:
         differs = "differs" if hits else "does not clearly differ"
         return f"{tested[0][0].name} {differs} from {control}.{more}"

@@ -101,11 +101,9 @@ class Page:
             "noun": tabulator.noun,
             "plural": tabulator.objects,
             "classes": [
-                {"name": name, "colour": colours.get(name, NOT_SCORED)}
-                | {"offered": name in tabulator.classes}
-                for name in self.calls
+                {"name": name, "colour": colours.get(name, NOT_SCORED)} for name in self.calls
             ],
-            "measure": {"heading": measure.heading, "counted": measure.counted, "per": measure.per},
+            "measure": {"heading": measure.heading, "per": measure.per},
             "groups": list(dict.fromkeys([*ordered, *groups])),
             "fields": [
                 {"name": entry["name"], "fingerprint": entry["fingerprint"], "group": group}

@@ -12,7 +12,7 @@ from mitoflow.statistics.summary import summarise
 MEASURE = Measure("micronucleated", "events", "total")
 
 
-def worded(events, control="DMSO", withheld=None):
+def worded(events, control="DMSO", withheld=None, measures=(MEASURE,)):
     """`events` has, for each condition, those of each replicate among 2,000."""
     rows = [
         {"condition": name, "replicate": str(replicate), "events": count, "total": 2000}
@@ -21,7 +21,7 @@ def worded(events, control="DMSO", withheld=None):
         for replicate, count in enumerate(counts)
     ]
     causes = {("", "", name, ""): {MEASURE.name: [why]} for name, why in (withheld or {}).items()}
-    summary = summarise(pd.DataFrame(rows), [MEASURE], control, withheld=causes)
+    summary = summarise(pd.DataFrame(rows), measures, control, withheld=causes)
     return findings(summary, comparisons(summary))
 
 
@@ -58,6 +58,12 @@ def test_a_withheld_comparison_gives_its_cause_and_no_size():
     result = worded({"DMSO": [40] * 3, "drug": [160] * 3}, withheld={"drug": "focus differs"})
     assert result.headline == "Nothing can be compared with DMSO."
     assert text_of(result.worded[0]) == "Withheld: focus differs."
+
+
+def test_the_headline_does_not_hide_a_withheld_measure():
+    measures = MEASURE, Measure("mitotic", "events", "total")
+    result = worded({"DMSO": [40] * 3, "drug": [41] * 3}, "DMSO", {"drug": "debris"}, measures)
+    assert result.headline.endswith("differ from DMSO. Withheld: micronucleated nuclei.")
 
 
 def test_a_large_screen_words_its_hits_and_counts_the_rest():

@@ -1,11 +1,11 @@
 // A field's view, outlines and evidence: from inside the page, or from the folder beside it.
 import { embedded, run } from "./data.js";
 import { element } from "./dom.js";
+import { keepingRecent } from "./recent.js";
 import { unpackShapes } from "./shapes.js";
 
 const KEPT = 128;
 const NOTHING = { view: null, details: {}, features: {}, marks: [], strips: [], heat: null };
-const details = new Map();
 const sidecars = new Map();
 const excerpts = new Map();
 globalThis.mitoflowDetails = {};
@@ -13,13 +13,7 @@ globalThis.mitoflowDetails = {};
 const isInside = (field) => document.getElementById(`detail-${field.index}`) !== null;
 
 /** Never fails: without its folder, a field has `missing` set, and at most an excerpt. */
-export function detailOf(field) {
-  const detail = details.get(field) ?? load(field);
-  details.delete(field);
-  details.set(field, detail);
-  if (details.size > KEPT) details.delete(details.keys().next().value);
-  return detail;
-}
+export const detailOf = keepingRecent(KEPT, load);
 
 async function load(field) {
   const detail = embedded(`detail-${field.index}`) ?? (await fromSidecar(field)) ?? standIn(field);

@@ -1,4 +1,5 @@
 const bus = new EventTarget();
+const relayed = new Set();
 
 export function on(name, handler) {
   bus.addEventListener(name, (event) => handler(event.detail));
@@ -22,5 +23,3 @@ export function follow(node, name, handler) {
   }
   return node;
 }
-
-const relayed = new Set();

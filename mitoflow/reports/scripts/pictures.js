@@ -1,7 +1,8 @@
 // Pictures of fields: those that the results keep and, when the page is served, the originals.
+import { keepingRecent } from "./recent.js";
+
 const KEPT = 96;
 const TILES_FROM_ZOOM = 0.35; // further out, a scan's overview is enough
-const pictures = new Map();
 let originalAt = null;
 
 export function useOriginals(address) {
@@ -11,13 +12,7 @@ export function useOriginals(address) {
 export const hasOriginals = (view) => Boolean(originalAt && view && !view.painted);
 
 /** `image` is set once `loaded` has settled, if there is such a picture. */
-export function picture(source) {
-  const entry = pictures.get(source) ?? startLoading(source);
-  pictures.delete(source);
-  pictures.set(source, entry);
-  if (pictures.size > KEPT) pictures.delete(pictures.keys().next().value);
-  return entry;
-}
+export const picture = keepingRecent(KEPT, startLoading);
 
 function startLoading(source) {
   const image = new Image();

@@ -81,7 +81,7 @@ def _mark(speck: Row, nuclei: list[Row]) -> Mark:
     if size := speck.get("relative_diameter"):
         measures.append(f"{size:.2f} of its diameter")
     if speck.get("confidence") is not None:
-        measures.append(f"confidence {speck['confidence']:.2f}")
+        measures.append(f"confidence {speck['confidence']:.3f}")
     verdict = "a micronucleus" if scored else f"not scored: {speck['not_scored'] or 'review'}"
     label = f"{verdict} ({', '.join(measures)})" if measures else verdict
     centre = None if speck["area"] else (speck["x"], speck["y"])
