@@ -59,8 +59,7 @@ export function exploreView(parts) {
     !everything && fieldCards(fields, { side: 150, perPage: 6 }),
     gallery(inOrderOfGroups(fields), parts),
   );
-  const node = element("div", { className: "with-panel" }, main, inspector());
-  return Object.assign(node, { about: { well, group } });
+  return element("div", { className: "with-panel" }, main, inspector());
 }
 
 export function fieldsView(parts) {

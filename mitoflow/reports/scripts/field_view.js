@@ -67,7 +67,7 @@ export function fieldView(parts) {
     tools.append(slot("field", field));
     focus(chosen);
   });
-  return Object.assign(node, { about: { field, well: field.well, group: field.group } });
+  return node;
 }
 
 function heading(field) {

@@ -1,7 +1,6 @@
 // The results, which Python has written out: here they get their buttons.
 import { fieldNamed } from "./data.js";
 import { button, element } from "./dom.js";
-import { emit } from "./events.js";
 import { equipFigure } from "./figures.js";
 import { equipPlates } from "./plates.js";
 import { copyButton, download } from "./saving.js";
@@ -33,7 +32,6 @@ export function refreshResults(html) {
     Object.assign(fieldNamed(name) ?? {}, { counts });
   }
   equipResults();
-  emit("refreshed");
 }
 
 export function markStale(text) {

@@ -7,7 +7,7 @@ const SCOPES = ["condition", "well", "search"];
 const views = new Map();
 let resultsScrolledTo = 0;
 
-/** `draw` gets the address's parts, and returns a node. It may describe itself in `node.about`. */
+/** `draw` gets the address's parts, and returns a node. */
 export function addView(name, draw) {
   views.set(name, draw);
 }
@@ -57,5 +57,5 @@ export function showView() {
   for (const each of document.querySelectorAll("header nav a")) {
     each.ariaCurrent = each.hash === tab ? "page" : null;
   }
-  emit("view", { name, ...node?.about });
+  emit("view", { name });
 }
