@@ -53,12 +53,16 @@ def place_axes(results: "Results") -> list[str]:
 
 
 def field_layers(results: "Results", field: str) -> list[LayerData]:
+    from mitoflow.results.records import mask_name
+
     def named(name: str, role: str, opened_as: Any = None) -> dict[str, Any]:
         return {"name": name, "metadata": {KEY: Origin(results, field, role, opened_as)}}
 
     axes, tabulator, image = place_axes(results), results.tabulator, _image(results, field)
     layers = [(image, named(field, IMAGE) | {"rgb": False}, "image")]
     for kind in results.mask_kinds:
+        if not (results.folder / mask_name(results.entry(field)["stem"], kind)).is_file():
+            continue  # morphology kept none before 0.5.0, and has none for a table of cells
         mask = results.mask(field, kind)
         layers.append((mask.copy(), named(kind, kind, mask) | {"opacity": 0.35}, "labels"))
 
