@@ -36,6 +36,11 @@ def luminance(pixels: Array) -> Array:
     return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
 
 
+def is_grey(pixels: Array) -> bool:
+    """Whether RGB (Y, X, 3) holds the same in each colour, as many cameras save grey."""
+    return bool((pixels[::4, ::4] == pixels[::4, ::4, :1]).all())
+
+
 def levelled(pixels: Array, diameter: float, with_colour: bool = False) -> Frame:
     """From (Y, X) or RGB (Y, X, 3), with rounded cells `diameter` px across."""
     factor = WORKING_DIAMETER / diameter

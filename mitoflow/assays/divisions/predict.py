@@ -1,12 +1,13 @@
 """Movies to the records of their divisions."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
 from mitoflow.assays.divisions import figures
 from mitoflow.assays.divisions.clips import MOVIES
-from mitoflow.assays.divisions.contrast import luminance
+from mitoflow.assays.divisions.contrast import is_grey, luminance
 from mitoflow.assays.divisions.detector import Detector
 from mitoflow.assays.divisions.events import Extent
 from mitoflow.assays.divisions.plausibility import looks_fluorescent
@@ -57,6 +58,9 @@ class Predictor(Analyser[RateSettings]):
     def analyse(self, source: Source, plan: Plan, hooks: Hooks) -> Analysed:
         movie, keep, numbers = source.movie, hooks.keep_picture, count(1)
         step = self.scoring.frame_step or frame_step(source.interval, self.detector.minutes)
+        pictures = list(movie.frames(viewed := movie.spread(VIEWED_FRAMES)))
+        if movie.channel is None and all(map(is_grey, pictures)):
+            movie = replace(movie, channel=0)  # a third of the work
         found = scan(
             movie,
             Extent(range(len(movie)), movie.first.shape, plan["diameter"], step),
@@ -66,8 +70,7 @@ class Predictor(Analyser[RateSettings]):
             (lambda strip: keep(str(next(numbers)), strip)) if keep else None,
             hooks.on_frame,
         )
-        viewed = movie.spread(VIEWED_FRAMES)
-        frames = dict(zip(viewed, map(luminance, movie.frames(viewed)), strict=True))
+        frames = dict(zip(viewed, map(luminance, pictures), strict=True))
         # A lab's own model may well have been trained on such images.
         glowing = self.detector.general and all(map(looks_fluorescent, frames.values()))
         record = as_record(found, source, FLUORESCENT if glowing else plan.get("doubt", ""))
