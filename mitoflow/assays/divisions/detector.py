@@ -62,7 +62,7 @@ def _loaded(model: Model, hardware: Hardware) -> tuple[Viewer, Judge]:
     if model.method == "sequence":
         from mitoflow.assays.divisions.sequence.detector import load_networks
 
-        return load_networks(model.folder, hardware)
+        return load_networks(model.folder, model.description.get("faintest"), hardware)
     from mitoflow.assays.divisions.lenet import detector as lenet
     from mitoflow.assays.divisions.published.candidates import VIEWER
     from mitoflow.assays.divisions.svm import detector as svm

@@ -17,7 +17,7 @@ from mitoflow.inference.runtime import Forward, Hardware, load_graph
 FINDER = "finder.onnx"
 SIDE, FIRST_SIDE = 56, 48  # of a sequence's frames; the second for a model without a finder
 STRIDE = 8  # px between the finder's answers
-FAINTEST = -2.5  # the finder's logit for a candidate
+FAINTEST = -2.5  # the finder's logit for a candidate, unless validation allows a higher one
 DIMMEST = 2.7  # in units of the cells' texture; no training division of `cetres` is under 4
 WORTH_MORE_VIEWS = -1.5  # a logit
 
@@ -26,12 +26,12 @@ def as_input(grey: Array) -> Array:
     return (grey - np.float32(GREY)) * np.float32(1 / (4 * UNIT))
 
 
-def rounded_cells(find: Forward, frame: Frame) -> Array:
+def rounded_cells(find: Forward, faintest: float, frame: Frame) -> Array:
     """(N, 4): x, y, the probability that it is a cell in mitosis, and its diameter."""
     if not frame.covered.any():
         return np.zeros((0, 4))
     logits, *rest = find(as_input(halved(frame.grey))[None, None])[0]
-    peaks = (logits >= cv2.dilate(logits, np.ones((3, 3), np.uint8))) & (logits > FAINTEST)
+    peaks = (logits >= cv2.dilate(logits, np.ones((3, 3), np.uint8))) & (logits > faintest)
     row, column = np.nonzero(peaks)
     right, down, octaves = (plane[row, column] for plane in rest)
     places = STRIDE * np.column_stack([column + right, row + down])
@@ -63,8 +63,8 @@ def sequences(window: Window, places: Array, side: int = SIDE) -> Array:
 FIRST_VIEWER = Viewer(bright_spots, partial(sequences, side=FIRST_SIDE))
 
 
-def viewer_with(find: Forward) -> Viewer:
-    return Viewer(partial(rounded_cells, find), sequences, sizes=True)
+def viewer_with(find: Forward, faintest: float = FAINTEST) -> Viewer:
+    return Viewer(partial(rounded_cells, find, faintest), sequences, sizes=True)
 
 
 def judge(forward: Forward, patches: Array) -> Array:
@@ -80,7 +80,9 @@ def judge(forward: Forward, patches: Array) -> Array:
     return 1 / (1 + np.exp(-logits))
 
 
-def load_networks(folder: Path, hardware: Hardware) -> tuple[Viewer, Judge]:
-    finder = folder / FINDER
-    viewer = viewer_with(load_graph(finder, hardware)) if finder.exists() else FIRST_VIEWER
+def load_networks(folder: Path, faintest: float | None, hardware: Hardware) -> tuple[Viewer, Judge]:
+    """`faintest` is None for a model without a finder."""
+    viewer = FIRST_VIEWER
+    if faintest is not None:
+        viewer = viewer_with(load_graph(folder / FINDER, hardware), faintest)
     return viewer, partial(judge, load_graph(folder / GRAPH, hardware))

@@ -19,13 +19,14 @@ GRID = np.indices((FIELD // STRIDE,) * 2)[::-1] * STRIDE  # x, y of the finder's
 ON_THE_CELL, NEAR_THE_CELL = 6, 14  # px
 # How often each kind of place is drawn. `beside` is near a division in space or time.
 KINDS = {
-    "division": 0.28,
+    "division": 0.36,
     "rounded": 0.12,
     "look-alike": 0.14,
     "wrong scale": 0.12,
     "spread": 0.2,
     "beside": 0.07,
     "anywhere": 0.07,
+    "mistaken": 0.2,
 }
 NO_DIVISION, SLOWED, CUT_SHORT, DARK_FRAME = 0.2, 0.25, 0.1, 0.03
 
@@ -77,6 +78,7 @@ def _places(movie: Footage, random: np.random.Generator) -> dict[str, Array]:
         "look-alike": movie.marked(Mark.LOOK_ALIKE),
         "spread": movie.marked(Mark.SPREAD),
         "wrong scale": movie.marked(Mark.WRONG_SCALE),
+        "mistaken": movie.marked(Mark.MISTAKEN),
         "beside": beside,
         "anywhere": random.integers(ends, size=(ends.prod() // 4000 + 1, 3)),
     }

@@ -8,9 +8,8 @@ import numpy as np
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 
-from mitoflow.assays.divisions.contrast import GREY, UNIT, Frame
-from mitoflow.assays.divisions.detector import shipped_model
-from mitoflow.assays.divisions.examples import FRAME, LABELLED, TARGET, Examples, targets_of
+from mitoflow.assays.divisions.contrast import GREY, UNIT
+from mitoflow.assays.divisions.detector import Detector, shipped_model
 from mitoflow.assays.divisions.scores import described, validate
 from mitoflow.assays.divisions.sequence.detector import (
     FINDER,
@@ -19,23 +18,23 @@ from mitoflow.assays.divisions.sequence.detector import (
     load_networks,
     viewer_with,
 )
-from mitoflow.assays.divisions.sequence.footage import Footage, read_footage, simulated_footage
+from mitoflow.assays.divisions.sequence.footage import read_footage, simulated_footage
 from mitoflow.assays.divisions.sequence.network import Networks
 from mitoflow.assays.divisions.sequence.samples import Sampler
+from mitoflow.assays.divisions.sequence.trials import as_examples, faintest_cell, with_mistakes
 from mitoflow.assays.divisions.settings import SequenceSettings
 from mitoflow.assays.divisions.synthetic.movies import Mark
-from mitoflow.assays.divisions.windows import Seen, Viewer, windowed
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.inference.models import GRAPH, WEIGHTS, Model
-from mitoflow.inference.runtime import Hardware
+from mitoflow.inference.runtime import Hardware, load_graph
 from mitoflow.training.checkpoints import save_weights, with_weights
 from mitoflow.training.export import as_function, export_graph
 
 DOUBT = 0.01  # labels miss a division now and then
 MISSED_CELL = 4.0  # the finder's loss for one, against a false one: only the judge's verdict counts
 HELD_OUT = 40  # simulated movies to train on for each to validate on
-MOST_CANDIDATES = 4000  # judged in a validation, so that an untrained finder cannot fill the memory
+TRIED = 400  # simulated movies in which the starting model's mistakes are looked for
 CALIBRATION = 64  # samples that set the ranges of the 8-bit graphs
 
 
@@ -56,7 +55,11 @@ class SequenceTask:
         self.samplers = [Sampler(group) for group in groups if group]
         self.simulated_fraction = settings.simulated_fraction if count else 0
         if count:
-            self.simulated = Sampler(simulated_footage(settings.seed, "train", count))
+            movies = simulated_footage(settings.seed, "train", count)
+            if start:
+                earlier = Detector.load(start, Hardware())
+                movies[:TRIED] = [with_mistakes(movie, earlier) for movie in movies[:TRIED]]
+            self.simulated = Sampler(movies)
         self.validation += simulated_footage(0, "validation", count // HELD_OUT)
 
     def network(self) -> nn.Module:
@@ -83,7 +86,9 @@ class SequenceTask:
 
     def validate(self, network: nn.Module) -> dict[str, float]:
         assert isinstance(network, Networks)
-        examples = as_examples(self.validation, viewer_with(as_function(network.finder)))
+        find = as_function(network.finder)
+        viewer = viewer_with(find, faintest_cell(self.validation, find))
+        examples = as_examples(self.validation, viewer)
         return validate(partial(judge, as_function(network.judge)), examples)[1]
 
     def export(self, network: nn.Module, folder: Path) -> dict[str, Any]:
@@ -95,36 +100,11 @@ class SequenceTask:
         ):
             inputs = [as_input(sample[part])[None] for sample in samples]
             export_graph(graph, folder / name, inputs, int8=True)
-        viewer, exported = load_networks(folder, Hardware())
+        faintest = faintest_cell(self.validation, load_graph(folder / FINDER, Hardware()))
+        viewer, exported = load_networks(folder, faintest, Hardware())
         scales = sorted({movie.scale for movie in self.labelled})
         description = described(exported, as_examples(self.validation, viewer))
-        return description | {"width": self.width, "diameters": scales}
-
-
-def as_examples(footage: list[Footage], viewer: Viewer) -> Examples:
-    """The finder's likeliest candidates, and the labelled points."""
-    anywhere, rows, patches = np.ones((1, 1), bool), [], []
-    frames = [[Frame(np.asarray(grey), None, anywhere) for grey in m.frames] for m in footage]
-    found = [[viewer.candidates(frame) for frame in movie] for movie in frames]
-    likeliest = -np.sort(-np.concatenate([cells[:, 2] for movie in found for cells in movie]))
-    least = likeliest[MOST_CANDIDATES] if len(likeliest) > MOST_CANDIDATES else 0
-    clips = [(movie.extent, movie.marked(Mark.DIVISION, Mark.UNSURE)) for movie in footage]
-    for number, movie in enumerate(footage):
-        divisions = movie.marked(Mark.DIVISION)
-        labelled = divisions if movie.simulated else movie.marked(Mark.DIVISION, Mark.LOOK_ALIKE)
-        seen = map(Seen, frames[number], found[number], movie.offsets)
-        for around in windowed(seen, movie.extent.frames, movie.step):
-            cells = around.seen.candidates[around.seen.candidates[:, 2] > least]
-            marked = labelled[labelled[:, 0] == around.number]
-            places = np.vstack([cells[:, :2], marked[:, 1:3]])
-            rows.append(part := np.zeros((len(places), 7)))
-            part[:, : FRAME + 1], part[:, FRAME + 1 : FRAME + 3] = (number, around.number), places
-            part[:, TARGET] = targets_of(part[:, FRAME:], clips[number][1], movie.extent)
-            part[len(cells) :, TARGET], part[len(cells) :, LABELLED] = marked[:, 3], 1
-            patches.append(viewer.patches(around.window(movie.step), places))
-    minutes = [movie.minutes for movie in footage if movie.minutes]
-    typical = float(np.median(minutes)) if minutes else None
-    return Examples(np.concatenate(rows), np.concatenate(patches), clips, typical)
+        return description | {"faintest": faintest, "width": self.width, "diameters": scales}
 
 
 task = SequenceTask

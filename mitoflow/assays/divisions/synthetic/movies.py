@@ -28,6 +28,7 @@ class Mark(IntEnum):
     ROUNDED = 2  # in mitosis, but not about to part
     SPREAD = 3
     WRONG_SCALE = 4  # rounded, but far too large or small
+    MISTAKEN = 5  # an earlier model took it for a division
 
 
 @dataclass(frozen=True)
