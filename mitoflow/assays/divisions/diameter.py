@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import zip_longest
 
 import numpy as np
 
-from mitoflow.assays.divisions.contrast import WORKING_DIAMETER, levelled, luminance
+from mitoflow.assays.divisions.contrast import WORKING_DIAMETER, Frame, levelled, luminance
 from mitoflow.assays.divisions.detector import Detector
 from mitoflow.assays.divisions.events import Extent
-from mitoflow.assays.divisions.scans import SCORE, SIZE, Scan, scan
-from mitoflow.assays.divisions.windows import frame_step, to_working
+from mitoflow.assays.divisions.scans import SIZE, Scan, scan
+from mitoflow.assays.divisions.windows import Viewer, frame_step, to_working
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.movie import Movie
@@ -22,7 +22,7 @@ from mitoflow.results.workers import in_parallel
 TRIALS = WORKING_DIAMETER * 2.0 ** np.arange(-1, 4)  # the network bears half an octave either way
 USUAL_MICRONS = 12, 45  # across a rounded mammalian cell, with its halo
 IMPLAUSIBLE = 0.3  # the weight of a size outside them; a file's pixel size may be wrong
-CONFIDENT = 0.8  # a division's score, or a rounded cell's
+CONFIDENT, CLEARLY_ROUND = 0.95, 0.93  # a division's score, and its cell's
 ONE_SIZE = 1.4  # cells within this factor of a size bear it out
 ENOUGH, FEWEST = 5, 2  # divisions: to stop looking, and to answer at all
 MAJORITY = 0.7
@@ -49,24 +49,23 @@ class Survey:
     def add(self, found: Scan) -> None:
         # A stretch's last frames are seen again in the next.
         events = found.events[found.events[:, 0] <= len(found.moments) - OVERLAP]
-        sizes = events[events[:, SCORE] >= CONFIDENT, SIZE].tolist()
-        self.divisions += [(size, self.weight(size)) for size in sizes]
-        sizes = found.cells[found.cells[:, 0] >= CONFIDENT, 1].tolist()
-        self.rounded += [(size, self.weight(size)) for size in sizes]
+        self.divisions += [(size, self.weight(size)) for size in events[:, SIZE].tolist()]
+        self.rounded += [(size, 1) for size in found.sizes.tolist() if self.weight(size) == 1]
         self.cells_seen |= any(moment.covered for moment in found.moments)
 
     def of_divisions(self, fewest: float = FEWEST) -> float | None:
         return _agreed(self.divisions, fewest)
 
     def of_rounded_cells(self) -> float | None:
-        """Debris is round too, so this is the weaker evidence."""
-        size = _agreed(self.rounded, FEWEST_ROUNDED)
-        return size if size and self.weight(size) == 1 else None
+        """Nucleoli and debris are round too, and only a pixel size tells them from cells."""
+        return _agreed(self.rounded, FEWEST_ROUNDED) if self.pixel_size else None
 
 
 def surveyed(sources: Sequence[Source], detector: Detector, cores: int) -> Survey:
     """Look through movies of one acquisition at every scale, until the divisions agree on one."""
     survey, work, frames = Survey(sources[0].pixel_size), 0, 0
+    viewer = replace(detector.viewer, candidates=partial(_clearly_round, detector.viewer))
+    detector = replace(detector, viewer=viewer, threshold=CONFIDENT)
     turns = zip_longest(*(_stretches(source, detector, cores) for source in sources))
     for stretch in (stretch for turn in turns for stretch in turn if stretch is not None):
         # A scale at which hardly a cell fits in the frame can show nothing.
@@ -77,6 +76,11 @@ def surveyed(sources: Sequence[Source], detector: Detector, cores: int) -> Surve
         if survey.of_divisions(ENOUGH) or work > MOST_WORK or frames > MOST_FRAMES:
             break
     return survey
+
+
+def _clearly_round(viewer: Viewer, frame: Frame) -> Array:
+    cells = viewer.candidates(frame)
+    return cells[cells[:, 2] >= CLEARLY_ROUND]
 
 
 def _stretches(source: Source, detector: Detector, cores: int) -> Iterator[Array]:
@@ -105,12 +109,17 @@ def _agreed(votes: list[tuple[float, float]], fewest: float) -> float | None:
     if not votes:
         return None
     sizes, weights = np.array(sorted(votes)).T
-    totals = np.append(0, np.cumsum(weights))
+    # The finer the scale, the more places there are at which something passes for a cell.
+    totals = np.append(0, np.cumsum(weights * sizes))
     first, last = (np.searchsorted(sizes, sizes * factor) for factor in (1 / ONE_SIZE, ONE_SIZE))
     best = int((totals[last] - totals[first]).argmax())
-    if totals[last[best]] - totals[first[best]] < max(fewest, MAJORITY * totals[-1]):
+    agreeing = slice(first[best], last[best])
+    if (
+        weights[agreeing].sum() < fewest
+        or (weights * sizes)[agreeing].sum() < MAJORITY * totals[-1]
+    ):
         return None
-    size = float(np.median(sizes[first[best] : last[best]]))
+    size = float(np.exp(np.log(sizes[agreeing]).mean()))
     return WORKING_DIAMETER if 1 / ALIKE < size / WORKING_DIAMETER < ALIKE else round(size, 1)
 
 

@@ -56,7 +56,7 @@ def planned(
 
 def _size(survey: Survey, source: Source, detector: Detector) -> float | None:
     size = survey.of_divisions() or detector.diameters.get(source.scene.shape)
-    return size or (survey.of_rounded_cells() if source.pixel_size else None)
+    return size or survey.of_rounded_cells()
 
 
 def _shared_in_microns(

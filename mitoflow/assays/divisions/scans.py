@@ -43,7 +43,7 @@ class Moment:
 class Scan:
     extent: Extent
     events: Array  # (N, 6); the distance is from the wound, and the size is the cell's diameter
-    cells: Array  # (M, 2): each rounded cell's probability and diameter, when first seen
+    sizes: Array  # the diameter of each rounded cell, when first seen
     moments: list[Moment]
     last_frame: Array
     band: float  # px
@@ -80,7 +80,7 @@ def scan(
         return around.seen, called, rows, strips, moment
 
     with TemporaryFile() as pictures:
-        found, tracks, cells, moments = [], [], [np.zeros((0, 2))], list[Moment]()
+        found, tracks, sizes, moments = [], [], [np.zeros(0)], list[Moment]()
         ends, follower = [0], Follower(extent.step)
         stream = surroundings(
             movie, extent.frames, detector.viewer, extent.diameter, extent.step, cores
@@ -90,7 +90,7 @@ def scan(
                 known = follower.tracks
                 track = follower.follow(len(moments), seen.candidates[:, :2] - seen.offset)
                 tracks.append(track[called])
-                cells.append(seen.candidates[track >= known, 2:4] * [1, extent.scale])
+                sizes.append(seen.candidates[track >= known, 3] * extent.scale)
             found.append(rows)
             ends += accumulate(map(pictures.write, strips), initial=ends.pop())
             moments.append(moment)
@@ -102,7 +102,7 @@ def scan(
                 pictures.seek(ends[index])
                 keep(pictures.read(ends[index + 1] - ends[index]))
     band_pixels = band_blocks * BLOCK * extent.scale
-    return Scan(extent, every[kept], np.vstack(cells), moments, seen.frame.grey, band_pixels)
+    return Scan(extent, every[kept], np.concatenate(sizes), moments, seen.frame.grey, band_pixels)
 
 
 def _one_a_division(

@@ -19,7 +19,7 @@ SIDE, FIRST_SIDE = 56, 48  # of a sequence's frames; the second for a model with
 STRIDE = 8  # px between the finder's answers
 FAINTEST = -2.5  # the finder's logit for a candidate, unless validation allows a higher one
 DIMMEST = 2.7  # in units of the cells' texture; no training division of `cetres` is under 4
-WORTH_MORE_VIEWS = -1.5  # a logit
+WORTH_MORE_VIEWS = -1.5, 4.0  # the logits between which a verdict is open
 
 
 def as_input(grey: Array) -> Array:
@@ -71,7 +71,7 @@ def judge(forward: Forward, patches: Array) -> Array:
     """A sequence that might be a division is judged again, turned and mirrored."""
     images = as_input(patches)
     logits = forward(images).astype(float)
-    if (open_cases := logits > WORTH_MORE_VIEWS).any():
+    if (open_cases := (logits > WORTH_MORE_VIEWS[0]) & (logits < WORTH_MORE_VIEWS[1])).any():
         some = images[open_cases]
         turned = some[..., ::-1, ::-1]
         views = np.concatenate([turned, some.swapaxes(2, 3), turned.swapaxes(2, 3)])
