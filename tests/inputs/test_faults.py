@@ -70,7 +70,7 @@ def test_names_stay_text_and_nothing_is_written_outside(tmp_path, assay):
         rows += [[file, name, name, name]]
     pd.DataFrame(rows, columns=["image", "field", "condition", "replicate"]).to_csv("in/s.csv")
     before = set(tmp_path.rglob("*"))
-    options = ["--interval", "5"] * (assay == "divisions")
+    options = ["--interval", "5", "--diameter", "24"] * (assay == "divisions")
     run("mitoflow", "predict", assay, "in/s.csv", "--out", "out", "--control", "=1+1", *options)
     assert all(tmp_path / "out" in (p, *p.parents) for p in set(tmp_path.rglob("*")) - before)
     for path in (tmp_path / "out").rglob("*"):
