@@ -162,12 +162,11 @@ class Predictor(Analyser[CallSettings]):
     def _for_the_page(
         self, source: Source, cut: Cut, maps: list[Array], keep: Callable[[str, bytes], None]
     ) -> Record:
-        channels = zip(
-            cut.pixels, self.description["channels"], self.cutter.inputs(source), strict=True
-        )
-        planes = [
-            Plane.of(pixels, name, channel=place, linear=True) for pixels, name, place in channels
-        ]
+        brightness, planes = self.classifier.brightness, []
+        for number, place in enumerate(self.cutter.inputs(source)):
+            name = self.description["channels"][number]
+            linear = not brightness or bool(brightness.transmitted[number])
+            planes.append(Plane.of(cut.pixels[number], name, channel=place, linear=linear))
         view = keep_view(keep, planes, cut.side, source.pixel_size, outlines=cut.outlines)
         if not maps:
             return {"view": view}
