@@ -33,7 +33,7 @@ def called(classifier: Classifier, images: Iterable[Array], span: float) -> list
 
 
 def in_a_field(images: list[Array], model: Path) -> list[str]:
-    """Laid side by side as a frame of a movie, through segmentation and with no option."""
+    """Laid side by side as a movie of two like frames, through segmentation and with no option."""
     order, side = np.random.default_rng(0).permutation(len(images)), len(images[0])
     across = int(np.ceil(len(images) ** 0.5))
     field = np.zeros((across * side,) * 2, np.float32)
@@ -42,16 +42,17 @@ def in_a_field(images: list[Array], model: Path) -> list[str]:
     for image, (top, left) in zip(images, corners, strict=True):
         field[top : top + side, left : left + side] = above_background(image) * np.outer(fade, fade)
     field += np.random.default_rng(1).normal(0, 0.01, field.shape)
-    stages = mitoflow.predict("mitosis", field[None], model=model)["stages"]
+    stages = mitoflow.predict("mitosis", np.stack([field] * 2), model=model)["stages"]
+    stages = stages[stages["frame"] == 0]
     apart = np.linalg.norm(corners[:, None] + side / 2 - stages[["y", "x"]].to_numpy(), axis=2)
     calls = stages["stage"].to_numpy()[apart.argmin(1)]
     return np.where(apart.min(1) < side / 4, calls, MISSED).tolist()
 
 
 def as_stacks(images: list[Array], model: Path) -> list[str]:
-    stacks = [image[None] for image in images]
+    stacks = [np.stack([image] * 2) for image in images]
     tables = mitoflow.predict("mitosis", stacks, model=model, crops=True)
-    calls = tables["stages"].set_index("field")["stage"]
+    calls = tables["stages"].query("frame == 0").set_index("field")["stage"]
     return [calls.get(f"array_{number + 1}", MISSED) for number in range(len(images))]
 
 

@@ -68,6 +68,7 @@ class Lineage:
     probabilities: Array
     dna: Array
     mothers: int  # rows that are the track's own
+    cut: Array | bool = False  # by the edge of the field
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def mitoses(lineage: Lineage, names: Sequence[str], last_frame: int) -> list[Mit
     split = int(np.flatnonzero(~parted[:mothers]).max(initial=-1)) + 1
     if mothers < len(stages) and not (found and found[-1][1] == split):
         found.append((split, split))  # the whole mitosis fell between two frames, or before them
-    rows = []
+    rows, cut = [], np.broadcast_to(lineage.cut, frames.shape)
     for first, stop in found:
         if mothers < len(stages) and stop == split:
             fate = "divided"
@@ -109,7 +110,11 @@ def mitoses(lineage: Lineage, names: Sequence[str], last_frame: int) -> list[Mit
         start, end = int(frames[first]), int(frames[min(stop, len(stages) - 1)])
         unseen = np.diff(frames, prepend=frames[0]) - 1  # frames, before each one
         start_seen = first > 0 and unseen[first] <= (LONGEST_UNSEEN if stop > first else 0)
-        if first < stop < len(stages) and unseen[stop] > LONGEST_UNSEEN:
+        start_seen &= not cut[first]
+        hidden = first < stop < len(stages) and unseen[stop] > LONGEST_UNSEEN
+        if hidden or (
+            fate == "slipped" and cut[stop - 1 : stop + 1].any()
+        ):  # her sister may be outside
             fate, end = "lost", int(frames[stop - 1])
         score = _score(lineage, first, stop, fate, names)
         rows.append(Mitosis(first, stop, start, end, fate, bool(start_seen), score, times))

@@ -12,6 +12,7 @@ from mitoflow.assays.mitosis.tracking import YOUNG, Track
 from mitoflow.imaging import Array
 
 SOMEWHAT_MITOTIC, HALVING_ODDS = 0.15, 30
+SPECK = 0.3  # of the usual nucleus's chromatin; a cell in mitosis has more than the usual
 # In minutes.
 LAPSE = 45  # no cell leaves mitosis undivided and is back so soon
 SHORTEST_FAILURE = 25  # of a mitosis that ends in slippage or death; dying chromatin condenses too
@@ -42,7 +43,8 @@ def mend(
     interval: float,
 ) -> None:
     """Change each track's stages in place."""
-    parted = parted_stages(names)
+    parted, amounts = parted_stages(names), nuclei[np.isfinite(nuclei[:, DNA]), DNA]
+    least = SPECK * np.median(amounts) if len(amounts) else 0
     for stages, track in zip(decoded, tracks, strict=True):
         if not stages.any():
             continue
@@ -59,9 +61,10 @@ def mend(
             lasted = minutes[min(stop, len(stages) - 1)] - minutes[first]
             brief = first > 0 and (lasted < SHORTEST_FAILURE or stop - first < 2)
             fate = fate_of(stages, probabilities, dna, first, stop, names)
-            if brief and fate == "died":
+            speck = not first and fate != "divided" and np.median(dna[:stop]) < least
+            if (brief or speck) and fate == "died":
                 stages[first:stop] = stages[stop]
-            elif (brief and fate == "slipped") or minutes[first] - born < YOUNG:
+            elif speck or (brief and fate == "slipped") or minutes[first] - born < YOUNG:
                 stages[first:stop] = INTERPHASE
                 while stop < len(stages) and parted[stages[stop]]:
                     stages[stop], stop = INTERPHASE, stop + 1

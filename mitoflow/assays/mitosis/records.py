@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mitoflow.assays.mitosis.mitoses import Lineage, mitoses
-from mitoflow.assays.mitosis.sightings import DNA, FRAME, X, Y
+from mitoflow.assays.mitosis.sightings import BORDER, DNA, FRAME, X, Y
 from mitoflow.assays.mitosis.stages import living_stages
 from mitoflow.assays.mitosis.tracker import Tracked
 from mitoflow.imaging import Array
@@ -88,6 +88,7 @@ def mitosis_rows(tracked: Tracked, interval: float | None) -> list[Row]:
             np.concatenate([np.asarray(tracks[member].probabilities) for member in members]),
             tracked.nuclei[rows, DNA],
             len(track.rows),
+            tracked.nuclei[rows, BORDER] > 0,
         )
         found = mitoses(lineage, tracked.names, lit[-1])
         for mitosis in found:

@@ -114,6 +114,13 @@ def test_a_start_or_an_end_in_the_dark_has_no_time(gap_before, expected):
     assert (found.fate, found.start_seen, found.end) == expected
 
 
+def test_at_the_edge_neither_a_start_nor_a_slippage_is_seen():
+    stages = digits("0123300")
+    lineage = Lineage(np.arange(7), stages, np.eye(7)[stages], np.ones(7), 7, cut=True)
+    (found,) = mitoses(lineage, NAMES, 6)
+    assert (found.fate, found.start_seen) == ("lost", False)
+
+
 def test_the_recovery_to_interphase_is_mapped_back():
     labelled = digits("00112222221122")
     assert with_recovery(labelled, 3).tolist() == digits("00112220001122").tolist()

@@ -49,7 +49,9 @@ def test_fine_tuning_learns_a_labs_labels_and_keeps_the_rest(classes):
     examples = Examples(
         crops, crops > 150, np.full(20, classes - 1), np.ones(20, int), classes, False, True
     )
-    settings = GraphSettings(steps=60, reports=1, start_from="shipped", fine_tuning_rate=0.3)
+    settings = GraphSettings(
+        steps=40, batch=16, reports=1, start_from="shipped", fine_tuning_rate=0.3
+    )
     task = GraphTask(examples, examples, settings, 18, shipped)
     others = as_bytes(np.array([chromatin.nucleus(random, 0.9, 1.1) for _ in range(20)]))
 

@@ -20,7 +20,7 @@ from mitoflow.inference.models import Model
 from mitoflow.training.fine_tuning import teacher, with_fixed_statistics
 
 SMOOTHING = 0.02  # of the labels, some of which are wrong
-CALIBRATION_VIEWS = 400
+VIEWS = 400  # that calibrate the 8-bit graph
 
 
 class GraphTask(StageTask):
@@ -53,11 +53,26 @@ class GraphTask(StageTask):
         network = super().network()
         if self.start and self.merging.shape[0] > self.merging.shape[1]:
             assert isinstance(network, Centred)
-            means = (self.merging / self.merging.sum(0)).T
-            head = {name: means @ values for name, values in network.head.state_dict().items()}
-            network.head = nn.Linear(network.head.in_features, len(means))
-            network.head.load_state_dict(head)
+            network.head = self._merged_head(network)
         return with_fixed_statistics(network) if self.teacher else network
+
+    @torch.no_grad()
+    def _merged_head(self, network: Centred) -> nn.Linear:
+        """For three classes: fitted to the summed probabilities of the stages in each."""
+        seen = network.eval()(torch.from_numpy(self._some_views()))
+        logits = (seen.logits[:, 0].softmax(1) @ self.merging).log()
+        features = functional.pad(seen.embedding[:, 0], (0, 1), value=1)
+        solution = torch.linalg.solve(
+            features.T @ features + torch.eye(features.shape[1]),
+            features.T @ (logits - logits.mean(1, keepdim=True)),
+        )
+        head = nn.Linear(len(solution) - 1, solution.shape[1])
+        head.load_state_dict({"weight": solution[:-1].T, "bias": solution[-1]})
+        network.train()
+        return head
+
+    def _some_views(self) -> Array:
+        return np.stack([self.sample(np.random.default_rng(seed))[0] for seed in range(VIEWS)])
 
     def sample(self, random: np.random.Generator) -> tuple[Array, ...]:
         crop, target, lab = self.views.sample(random)
@@ -87,8 +102,7 @@ class GraphTask(StageTask):
         return recalls | {"score": float(np.mean(list(recalls.values())))}
 
     def calibration(self) -> list[Array]:
-        seeds = range(CALIBRATION_VIEWS * self.settings.int8)
-        return [self.sample(np.random.default_rng(seed))[0].reshape(1, -1) for seed in seeds]
+        return [view.reshape(1, -1) for view in self._some_views()] if self.settings.int8 else []
 
 
 def task(patches: Path, settings: GraphSettings, start: Model | None) -> GraphTask:
