@@ -59,6 +59,7 @@ def make_optimisers(
         layer.weight
         for layer in network.modules()
         if isinstance(layer, nn.Conv2d) and layer.bias is None and layer.in_channels > 1
+        if layer.weight.requires_grad
     ]
     hidden = {id(kernel) for kernel in kernels}
     rest = [weight for weight in network.parameters() if id(weight) not in hidden]
