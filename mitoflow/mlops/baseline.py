@@ -18,7 +18,7 @@ from mitoflow.results.outputs import Outputs
 from mitoflow.results.provenance import recalled_source
 from mitoflow.results.review import Review
 from mitoflow.results.workers import usable_cores
-from mitoflow.statistics.design import control_names, is_named
+from mitoflow.statistics.conditions import control_names, is_named
 from mitoflow.statistics.measures import Measure
 
 MOST_FIELDS, MOST_MOVIES = 12, 1

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mitoflow.assays.micronuclei.counting.edits import ERASED
 from mitoflow.assays.micronuclei.labels.layouts import CROP_LABELS, UNREVIEWED
 from mitoflow.imaging import Array
 from mitoflow.imaging.resample import squares
@@ -14,6 +13,7 @@ from mitoflow.nuclei.cutouts import CROP_DIAMETERS
 from mitoflow.nuclei.maps import nearest_label
 from mitoflow.results.analysis import REJECTED
 from mitoflow.results.records import Record, Row, rows_of
+from mitoflow.results.review import ERASED
 
 CROP_LABEL_OF = {
     "normal": "interphase",
@@ -27,7 +27,7 @@ POINTED_RADIUS = 0.09  # diameters; of a micronucleus that a person only pointed
 
 
 def _call(nucleus: Row) -> str:
-    return REJECTED if nucleus["class"] == REJECTED else nucleus.get("decision", nucleus["class"])
+    return REJECTED if nucleus["class"] == REJECTED else nucleus.get("decision") or nucleus["class"]
 
 
 def crops(

@@ -79,9 +79,12 @@ class Crops:
     def __getitem__(self, rows: Array) -> "Crops":
         return Crops(*(column[rows] for column in vars(self).values()))
 
+    def probabilities(self, classifier: PhenotypeClassifier) -> Array:
+        return classifier.of_crops(Warp(zoom=ZOOM)(self.pixels, SIDE))
+
     def calls(self, classifier: PhenotypeClassifier) -> Array:
         """The most probable of `LABELS`; for a crop of one nucleus, of the phenotypes."""
-        probabilities = classifier.of_crops(Warp(zoom=ZOOM)(self.pixels, SIDE))
+        probabilities = self.probabilities(classifier)
         probabilities[~np.isin(self.kinds, (NEIGHBOURS, OTHER_STAIN)), len(PHENOTYPES) :] = 0
         return np.array(LABELS)[probabilities.argmax(1)]
 

@@ -10,14 +10,15 @@ from mitoflow.assays.micronuclei.phenotype.figures import draw_figure
 from mitoflow.imaging import Array
 from mitoflow.inference.models import Model
 from mitoflow.inference.runtime import Hardware
-from mitoflow.nuclei.phenotypes import PHENOTYPES, PhenotypeClassifier
+from mitoflow.nuclei.phenotypes import PHENOTYPES, PhenotypeClassifier, most_probable
 from mitoflow.training.fine_tuning import favour_lab
 
 FIGURES = 2000
 # For the lab's labels, its unreviewed nuclei and the rest: their part of a batch, and how far
 # their rare kinds are favoured. Favoured fully in a lab's images, they are called too often there.
-SHARES = 0.25, 0.35, 0.4
+SHARES = 0.35, 0.35, 0.3
 BALANCE = 0.5, 0.3, 1.0
+CONFIDENT = 0.95  # an unreviewed nucleus under this may be one of the very errors to unlearn
 
 
 def by_kind(kinds: Array, frequencies: Mapping[str, float]) -> Array:
@@ -41,9 +42,10 @@ def with_rehearsal(
 
     unlabelled = kinds == UNREVIEWED
     classifier = PhenotypeClassifier.load(start, Hardware())
-    kinds[unlabelled] = Crops(pixels, kinds, datasets, lab)[unlabelled].calls(classifier)
-    kinds = kinds.astype(str)
-    labelled, anchors = lab & ~unlabelled, lab & unlabelled
+    answers = Crops(pixels, kinds, datasets, lab)[unlabelled].probabilities(classifier)
+    kinds[unlabelled] = most_probable(answers)
+    kinds, labelled, anchors = kinds.astype(str), lab & ~unlabelled, lab & unlabelled
+    anchors[unlabelled] &= answers.max(1) > CONFIDENT
     seen = np.isin(datasets, start.description["data"]["datasets"])
     replayed = unlabelled | (~lab & (seen | ~np.isin(kinds, PHENOTYPES)))
 

@@ -13,7 +13,7 @@ class CropSettings(Settings):
 
 
 class PhenotypeSettings(LoopSettings):
-    FINE_TUNING: ClassVar[dict[str, Any]] = {"steps": 300, "reports": 1, "optimiser": "adamw"}
+    FINE_TUNING: ClassVar[dict[str, Any]] = {"steps": 500, "reports": 1, "optimiser": "adamw"}
 
     steps: int = Field(12000, ge=1)
     batch: int = Field(64, ge=1, description="samples a step, over all workers")

@@ -38,13 +38,14 @@ from mitoflow.training.layers import Residual, convolution
 FREQUENCIES = {"interphase": 0.15, "mitotic": 0.25, "apoptotic": 0.13, "polylobed": 0.15}
 FREQUENCIES |= {OTHER_STAIN: 0.07, "plain": 0.12, "dim": 0.07, "nucleus": 0.04, NEIGHBOURS: 0.04}
 FREQUENCIES |= {"condensed": 0.15, "uncondensed": 0.1}
-VIEWS_AS_THEY_ARE = 0.6  # of the lab's, when fine-tuning
+VIEWS_AS_THEY_ARE = 0.85  # of the lab's, when fine-tuning
 LAB_ZOOM, LAB_SHIFT = 1.4, 4.0  # how far even those vary, as a factor and in px
+FIXED_LAYERS = 3  # the first ones, when fine-tuning on a lab's few labels
 CALIBRATION_VIEWS = 400
 SMOOTHING = 0.02  # of the labels, some of which are wrong
 
 
-def phenotype_network(width: int) -> nn.Module:
+def phenotype_network(width: int) -> nn.Sequential:
     """(N, 1, SIDE, SIDE) to (N, 6). It is not pooled, so that it knows where the centre is."""
     return nn.Sequential(
         convolution(1, width, 4, 2),
@@ -80,6 +81,8 @@ class PhenotypeTask:
 
     def network(self) -> nn.Module:
         network = with_weights(phenotype_network(self.width), self.start)
+        if self.teacher:
+            network[:FIXED_LAYERS].requires_grad_(False)
         return with_fixed_statistics(network) if self.start else network
 
     def sample(self, random: Generator) -> tuple[Array, ...]:
