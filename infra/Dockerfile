@@ -1,5 +1,5 @@
 # One image for MLflow, the Ray head and its workers. From the repository's root:
-#   docker build -f infra/Dockerfile -t mitoflow:0.4.0 .
+#   docker build -f infra/Dockerfile -t mitoflow:0.5.0 .
 FROM python:3.11.13-slim-bookworm
 
 # Git names the commit of each run. Debian keeps only its newest build, so it cannot be pinned.

@@ -2,7 +2,7 @@
 name: mitoflow
 
 x-image: &image
-  image: mitoflow:0.4.0
+  image: mitoflow:0.5.0
   pull_policy: never  # `mlflow` builds it; several builds of one tag at once can fail
   restart: unless-stopped
 

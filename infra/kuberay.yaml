@@ -20,7 +20,7 @@ spec:
         securityContext: {runAsNonRoot: true, runAsUser: 1000, fsGroup: 1000}
         containers:
           - name: head
-            image: mitoflow:0.4.0
+            image: mitoflow:0.5.0
             workingDir: /workspace
             env:
               - {name: RAY_ADDRESS, value: auto}
@@ -45,7 +45,7 @@ spec:
           securityContext: {runAsNonRoot: true, runAsUser: 1000}
           containers:
             - name: worker
-              image: mitoflow:0.4.0
+              image: mitoflow:0.5.0
               resources:
                 requests: {cpu: "8", memory: 16Gi}
                 limits: {cpu: "8", memory: 16Gi}
@@ -61,7 +61,7 @@ spec:
             - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
           containers:
             - name: worker
-              image: mitoflow:0.4.0
+              image: mitoflow:0.5.0
               resources:
                 requests: {cpu: "8", memory: 32Gi, nvidia.com/gpu: "1"}
                 limits: {cpu: "8", memory: 32Gi, nvidia.com/gpu: "1"}

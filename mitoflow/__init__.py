@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mitoflow.api import count, load_model, predict
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = ["count", "load_model", "predict"]
 
 
