@@ -50,10 +50,12 @@ class Predictor(Analyser[RateSettings]):
         return {"metric": metric, "threshold": self.detector.threshold}
 
     def plans(self, sources: Sequence[Source], control: Control) -> Mapping[str, Plan]:
-        given, wound = self.options.diameter, self.options.wound
+        # A wound needs no exact size, and no size would give a rate to frames so far apart.
+        rated = any((source.interval or 0) <= self.scoring.longest_interval for source in sources)
+        given, insist = self.options.diameter, rated and not self.options.wound
         # The controls are looked through first, since they are the likeliest to divide.
         ordered = sorted(sources, key=lambda source: not is_control(source.design, control))
-        return planned(ordered, self.detector, given, wound, self.hardware.threads)
+        return planned(ordered, self.detector, given, insist, self.hardware.threads)
 
     def analyse(self, source: Source, plan: Plan, hooks: Hooks) -> Analysed:
         movie, keep, numbers = source.movie, hooks.keep_picture, count(1)

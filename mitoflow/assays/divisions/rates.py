@@ -83,14 +83,14 @@ class Rates:
         interval, longest = self.record["interval"], self.longest
         if plausibility.unrelated(self.by_frame.get("match", np.zeros(0))):
             return "its frames do not follow from one another; are they one field, in order?"
+        if interval and interval > longest:
+            return (
+                f"frames {interval:.3g} minutes apart miss most mitoses (the limit is {longest:g})"
+            )
         if self.record.get("doubt"):
             return str(self.record["doubt"])
         if not interval:
             return "the time between frames is unknown; give --interval"
-        if interval > longest:
-            return (
-                f"frames {interval:.3g} minutes apart miss most mitoses (the limit is {longest:g})"
-            )
         if np.isnan(self.pixel):
             return "its pixel size is unknown, unlike the others'; give --pixel-size"
         if not self.extent.judged_frames:
@@ -128,7 +128,7 @@ class Rates:
                 "shift_x": self.by_frame.get("shift_x", np.nan),
                 "shift_y": self.by_frame.get("shift_y", np.nan),
                 "wound_area": wound * self.pixel**2,
-                "closure": 1 - wound / wound[0],
+                "closure": 1 - wound / wound[self.poor.argmin()],
             }
         )
 

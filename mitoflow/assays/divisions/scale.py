@@ -25,11 +25,11 @@ FLUORESCENT = (
 
 
 def planned(
-    sources: Sequence[Source], detector: Detector, given: float | None, wound: bool, cores: int
+    sources: Sequence[Source], detector: Detector, given: float | None, insist: bool, cores: int
 ) -> dict[str, Plan]:
     """By name: `diameter` in px and, where no rate can rest on it, a `doubt`.
 
-    Raises `NeedsOption` if no movie's cells can be sized, unless a wound can still be measured.
+    With `insist`, raises `NeedsOption` if no movie's cells can be sized.
     """
     groups = acquisitions(sources)
     if given and not detector.general:  # the shipped network may know nothing of these cells
@@ -44,7 +44,7 @@ def planned(
             for survey, members in zip(surveys, groups, strict=True)
         ]
         sizes = _shared_in_microns(sizes, [members[0].pixel_size for members in groups])
-        if not any(sizes) and not wound and any(survey.cells_seen for survey in surveys):
+        if not any(sizes) and insist and any(survey.cells_seen for survey in surveys):
             _ask_for_diameter(sources)
         plans = [
             {"diameter": size or WORKING_DIAMETER}

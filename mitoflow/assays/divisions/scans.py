@@ -58,14 +58,15 @@ def scan(
     keep: Callable[[bytes], None] | None = None,
     on_frame: Callable[[], None] = lambda: None,
 ) -> Scan:
-    """With `band`, in cell diameters, a wound is looked for in the first frame.
+    """With `band`, in cell diameters, a wound is looked for in the first frame that shows cells.
 
     Each event's film strip is handed to `keep`, in order, so that none is held here.
     """
     scratch, band_blocks = None, (band or 1) * WORKING_DIAMETER / BLOCK
     if band:
-        first = next(movie.frames(extent.frames[:1]))
-        scratch = wounds.find_scratch(levelled(first, extent.diameter).covered)
+        covers = (levelled(frame, extent.diameter).covered for frame in movie.frames(extent.frames))
+        first = next((covered for covered in covers if covered.any()), None)
+        scratch = None if first is None else wounds.find_scratch(first)
 
     def work(around: Surroundings) -> tuple[Seen, Array, Array, list[bytes], Moment]:
         cells = around.seen.candidates
