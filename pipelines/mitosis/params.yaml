@@ -12,7 +12,7 @@ mitosis:
   graph:
     prepare: {}
     tune: {search: none}
-    train: {steps: 3000, batch: 320, width: 16, reports: 6, refit: true}
+    train: {steps: 10000, batch: 96, width: 16, reports: 10, refit: true}
 
   scoring: {}
   batch: {}

@@ -113,7 +113,7 @@ def mitoses(lineage: Lineage, names: Sequence[str], last_frame: int) -> list[Mit
         start_seen &= not cut[first]
         hidden = first < stop < len(stages) and unseen[stop] > LONGEST_UNSEEN
         if hidden or (
-            fate == "slipped" and cut[stop - 1 : stop + 1].any()
+            fate == "slipped" and cut[first : stop + 1].any()
         ):  # her sister may be outside
             fate, end = "lost", int(frames[stop - 1])
         score = _score(lineage, first, stop, fate, names)
