@@ -9,8 +9,10 @@ import pandas as pd
 from mitoflow.assays.micronuclei.labels.truth import read_image, read_truth
 from mitoflow.datasets.manifest import read_manifest
 from mitoflow.inference.models import Model, open_model
+from mitoflow.mlops.workspace import Workspace
 from mitoflow.nuclei.phenotypes import OTHER_STAIN, PHENOTYPES
 from pipelines.micronuclei import arrest, audit, checks, mixing, robustness, simulation
+from pipelines.micronuclei.paper_setting import paper_setting
 from pipelines.results import method_results, write_results
 
 HERE = Path(__file__).parent
@@ -68,6 +70,9 @@ def main() -> None:
         measure: rows.set_index("condition")[columns].to_dict("index")
         for measure, rows in screen.groupby("measure")
     }
+    development = read_manifest(ARTIFACTS / "manifest/development.json").assign(root=RAW)
+    params = Workspace(HERE).params("micronuclei")
+    results["clsa_as_published"] = paper_setting(development, tested, params)
     results["statistics"] = {"data": "simulated"} | simulation.error_rates(SCREENS)
     write_results(HERE, results)
 

@@ -76,6 +76,7 @@ stages:
       - audit.py
       - mixing.py
       - nuisances.py
+      - paper_setting.py
       - robustness.py
       - simulation.py
       - artifacts/lincs
