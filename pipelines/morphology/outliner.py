@@ -1,6 +1,5 @@
 """Trains the outliner that ships, and scores its recipe on each field of `usiigaci` in turn."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +25,7 @@ from pipelines.morphology.self_training import colony, self_labelled_patches, un
 
 HERE = Path(__file__).parent
 FIRST = OutlinerSettings(steps=1550, batch=32, reports=1, start_from=None)
-SECOND = OutlinerSettings(steps=4000, batch=64, reports=1, start_from=None, learning_rate=0.005)
+SECOND = OutlinerSettings(steps=350, reports=1, start_from=None, learning_rate=0.0015)
 DATA = {"datasets": ["cetres", "hacat", "scratch", "simulated cultures", "usiigaci"], "items": []}
 
 
@@ -44,15 +43,14 @@ def new_task(parts: list[Patches], start: Model | None) -> OutlinerTask:
 
 def trained(fields: list[Field], raw: Path, folder: Path) -> Model:
     """On people's outlines and simulations; then also on what that model makes of other images."""
-    real = Patches.joined([patches.of_field(field, 1 / len(fields), 40) for field in fields])
-    drawn = patches.simulated(range(900), 0.36)
-    task = new_task([replace(real, weights=0.64 * real.weights), drawn], None)
+    real = [patches.of_field(field, 0.64 / len(fields), 40) for field in fields]
+    task = new_task([*real, patches.simulated(range(900), 0.36)], None)
     *_, last = fit(task, FIRST)
     first = sealed(task, last.network, folder.with_suffix(".first"))
     sheet = np.concatenate([patches.field_patches(*field) for field in colony(raw)])
     parts = [
-        replace(real, weights=0.48 * real.weights),
-        patches.simulated(range(1000, 1640), 0.36),
+        *(patches.of_field(field, 0.48 / len(fields), 10) for field in fields),
+        patches.simulated(range(1000, 1160), 0.36),
         self_labelled_patches(Outliner.at(first.folder), unlabelled(raw), 0.1),
         Patches.of(sheet, 0.06, 0.35),
     ]
