@@ -1,18 +1,15 @@
 """Tables II and III beside the published values, and checks of the default model."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 
 import mitoflow
 from mitoflow.assays.contract import Method
 from mitoflow.assays.divisions.clips import Clip, read_clip
-from mitoflow.assays.divisions.events import tally
 from mitoflow.assays.divisions.examples import FRAME, TARGET, Examples, clip_examples
 from mitoflow.assays.divisions.lenet.detector import judge
 from mitoflow.assays.divisions.lenet.train import LenetTask
@@ -23,6 +20,7 @@ from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import read_json
 from mitoflow.training.export import as_function
 from mitoflow.training.loop import fit
+from pipelines.divisions import other_movies
 from pipelines.results import method_results, write_results
 
 HERE = Path(__file__).parent
@@ -79,33 +77,6 @@ def table_ii(workspace: Workspace, test: Clip) -> dict[str, Any]:
     return table
 
 
-def other_optics(test: Clip) -> dict[str, float]:
-    """Event F1 through `predict`, on the test frames as other cameras would give them."""
-    frames = np.stack([frame[..., 0] for frame in test.movie.frames(test.extent.frames)])
-    noise = np.random.default_rng(0).normal(0, 3, frames.shape)
-    changed = {
-        "as they are": (frames, 1.0),
-        "16 bits, with an offset": (frames.astype(np.uint16) * 37 + 500, 1.0),
-        "gamma 0.7": ((255 * (frames / 255) ** 0.7).astype(np.uint8), 1.0),
-        "noise of 3 levels": ((frames + noise).clip(0).astype(np.uint8), 1.0),
-    } | {
-        f"{zoom} times the size": (
-            np.stack([cv2.resize(f, None, fx=zoom, fy=zoom) for f in frames]),
-            zoom,
-        )
-        for zoom in (0.6, 2.0)
-    }
-    extent = replace(test.extent, frames=range(len(frames)))
-    labels = test.divisions[:, :3] - [test.extent.frames.start, 0, 0]
-    scores = {}
-    for name, (movie, zoom) in changed.items():
-        found = mitoflow.predict("divisions", movie, model=HERE / "model")["divisions"]
-        scores[name] = tally(
-            labels, found[["frame", "x", "y"]].to_numpy(float) / [1, zoom, zoom], extent
-        ).f1
-    return scores
-
-
 def main() -> None:
     workspace, results = Workspace(HERE), method_results(HERE)
     test = read_clip(workspace.manifest("divisions", "test").iloc[0].to_dict())
@@ -124,7 +95,9 @@ def main() -> None:
             | {"published": dict(zip(SCORES, published, strict=True))}
             for name, published in TABLE_III.items()
         },
-        "other_optics": other_optics(test),
+        "unseen": other_movies.unseen_movies(HERE / "model", RAW),
+        "simulated": other_movies.simulated_movies(HERE / "model"),
+        "other_cameras": other_movies.other_cameras(HERE / "model", test),
         "scratch": {
             name: scratch[name] for name in ("closure", "edge_speed", "edge_speed_unit", "left_out")
         },

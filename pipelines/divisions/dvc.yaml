@@ -1,7 +1,7 @@
-# Rebuilds the shipped weights and every figure in docs/divisions.md from public data.
+# Trains the models, and rebuilds every figure in docs/divisions.md, from public data.
 stages:
   fetch:
-    cmd: mitoflow data fetch cetres scratch mnist
+    cmd: mitoflow data fetch cetres hacat mda-colour scratch mnist
     outs:
       - raw: {cache: false, persist: true}
 
@@ -40,6 +40,8 @@ stages:
     cmd: cd ../.. && python -m pipelines.divisions.collect
     deps:
       - collect.py
+      - other_movies.py
+      - ../hacat.py
       - artifacts/divisions/sequence
       - artifacts/divisions/lenet
       - artifacts/divisions/svm

@@ -13,7 +13,11 @@ divisions:
   sequence:
     prepare: {}
     tune: {search: none}
-    train: {steps: 600}
+    train:
+      steps: 13600
+      width: 48
+      simulated_movies: 2700
+      simulated_fraction: 0.85
 
   lenet:
     prepare: {}

@@ -22,7 +22,7 @@ from mitoflow.results.workers import in_parallel
 TRIALS = WORKING_DIAMETER * 2.0 ** np.arange(-1, 4)  # the network bears half an octave either way
 USUAL_MICRONS = 12, 45  # across a rounded mammalian cell, with its halo
 IMPLAUSIBLE = 0.3  # the weight of a size outside them; a file's pixel size may be wrong
-CONFIDENT, CLEARLY_ROUND = 0.95, 0.93  # a division's score, and its cell's
+CONFIDENT, CLEARLY_ROUND = 0.8, 0.93  # a division's score, and its cell's
 ONE_SIZE = 1.4  # cells within this factor of a size bear it out
 ENOUGH, FEWEST = 5, 2  # divisions: to stop looking, and to answer at all
 MAJORITY = 0.7
@@ -119,7 +119,7 @@ def _agreed(votes: list[tuple[float, float]], fewest: float) -> float | None:
         or (weights * sizes)[agreeing].sum() < MAJORITY * totals[-1]
     ):
         return None
-    size = float(np.exp(np.log(sizes[agreeing]).mean()))
+    size = float(np.median(sizes[agreeing]))
     return WORKING_DIAMETER if 1 / ALIKE < size / WORKING_DIAMETER < ALIKE else round(size, 1)
 
 

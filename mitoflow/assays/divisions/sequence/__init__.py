@@ -1,1 +1,1 @@
-"""The default: a network that follows each bright spot through nine frames."""
+"""The default: networks that find each rounded cell, and follow it through nine frames."""
