@@ -25,7 +25,7 @@ def _figure(stage, random, seed):
         return getattr(chromatin, stage)(random)
     own = np.random.default_rng(seed)
     if stage == "dead":
-        return chromatin.dead(own)
+        return np.max([Warp(zoom=1.1)(chromatin.dead(own)[None], 64)[0] for _ in range(3)], 0)
     if stage == "anaphase":
         return cv2.warpAffine(
             chromatin.metaphase(random), np.array([[1, 0, 0], [0, 0.7, 9.5]]), (64, 64)

@@ -78,7 +78,8 @@ def test_a_screen_states_the_ratio_of_durations_and_keeps_every_condition():
 
 def test_the_simulated_movie_gives_each_mitosis_once_and_its_lineages_as_geff():
     drawn = culture(np.random.default_rng(77))
-    tables = mitoflow.predict("mitosis", drawn.frames, "out", interval=5)
+    write_stack(Path("m.tif"), drawn.frames, len(drawn.frames), 5)
+    tables = mitoflow.predict("mitosis", "m.tif", "out")
     found, divided = tables["mitoses"], [c for c in drawn.cells if ANAPHASE in c.stages]
     assert found["fate"].tolist() == ["divided"] * len(divided)
     for cell in divided:
@@ -89,7 +90,7 @@ def test_the_simulated_movie_gives_each_mitosis_once_and_its_lineages_as_geff():
         assert row["minutes"] == 5 * (row["end"] - row["start"])
 
     checks = ValidationConfig(graph=True, tracklet=True, lineage=True)
-    graph, _ = geff.read("out/lineages/array_1.geff", data_validation=checks)
+    graph, _ = geff.read("out/lineages/m.geff", data_validation=checks)
     assert [node["x"] for node in graph.nodes.values()] == tables["stages"]["x"].tolist()
     assert sum(count == 2 for _, count in graph.out_degree) == len(divided)
     assert sum(count == 0 for _, count in graph.in_degree) == len(drawn.cells)
