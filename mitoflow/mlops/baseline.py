@@ -49,10 +49,10 @@ def baseline(workspace: Workspace, method: Method, new: Model, old: Model) -> Ba
         return None
     folder = next((folder for folder, run in runs.items() if run["control"]), next(iter(runs)))
     run, analyser = runs[folder], declared(method.assay).prediction.Predictor
-    selection, rejected = (
-        analyser.selection,
-        Review(run["review"], analyser.tabulator(run)).rejected,
-    )
+    if run["parameters"].get("masks") or not all("plane" in entry for entry in run["fields"]):
+        raise MitoflowError(f"{folder} was not analysed from image files alone")
+    selection = analyser.selection
+    rejected = Review(run["review"], analyser.tabulator(run)).rejected
     controls = control_names(run["control"])
     entries = [entry for entry in run["fields"] if entry["name"] not in rejected]
     if controls:
@@ -73,7 +73,7 @@ def _figures(model: Model, run: Run, sources: list[Source]) -> list[tuple[Measur
     assay, model = declared(run["assay"]), with_companions(model)
     run = run | {"parameters": run["parameters"] | {"measure": [], "history": None}}
     given = {name: value for name, value in run["parameters"].items() if name != "scoring"}
-    options = PredictOptions(**given | {"device": "cpu", "masks": None})
+    options = PredictOptions(**given | {"device": "cpu"})
     scoring = assay.params.criteria()(**run["parameters"]["scoring"])
     analyser = assay.prediction.Predictor(model, options, scoring, Hardware("cpu", usable_cores()))
     companions = {name: other.identity() for name, other in model.companions.items()}

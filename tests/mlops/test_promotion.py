@@ -89,7 +89,8 @@ def test_a_model_that_saw_a_test_item_is_refused_under_any_name(workspace):
 def test_a_logged_model_names_its_version_even_if_an_earlier_release_registered_it(workspace):
     registry = Registry(workspace)
     store, version = registry.store, registry.version(METHOD, ALSO_GOOD)
-    assert store.get_model_version(version.name, ALSO_GOOD).description == "1.000 drawn.nuclei.f1"
+    described = store.get_model_version(version.name, ALSO_GOOD).description
+    assert described == "1.000 drawn.nuclei.f1, 1.000 drawn.micronuclei.f1"
     store.delete_logged_model_tag(version.logged_model, "mlflow.modelVersions")
     promoted(workspace, GOOD)
     linked = store.get_logged_model(version.logged_model).tags["mlflow.modelVersions"]
