@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mitoflow.assays.contract import Method, declared
+from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model
 from mitoflow.inference.runtime import Hardware
 from mitoflow.inputs.folders import earlier_outputs
