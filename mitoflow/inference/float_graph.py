@@ -35,8 +35,8 @@ def in_floats(content: bytes) -> bytes:
             levels = constants[source].astype(np.float32) - zero.reshape(shape)
             constants[output] = levels * scale.reshape(shape)
         elif node.op_type == "QuantizeLinear":  # to levels that are counted from zero's
-            levels = add("Round", add("Div", source, f"{output}/scaled", scale), f"{output}/round")
-            add("Clip", levels, output, -zero, 255 - zero)
+            rounded = add("Round", add("Div", source, f"{output}/scaled", scale), f"{output}/round")
+            add("Clip", rounded, output, -zero, 255 - zero)
         else:
             add("Mul", source, output, scale)
 

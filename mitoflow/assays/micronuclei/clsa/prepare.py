@@ -24,7 +24,7 @@ def prepare(manifest: pd.DataFrame, settings: BoxRule, out: Path) -> None:
             for region in regionprops(truth.nuclei)
             if region.solidity < settings.least_solidity
         ]
-        known = [] if settings.at_a_glance else truth.abnormal
+        known = truth.abnormal[:0] if settings.at_a_glance else truth.abnormal
         return replace(truth, abnormal=np.union1d(known, lobed).astype(int))
 
     write_patches(
