@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import Field, field_validator, field_validator
+from pydantic import Field, field_validator
 
 from mitoflow.settings import Settings
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import pandas as pd
@@ -137,7 +136,7 @@ class Tabulator(ABC):
         return {name: ([name], self.audit_answers()) for name in self.audit_answers()}
 
     def learn(self, first: Self, fields: pd.DataFrame) -> None:
-        """With `two_passes`: before any record is added, from a tabulator that has seen them all."""
+        """With `two_passes`: before any record is added, from one that has seen them all."""
         raise NotImplementedError
 
     @classmethod

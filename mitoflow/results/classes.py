@@ -11,8 +11,8 @@ import pandas as pd
 from mitoflow.imaging import Array
 from mitoflow.reports.palette import PALETTE
 from mitoflow.results.analysis import Entry, Run, Tables, Tabulator
-from mitoflow.results.records import Record, Row, column_of
 from mitoflow.results.decisions import is_on_object
+from mitoflow.results.records import Record, Row, column_of
 from mitoflow.statistics.measures import Measure
 
 CELL_COLUMNS = ("field", "cell", "x", "y", "class", "probability")

@@ -150,10 +150,11 @@ def test_a_review_needs_no_image_and_keeps_the_original_calls(screen, tmp_path):
     first, second = before.nuclei.query("field == 'f1' and `class` == 'micronucleated'")["nucleus"][
         :2
     ]
-    (tmp_path / "review.csv").write_text(
-        decisions
-        := f"field;nucleus;replicate;well;Decision\nf1;{first};;;Normal\nf1;{second};;;reject\nf2;;;;reject\n;;2;a2;reject\n"
+    decisions = (
+        f"field;nucleus;replicate;well;Decision\nf1;{first};;;Normal\nf1;{second};;;reject\n"
+        "f2;;;;reject\n;;2;a2;reject\n"
     )
+    (tmp_path / "review.csv").write_text(decisions)
     printed = run("mitoflow", "report", "out", "--review", "review.csv")
     assert "1 nucleus from micronucleated to normal" in printed
     nuclei = pd.read_csv("out/nuclei.csv").set_index(["field", "nucleus"])

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-
 from mitoflow.assays.micronuclei.counting.field import FieldCount
 from mitoflow.imaging import Array
 from mitoflow.nuclei.measure import Columns
