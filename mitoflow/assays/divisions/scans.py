@@ -77,7 +77,7 @@ def scan(
         sizes = cells[called, 3] * extent.scale if detector.viewer.sizes else distances * np.nan
         frames, in_movie = np.full(len(places), around.number), to_movie(places, extent.diameter)
         rows = np.column_stack([frames, in_movie, scores[called], distances, sizes])
-        strips = _strips(around, places, extent.step) if keep else []
+        strips = _strips(around, places, extent.step) if keep and len(places) else []
         return around.seen, called, rows, strips, moment
 
     with TemporaryFile() as pictures:

@@ -45,7 +45,7 @@ def test_other_optics(optics):
     total = Tally()
     for seed in range(2):
         movie = simulated_movie(np.random.default_rng(seed), 16, 224, optics=optics)
-        events = mitoflow.predict("divisions", movie.frames, interval=12)["divisions"]
+        events = mitoflow.predict("divisions", movie.frames, interval=12, diameter=24)["divisions"]
         labels = movie.marks[movie.marks[:, 3] == Mark.DIVISION]
         points = events[["frame", "x", "y"]].to_numpy(float)
         total += tally(labels, points, Extent(range(16), (224, 224)))

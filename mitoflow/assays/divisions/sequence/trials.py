@@ -24,7 +24,7 @@ from mitoflow.inference.runtime import Forward, in_batches
 
 MOST_CANDIDATES = 4000  # judged at once, so that an untrained finder cannot fill the memory
 NEARLY_CALLED = 0.3
-MISSED, MARGIN, STRICTEST = 5, 1.0, 2.0  # a percentile of divisions; the others are logits
+MISSED, MARGIN, STRICTEST = 10, 0.5, 1.5  # a percentile of divisions; the others are logits
 
 
 def as_examples(footage: list[Footage], viewer: Viewer) -> Examples:
