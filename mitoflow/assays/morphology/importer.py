@@ -22,6 +22,7 @@ from mitoflow.imaging.formats import is_image
 from mitoflow.imaging.masks import MASK_SUFFIXES
 from mitoflow.inputs.folders import earlier_outputs, find_files
 from mitoflow.inputs.selection import Selection
+from mitoflow.results.analysis import MISSED
 from mitoflow.results.decided import labelling_decisions
 from mitoflow.results.decisions import is_on_object
 from mitoflow.results.folder import labels_edited, read_run
@@ -105,7 +106,8 @@ def _from_results(source: Path, folder: Path, options: ImportOptions) -> None:
                 raise MitoflowError(
                     f"{source / 'labels.csv'}, line {row.line}: cells.csv has no such cell"
                 )
-            rows.append(cell | {CLASS: row.cells[CLASS]})
+            if cell.get("original_class") != MISSED:  # a cell that was drawn has no features
+                rows.append(cell | {CLASS: row.cells[CLASS]})
     if options.beside_others and len(rows) < FEW_CELLS:
         rows = [row | {"split": "train"} for row in rows]
     if rows:

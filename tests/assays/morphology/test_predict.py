@@ -14,6 +14,7 @@ from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.estimators import ESTIMATOR, load_estimator, save_estimator
 from mitoflow.mlops.pyfunc import ImageModel
+from mitoflow.review.results import Results
 from tests.drawing import save
 from tests.revising import revise
 from tests.stages import trained, workspace_with
@@ -64,6 +65,26 @@ def test_frequencies_are_corrected_and_a_persons_call_is_not(voting, drawn):
     decisions = [f"array_1,{n},{'compact' if n <= 4 else 'spread'}" for n in range(1, 17)]
     after = revise("out", "\n".join(["field,cell,decision", *decisions])).tables["conditions"]
     assert after["fraction"].tolist() == pytest.approx([0.25, 0.75])
+
+
+def test_an_edited_mask_reaches_the_numbers(voting, drawn):
+    image = save(Path("a.tif"), drawn.image)
+    before = mitoflow.predict("morphology", image, "out", model=voting[0].folder)["cells"]
+    mask = Results("out").mask("a", "cells")
+    rows = np.indices(mask.shape)[0]
+    mask[mask == 1] = 0
+    mask[(mask == 2) & (rows < before["y"][1])] = 99  # split in two
+    mask[(mask == 3) & (rows == rows[mask == 3].min())] = 0  # trimmed
+    Results("out").save_mask("a", "cells", mask)
+    outcome = revise("out")
+    calls = pd.read_csv("out/cells.csv")["class"].tolist()
+    assert calls == ["rejected"] * 2 + before["class"][2:].tolist() + ["drawn"] * 2
+    assert outcome.tables["fields"]["cells"][0] == 14
+    assert "2 cell(s) were drawn" in Path("out/report.html").read_text()
+    outcome = revise("out", "field,cell,decision\na,17,spread\na,4,spread")
+    assert outcome.tables["fields"]["cells"][0] == 15
+    import_labels(Path("out"), Path("set"), ImportOptions())
+    assert pd.read_csv("set/cells.csv")["cell"].tolist() == [4]
 
 
 def test_only_decided_cells_become_labels(voting, drawn):

@@ -10,8 +10,9 @@ from mitoflow.assays.micronuclei.endpoints.baselines import Baseline
 from mitoflow.assays.micronuclei.endpoints.dose_curves import DoseCurve
 from mitoflow.assays.micronuclei.endpoints.series import MEASURE
 from mitoflow.assays.micronuclei.endpoints.thresholds import Batch
+from mitoflow.reports import links
 from mitoflow.reports.figures import PALETTE, figure
-from mitoflow.reports.wording import printable, wrapped
+from mitoflow.reports.wording import group_name, printable, wrapped
 from mitoflow.statistics.benchmark import RISE
 
 BLUE, ORANGE, GREEN, _, RED, _ = PALETTE
@@ -87,7 +88,8 @@ def dose_curve(curve: DoseCurve, path: Path) -> None:
             if len(rows):
                 x = rows["dose_value"]
                 axes.vlines(x, rows["fold_change_low"], rows["fold_change_high"], "#222", lw=1)
-                axes.plot(x, rows["fold_change"], "o", c="#222", mfc=face, ms=4, label=label)
+                dots = axes.scatter(x, rows["fold_change"], 16, face, ec="#222", label=label)
+                dots.set(zorder=3, urls=[links.condition(group_name(key)) for key in rows["key"]])
         axes.axhline(RISE, color=GREY, linestyle=":", linewidth=1, label="rise by half")
         if np.isfinite(curve.concentration):
             high = min(found.high, found.highest)
@@ -127,7 +129,8 @@ def control_chart(baseline: Baseline, path: Path) -> None:
         if len(baseline.current):
             values = 100 * baseline.current[f"{MEASURE}_fraction"]
             beside = now + np.linspace(-0.012, 0.012, len(values)) * now * (len(values) > 1)
-            axes.plot(beside, values, "o", c=BLUE, ms=4, label="now: cultures")
+            dots = axes.scatter(beside, values, 16, BLUE, label="now: cultures")
+            dots.set_urls([links.condition(baseline.name)] * len(values))
             mean = 100 * baseline.vehicle["fraction"]
             axes.plot(now, mean, "_", color="#222", markersize=16, mew=1.5, label="now: mean")
         named = places[:: -(-len(earlier) // MOST_NAMED)]
