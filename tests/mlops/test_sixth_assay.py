@@ -45,7 +45,7 @@ def lab(tmp_path_factory):
 def test_a_folder_and_a_section_make_an_assay(lab):
     assert json.loads(lab.artifact("line/metrics.json").read_text())["simulated"]["accuracy"] == 1
     assert "<h1>Spots</h1>" in lab.artifact("line/results/report.html").read_text()
-    assert re.search(r"spots +1 +candidate .* simulated.accuracy 1.000", lab.run("mitoflow models"))
+    assert re.search(r"spots +1 +candidate .* 1.000 simulated.accuracy", lab.run("mitoflow models"))
     assert "micronuclei" not in (lab.folder / "params.yaml").read_text()
 
 

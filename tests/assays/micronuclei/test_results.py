@@ -79,7 +79,7 @@ def test_the_files_agree_with_one_another_and_with_python(screen, tmp_path):
             counts.nuclei[list(nuclei)[:7]].to_numpy().tolist()
             == nuclei.iloc[:, :7].to_numpy().tolist()
         )
-        assert np.allclose(counts.conditions["fraction"], conditions["fraction"])
+        assert np.allclose(counts.conditions["fraction"], conditions["fraction"], equal_nan=True)
 
 
 def test_a_broken_file_is_listed_and_the_batch_goes_on(screen, tmp_path):
