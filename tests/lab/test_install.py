@@ -69,7 +69,7 @@ def test_the_readme_as_written(tmp_path):
     assert sum(path.stat().st_blocks * 512 for path in files) < 1200e6
     for assay in ("micronuclei", "divisions", "mitosis", "cell_cycle", "morphology"):
         user.types(f"import mitoflow.assays.{assay}.predict", "python")
-    user.types("import geff, skimage, skops.io, statsmodels.api", "python")  # imported on use
+    user.types("import flask, geff, highspy, skimage, skops.io, waitress, xlsxwriter", "python")
     assert 'pip install ".[train]"' in user.types("mitoflow init lab", status=2)
     assert re.search(r"\[train\] +not installed", user.types("mitoflow doctor"))
 
