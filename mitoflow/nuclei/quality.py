@@ -14,6 +14,8 @@ MOST_EDGES = 64  # nuclei whose edges are read
 FINE, COARSE = 0.8, 2.2  # px of smoothing at the working scale
 GRADIENT_VARIANCE = 0.37  # the smoothing that taking a gradient adds, in px²
 PLAINLY_DNA, OTHER_STAIN_LIMIT = 0.1, 0.5  # the mean probability that an object is no nucleus
+LEAST_EDGE = 0.05  # the drop across an outline, in the brightness of its nucleus
+DARK_OBJECTS = "it has dark objects on a bright ground, as in transmitted light"
 MOST_PIXELS = 20_000_000  # of a scan, that are read for its ground
 DARKEST_GROUND = 0.45  # below its surroundings, in the brightness of a nucleus
 
@@ -62,6 +64,9 @@ def why_not_dna(image: Array, nuclei: Columns, distances: Array, imaged: Array) 
     """
     found = len(nuclei["area"]) >= 3
     other_stain = np.average(nuclei["other_stain"], weights=nuclei["area"]) if found else np.nan
+    # The gaps between dark objects can pass for nuclei, but their outlines follow no edge.
+    if found and np.median(nuclei["sharpness"]) < LEAST_EDGE and _is_mostly_bright(image):
+        return DARK_OBJECTS
     if other_stain < PLAINLY_DNA:
         return ""
     if other_stain > OTHER_STAIN_LIMIT:
@@ -80,4 +85,9 @@ def why_not_dna(image: Array, nuclei: Columns, distances: Array, imaged: Array) 
     else:  # the noise and shading of an empty well reach neither depth
         noise = max(pixel_noise(image[:2048, :2048].astype(np.float32)), image.dtype.kind != "f")
         dark = depth > 3 * noise and depth > min(0.15 * np.median(coarse), 15 * noise)
-    return "it has dark objects on a bright ground, as in transmitted light" if dark else ""
+    return DARK_OBJECTS if dark else ""
+
+
+def _is_mostly_bright(image: Array) -> bool:
+    sample = image[::4, ::4]
+    return bool(np.median(sample) > sample.mean())

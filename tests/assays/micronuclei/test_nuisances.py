@@ -122,6 +122,16 @@ def test_an_image_without_fluorescent_nuclei_is_refused_by_name(tmp_path, optics
         mitoflow.count(path)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_gaps_between_dark_objects_are_no_nuclei(seed):
+    dark = np.zeros((276, 276), np.float32)
+    for centre in np.mgrid[48:276:60, 48:276:60].reshape(2, -1).T.tolist():
+        cv2.ellipse(dark, (centre, (32, 27), 0), 1, cv2.FILLED)
+    image = np.random.default_rng(seed).normal(2900 - 2000 * cv2.GaussianBlur(dark, (0, 0), 1), 10)
+    with pytest.raises(MitoflowError, match="dark objects on a bright ground"):
+        mitoflow.count(image.astype(np.uint16))
+
+
 @pytest.mark.parametrize(
     "pattern",
     [
