@@ -57,7 +57,9 @@ class Observer:
         factor = wide_crops.DIAMETER / self.diameter
         if factor > 0.9 or not self.framing.wide:
             return locate(image, self.diameter, self.segmenter), 1.0
-        image = image if image.dtype in (np.uint8, np.uint16) else image.astype(np.float32)
+        if image.dtype not in (np.uint8, np.uint16):  # the same values must round the same way
+            whole = image.clip(0, 65535).astype(np.uint16)
+            image = whole if np.array_equal(whole, image) else image.astype(np.float32)
         small = resize(image, scaled_shape(image.shape, factor))
         return locate(small, wide_crops.DIAMETER, self.segmenter), factor
 
