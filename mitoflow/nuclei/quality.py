@@ -65,7 +65,8 @@ def why_not_dna(image: Array, nuclei: Columns, distances: Array, imaged: Array) 
     found = len(nuclei["area"]) >= 3
     other_stain = np.average(nuclei["other_stain"], weights=nuclei["area"]) if found else np.nan
     # The gaps between dark objects can pass for nuclei, but their outlines follow no edge.
-    if found and np.median(nuclei["sharpness"]) < LEAST_EDGE and _is_mostly_bright(image):
+    edgeless = found and "sharpness" in nuclei and np.median(nuclei["sharpness"]) < LEAST_EDGE
+    if edgeless and _is_mostly_bright(image):
         return DARK_OBJECTS
     if other_stain < PLAINLY_DNA:
         return ""
