@@ -21,6 +21,7 @@ PARTS = (
     "commands",
     "planning",
     "report",
+    "review",
     "screen",
     *assay_names(),
     "search",
