@@ -11,7 +11,9 @@ Width = Annotated[int, Field(ge=4, le=1024)]
 
 
 class NetworkSize(Settings):
-    widths: tuple[Width, Width, Width, Width] = (16, 32, 48, 64)
+    widths: tuple[Width, ...] = Field(
+        (16, 32, 48, 64), min_length=3, max_length=4, description="three run twice as fast as four"
+    )
     depth: int = Field(1, ge=1, le=8, description="residual layers at each coarse level")
 
 

@@ -35,23 +35,28 @@ def _repeat_rows_and_columns(graph: "_Graph", resize: Any) -> None:
 
 def _unfold_bytes(graph: "_Graph", unfold: Any) -> None:
     """Fill the head out to whole lanes, and shuffle its bytes before they become floats."""
-    to_float = graph.makers[unfold.input[0]]
+    to_float, block = graph.makers[unfold.input[0]], helper.get_node_attr_value(unfold, "blocksize")
     head = graph.makers[graph.makers[to_float.input[0]].input[0]]
     for name in (name for source in head.input[1:] for name in graph.makers[source].input):
         values = numpy_helper.to_array(graph.constants[name])
-        maps, more = len(values) // 4, [(0, -len(values) % LANES)] + [(0, 0)] * (values.ndim - 1)
+        maps = len(values) // block**2
+        more = [(0, -len(values) % LANES)] + [(0, 0)] * (values.ndim - 1)
         graph.constants[name].CopyFrom(numpy_helper.from_array(np.pad(values, more, "edge"), name))
 
     step, folded = graph.chain(unfold), to_float.input[0]
-    used = step("Slice", folded, np.array([0]), np.array([4 * maps]), np.array([1]))
+    used = step("Slice", folded, np.array([0]), np.array([block**2 * maps]), np.array([1]))
     rows_and_columns = step("Shape", folded, start=2)
     # From (N, map and dy, dx, Y X) to (N, map, dy, Y, X dx), and then to (N, map, Y, dy, X dx).
     pairs = step(
-        "Transpose", step("Reshape", used, np.array([0, 2 * maps, 2, -1])), perm=[0, 1, 3, 2]
+        "Transpose",
+        step("Reshape", used, np.array([0, block * maps, block, -1])),
+        perm=[0, 1, 3, 2],
     )
-    wide = step("Mul", rows_and_columns, np.array([1, 2]))
-    rows = step("Reshape", pairs, step("Concat", np.array([0, maps, 2]), wide, axis=0))
-    whole = step("Concat", np.array([0, maps]), step("Mul", rows_and_columns, np.array(2)), axis=0)
+    wide = step("Mul", rows_and_columns, np.array([1, block]))
+    rows = step("Reshape", pairs, step("Concat", np.array([0, maps, block]), wide, axis=0))
+    whole = step(
+        "Concat", np.array([0, maps]), step("Mul", rows_and_columns, np.array(block)), axis=0
+    )
     unfolded = step("Reshape", step("Transpose", rows, perm=[0, 1, 3, 2, 4]), whole)
     step("DequantizeLinear", unfolded, *to_float.input[1:], output=unfold.output[0])
     graph.remove(unfold, to_float)

@@ -37,7 +37,7 @@ micronuclei:
       steps: 32000
       batch: 16
       reports: 8
-      network: {widths: [16, 32, 64, 96], depth: 1}
+      network: {widths: [32, 64, 96], depth: 1}
       second_look: {widths: [32, 48, 64, 96], depth: 2}
 
   clsa:

@@ -8,7 +8,7 @@ from mitoflow.nuclei.network import NucleusNet
 from mitoflow.training import export
 
 
-@pytest.mark.parametrize("widths", [[16, 32, 48], [5, 7]])
+@pytest.mark.parametrize("widths", [[16, 32, 48], [5, 7, 7, 9]])
 def test_the_rewritten_graph_gives_the_very_same_answers(tmp_path, monkeypatch, widths):
     torch.manual_seed(0)
     network, random = NucleusNet(widths, 1), np.random.default_rng(0)
