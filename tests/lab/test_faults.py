@@ -4,15 +4,14 @@ import json
 import os
 import signal
 import socket
-import time
 from collections import Counter
 
 import mlflow
 import psutil
 import pytest
 
-from tests.running import finish, start
-from tests.sixth.lab import Lab, steps_in, wait_for
+from tests.running import finish
+from tests.sixth.lab import Lab, serving, steps_in, wait_for
 
 IN_THE_LAST_TRIAL, IN_TRAINING = "4 steps at 0.3", "20 steps at 0.3"
 
@@ -49,10 +48,8 @@ def stop(dvc, how):
 
 def test_a_pipeline_that_is_stopped_in_every_stage_still_ends_whole(lab, tmp_path):
     lab.set("train", log=str(log := tmp_path / "steps"))
-    dvc = lab.start("dvc repro")
-    wait_for((lab.folder / ".mitoflow/database.lock").exists, dvc)  # `resolve` is building it
-    time.sleep(2)
-    stop(dvc, "everything")
+    stop(lab.paused_in("database"), "everything")
+    assert not (lab.folder / "mlflow.db").exists()
     for place, how, output in [
         ("simulate", "Ctrl-C", "simulation"),
         ("validate", "dvc alone", "manifest"),
@@ -85,23 +82,14 @@ def test_a_pipeline_that_is_stopped_in_every_stage_still_ends_whole(lab, tmp_pat
 def test_training_outlives_its_worker_and_its_store(lab, tmp_path):
     lab.set("tune", search="none")
     lab.set("train", log=str(log := tmp_path / "steps"), learning_rate=0.3)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        uri = f"http://127.0.0.1:{free.getsockname()[1]}"
-    options = f"--backend-store-uri sqlite:///{tmp_path}/served.db --workers 1 --port {uri[17:]}"
+    options = f"--backend-store-uri sqlite:///{tmp_path}/served.db --workers 1".split()
     variables = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    server = start("mlflow", "server", *options.split(), cwd=tmp_path, **variables)
-    try:
-        wait_for(lambda: not socket.socket().connect_ex(("127.0.0.1", int(uri[17:]))), server)
+    with serving(tmp_path, "mlflow", "server", *options, **variables) as uri:
         dvc = lab.paused_in(IN_TRAINING, MLFLOW_TRACKING_URI=uri)
-    finally:
-        os.killpg(server.pid, signal.SIGKILL)
-    os.kill(int(steps_in(log)[0][0]), signal.SIGKILL)
-    lab.signal.unlink()
-    wait_for(lab.signal.exists, dvc)  # a new worker has passed a report
-    lab.signal.unlink()
-    while dvc.poll() is None:
-        lab.signal.unlink(missing_ok=True)
-        time.sleep(0.02)
+    worker = psutil.Process(int(steps_in(log)[0][0]))
+    worker.kill()
+    wait_for(lambda: not alive(worker))
+    lab.resume()
     printed = finish(dvc, 255)
     assert f"error: MLflow at {uri} does not answer" in printed and "Training goes on" in printed
     assert sorted(Counter(process for process, *_ in steps_in(log)).values()) == [5, 15]

@@ -1,7 +1,13 @@
 """A copy of mitoflow that has a sixth assay, and workspaces that run it."""
 
+import os
 import shutil
+import signal
+import socket
+import threading
 import time
+import urllib.request
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,8 +47,12 @@ class Lab:
 
     @property
     def signal(self):
-        """The paused code goes on when this file is deleted."""
+        """This file appears when the code has paused."""
         return self.folder.parent / "paused"
+
+    def resume(self):
+        """Nothing pauses from now on."""
+        self.signal.with_name("resumed").touch()
 
     def set(self, part, **values):
         edit_params(self.folder, lambda params: params["spots"]["line"][part].update(values))
@@ -57,6 +67,34 @@ def wait_for(condition, process=None, seconds=180):
         assert not process or process.poll() is None, process.communicate()[0]
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def print_all(server):
+    """Once its pipe is full, a server that logs each request would stop answering."""
+    for line in server.stdout:
+        print(line, end="")
+
+
+@contextmanager
+def serving(folder, *command, **variables):
+    """The address of an MLflow server, once it answers. Afterwards it is killed."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    server = start(*command, "--port", port, cwd=folder, **variables)
+    threading.Thread(target=print_all, args=[server], daemon=True).start()
+
+    def answers():
+        try:
+            return urllib.request.urlopen(f"http://127.0.0.1:{port}/health").status == 200
+        except OSError:
+            return False
+
+    try:
+        wait_for(answers, server)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        os.killpg(server.pid, signal.SIGKILL)
+        server.wait()
 
 
 def steps_in(log):

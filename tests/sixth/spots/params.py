@@ -5,7 +5,7 @@ from mitoflow.training.settings import LoopSettings
 
 class LineSettings(LoopSettings):
     log: str | None = None  # a file that gets a line for each step
-    seconds: float = 0  # that each step lasts
+    hang_after: int | None = None  # steps in the log; the process then waits to be killed
 
 
 class Params(AssayParams):

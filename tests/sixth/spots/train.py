@@ -1,5 +1,5 @@
 import os
-import time
+import threading
 from pathlib import Path
 
 import torch
@@ -26,12 +26,14 @@ class Task:
         return self.train["images"][chosen], self.train["labels"][chosen]
 
     def loss(self, network, images, labels):
-        time.sleep(self.settings.seconds)
         if self.reports:
             pause(f"{self.settings.steps} steps at {self.settings.learning_rate}")
         if self.settings.log:
             with Path(self.settings.log).open("a") as log:
                 print(os.getpid(), self.settings.steps, self.settings.learning_rate, file=log)
+            steps = Path(self.settings.log).read_text().count(f" {self.settings.steps} ")
+            if steps == self.settings.hang_after < self.settings.steps:  # not in a short trial
+                threading.Event().wait()
         return nn.functional.cross_entropy(network(images).float(), labels)
 
     def validate(self, network):
