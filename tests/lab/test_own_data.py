@@ -1,12 +1,7 @@
 """Each assay from a folder of new files to a promoted, served model; and the MLflow UI on it."""
 
 import json
-import os
-import signal
-import socket
-import threading
 import urllib.request
-from contextlib import contextmanager
 
 import mlflow
 import numpy as np
@@ -25,7 +20,7 @@ from mitoflow.imaging.resample import squares
 from mitoflow.imaging.stacks import write_stack
 from tests.drawing import draw_field, save
 from tests.running import edit_params, run, start
-from tests.sixth.lab import wait_for
+from tests.sixth.lab import serving
 from tests.workspaces import same_results, stages_run
 
 SPLITS = "train", "train", "train", "validation", "test", "test"
@@ -126,35 +121,6 @@ def trained_lab(parent, assay):
     return lab, array
 
 
-def print_all(server):
-    """Once its pipe is full, a server that logs each request would stop answering."""
-    for line in server.stdout:
-        print(line, end="")
-
-
-@contextmanager
-def serving(lab, *command):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    variables = (
-        {"MLFLOW_TRACKING_URI": f"sqlite:///{lab / 'mlflow.db'}"} if "serve" in command else {}
-    )
-    server = start(*command, "--port", port, cwd=lab, **variables)
-    threading.Thread(target=print_all, args=[server], daemon=True).start()
-
-    def answers():
-        try:
-            return urllib.request.urlopen(f"http://127.0.0.1:{port}/health").status == 200
-        except OSError:
-            return False
-
-    try:
-        wait_for(answers, server)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        os.killpg(server.pid, signal.SIGKILL)
-
-
 @pytest.mark.parametrize("assay", ASSAYS)
 def test_from_new_files_to_a_promoted_and_served_model(labs, assay, tmp_path):
     lab, array = labs(assay)
@@ -174,9 +140,8 @@ def test_from_new_files_to_a_promoted_and_served_model(labs, assay, tmp_path):
     same_results(tmp_path / "here", tmp_path / "on Ray")
 
     model = f"models:/{assay}@production"
-    with serving(
-        lab, "mlflow", "models", "serve", "-m", model, "--env-manager", "local"
-    ) as address:
+    serve = "mlflow", "models", "serve", "-m", model, "--env-manager", "local"
+    with serving(lab, *serve, MLFLOW_TRACKING_URI=f"sqlite:///{lab / 'mlflow.db'}") as address:
         body = json.dumps({"inputs": array.tolist()}).encode()
         request = urllib.request.Request(
             f"{address}/invocations", body, {"Content-Type": "application/json"}

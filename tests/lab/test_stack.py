@@ -6,6 +6,7 @@ import tempfile
 import urllib.error
 import urllib.request
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import boto3
@@ -118,16 +119,17 @@ def test_training_resumes_on_another_node(tmp_path, log):
     """Last, since it leaves the cluster one node short."""
     lab = Lab.made_in(tmp_path)
     lab.set("tune", workers=2, space={"learning_rate": [0.1, 0.3]})
-    lab.set("train", log=str(log), seconds=0.4)
+    lab.set("train", log=str(log), hang_after=7)
     dvc = lab.start("dvc repro")
-    wait_for(lambda: sum(length == "20" for _, length, _ in steps_in(log)) > 6, dvc, 400)
+    wait_for(lambda: sum(length == "20" for _, length, _ in steps_in(log)) == 7, dvc, 400)
     worker = psutil.Process(int(steps_in(log)[-1][0]))
     assert worker.parent().name() == "raylet" and worker in servers_of_the_stack()
-    for process in (worker.parent(), worker):
-        process.kill()
+    worker.parent().kill()
+    with suppress(psutil.NoSuchProcess):  # it may have ended with its node
+        worker.kill()
     finish(dvc)
     steps = steps_in(log)
     assert len({process for process, *one in steps if one == ["4", "0.1"]}) == 2
     before, after = Counter(process for process, length, _ in steps if length == "20").values()
-    assert before > 5 and after == 20 - before // 5 * 5
+    assert (before, after) == (7, 15)  # from the checkpoint of step 5
     assert json.loads(lab.artifact("line/metrics.json").read_text())["simulated"]["accuracy"] == 1

@@ -2,8 +2,7 @@
 
 import json
 import shutil
-import subprocess
-import time
+import signal
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from mitoflow.results.folder import locked
 from mitoflow.storage import file_hash
 from tests.drawing import draw_field, save
 from tests.revising import revise
-from tests.running import SCRIPTS, run
+from tests.running import run
 
 TABLES = ("nuclei.csv", "micronuclei.csv", "fields.csv", "wells.csv", "conditions.csv")
 
@@ -91,15 +90,24 @@ def test_a_broken_file_is_listed_and_the_batch_goes_on(screen, tmp_path):
     assert "notes.png" in run("mitoflow", "count", "images/notes.png", "--out", "none", status=2)
 
 
+KILLED_AT_A_RECORD = """
+import os, signal, sys
+from mitoflow.cli.app import main
+
+def kill(event, arguments):
+    if event == "os.rename" and str(arguments[1]).endswith("records/5.json"):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+sys.addaudithook(kill)
+main()
+"""
+
+
 def test_a_killed_run_resumes_and_ends_with_the_same_tables(tmp_path):
-    for seed in range(30):
+    for seed in range(8):
         save(tmp_path / f"images/{seed}.tif", draw_field(seed, (400, 400)).image)
-    with subprocess.Popen(
-        [SCRIPTS / "mitoflow", "count", "images", "--out", "out", "--workers", "1"]
-    ) as process:
-        while process.poll() is None and not (tmp_path / "out/records/2.json").exists():
-            time.sleep(0.005)
-        process.kill()
+    command = "count", "images", "--out", "out", "--workers", "1"
+    run("python", "-c", KILLED_AT_A_RECORD, *command, status=-signal.SIGKILL)
     assert not (tmp_path / "out/nuclei.csv").exists()
     kept = (tmp_path / "out/records/1.json").stat().st_mtime_ns
     mitoflow.count("images", "out")
