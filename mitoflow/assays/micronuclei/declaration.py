@@ -52,7 +52,8 @@ ASSAY = Assay[Params, FieldChecks, None](
     params=Params,
     methods={"segment": SEGMENT, "clsa": CLSA, "phenotype": PHENOTYPE},
     companions=["phenotype"],
-    shipped_models=["micronuclei/phenotype"],  # detectors are evaluated beside it
+    # Detectors are evaluated beside the first; the second finds nuclei that have no masks.
+    shipped_models=["micronuclei/phenotype", "micronuclei/segment"],
     dataset=micronuclei.dataset,
     prediction=micronuclei.predict,
     importer=micronuclei.importer,

@@ -18,6 +18,7 @@ CROP_LABELS: dict[str, tuple[str, ...]] = {name: (name,) for name in PHENOTYPES}
     "uncondensed": ("interphase", "polylobed"),
 }
 UNREVIEWED = "unreviewed"  # crops of a reviewed field that nobody judged; they are no labels
+DYED = "dyed"  # a field without labels, whose dye is brighter wherever chromatin is condensed
 MITOCHECK = {
     **dict.fromkeys(["Interphase", "Elongated", "Large"], "interphase"),
     **dict.fromkeys(["Prometaphase", "Metaphase", "MetaphaseAlignment"], "mitotic"),
@@ -25,6 +26,7 @@ MITOCHECK = {
     "Apoptosis": "apoptotic",
     **dict.fromkeys(["Polylobed", "Grape"], "polylobed"),
 }
+LINCS_VEHICLE = ("r01c01", "r10c18")
 BOYD = {
     **dict.fromkeys("12", "interphase"),
     **dict.fromkeys("3467", "mitotic"),
@@ -113,6 +115,16 @@ def _other_stain(pattern: str, *splits: str) -> Callable[[Path], Iterator[Item]]
     return layout
 
 
+def _lincs(folder: Path) -> Iterator[Item]:
+    """Its cytoplasm, and the DNA of the treated wells. The vehicle's is kept for the study."""
+    for item in _other_stain("*-ch4*.png", "train", "train", "validation")(folder):
+        yield item
+        image = item["image"]
+        if not image.name.startswith(LINCS_VEHICLE):
+            dna = image.with_name(image.name.replace("-ch4", "-ch1"))
+            yield item | {"image": dna, "phenotype": DYED}
+
+
 def _lab(folder: Path) -> Iterator[Item]:
     """`images/X.tif` with `masks/X_nuclei.tif` or `boxes/X.csv`; or a crop, `PHENOTYPE/X.tif`.
 
@@ -149,7 +161,7 @@ LAYOUTS: dict[str, Callable[[Path], Iterator[Item]]] = {
     "fast-mn": _fast_mn,
     "mitocheck": _mitocheck,
     "boyd": _boyd,
-    "lincs": _other_stain("*-ch4*.png", "train", "train", "validation"),
+    "lincs": _lincs,
     "ht29": _other_stain("*d2.tif", "train"),
     "jump": _other_stain("*-ch3*.tiff", "test", "test"),
     "lab": _lab,

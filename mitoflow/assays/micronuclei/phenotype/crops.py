@@ -10,18 +10,22 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from mitoflow.assays.micronuclei.labels.layouts import CROP_LABELS, UNREVIEWED
+from mitoflow.assays.micronuclei.labels.layouts import CROP_LABELS, DYED, UNREVIEWED
 from mitoflow.assays.micronuclei.labels.patch_files import CUTOUT_SIDE
 from mitoflow.assays.micronuclei.labels.truth import Truth, read_truth
+from mitoflow.assays.nucleus_model import nucleus_segmenter
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import disc_diameter
 from mitoflow.imaging.levels import level
 from mitoflow.imaging.resample import resize, squares
 from mitoflow.imaging.warps import Warp
+from mitoflow.inference.runtime import Hardware
 from mitoflow.nuclei.cutouts import CROP_DIAMETERS, above_background
 from mitoflow.nuclei.detection import Detection
+from mitoflow.nuclei.diameter import find_diameter
 from mitoflow.nuclei.measure import measure
 from mitoflow.nuclei.phenotypes import (
+    CONDENSED,
     CROP_DIAMETER,
     LABELS,
     NEIGHBOURS,
@@ -40,6 +44,8 @@ ZOOM = CROP_DIAMETER * CROP_DIAMETERS / CUTOUT_SIDE  # from a stored crop to the
 KINDS: dict[str, tuple[str, ...]] = {label: (label,) for label in LABELS} | {
     "plain": ("interphase",),
     "dim": ("interphase", "polylobed"),
+    "lobed": ("interphase", "polylobed", NEIGHBOURS),
+    "bright": CONDENSED,
     "nucleus": PHENOTYPES,
     UNREVIEWED: PHENOTYPES,
     **CROP_LABELS,
@@ -63,6 +69,8 @@ class Crops:
         for row in manifest.to_dict("records"):
             if row["phenotype"] == OTHER_STAIN:
                 crops += ((blob, OTHER_STAIN) for blob in _blobs(read_truth(row).image))
+            elif row["phenotype"] == DYED:
+                crops += _dyed_nuclei(read_truth(row).image)
             elif row["phenotype"]:
                 crops.append((above_background(read_truth(row).image), row["phenotype"]))
             elif row["nuclei_file"] and row["group"] not in reviewed and not row.get("known_file"):
@@ -125,6 +133,22 @@ def _masked_nuclei(truth: Truth) -> Iterator[tuple[Array, str]]:
     side = round(CROP_DIAMETERS * diameter)
     for centre, kind in samples:
         yield above_background(squares(levelled.pixels, centre[None], side)[0]), kind
+
+
+def _dyed_nuclei(image: Array) -> Iterator[tuple[Array, str]]:
+    """In a soft image a small, lobed nucleus has the shape of a mitosis, but not its brightness."""
+    segmenter = nucleus_segmenter(Hardware())
+    if not (diameter := find_diameter([image], segmenter)):
+        return
+    levelled = level(image, diameter)
+    nuclei = measure(segmenter.detect(levelled, diameter), levelled, diameter, {}).nuclei
+    size, brightness = (nuclei[name] / np.median(nuclei[name]) for name in ("area", "intensity"))
+    lobed = (brightness < 1.2) & (nuclei["notch"] > 0.06)
+    kinds = np.select([lobed, (brightness > 2.15) & (size < 1.1)], ["lobed", "bright"], "")
+    kept = ~nuclei["border"] & (size > 0.25) & (kinds != "")
+    centres = np.column_stack([nuclei["x"], nuclei["y"]])[kept]
+    crops = squares(levelled.pixels, centres, round(CROP_DIAMETERS * diameter))
+    yield from zip(map(above_background, crops), kinds[kept].tolist(), strict=True)
 
 
 def _blobs(image: Array) -> Iterator[Array]:
