@@ -15,7 +15,7 @@ FINE, COARSE = 0.8, 2.2  # px of smoothing at the working scale
 GRADIENT_VARIANCE = 0.37  # the smoothing that taking a gradient adds, in px²
 PLAINLY_DNA, OTHER_STAIN_LIMIT = 0.1, 0.5  # the mean probability that an object is no nucleus
 LEAST_EDGE = 0.05  # the drop across an outline, in the brightness of its nucleus
-DARK_OBJECTS = "it has dark objects on a bright ground, as in transmitted light"
+DARK_OBJECTS = "it has dark objects on a bright background, as in transmitted light"
 MOST_PIXELS = 20_000_000  # of a scan, that are read for its ground
 DARKEST_GROUND = 0.45  # below its surroundings, in the brightness of a nucleus
 
@@ -71,7 +71,7 @@ def why_not_dna(image: Array, nuclei: Columns, distances: Array, imaged: Array) 
     if other_stain < PLAINLY_DNA:
         return ""
     if other_stain > OTHER_STAIN_LIMIT:
-        return "what is bright in it looks like cytoplasm, or the halos of transmitted light"
+        return "its bright regions look like cytoplasm, or the halos of transmitted light"
     ground = (distances > 0.2) & imaged
     if ground.sum() < COARSE_DIAMETER**2:
         return ""

@@ -113,7 +113,7 @@ def _as_the_design_spells(name: str, designs: Sequence[Design]) -> str:
     if not found:
         conditions = natsorted({design["condition"] for design in designs})
         raise MitoflowError(
-            f"the control {name!r} is none of the conditions: {', '.join(conditions)}"
+            f"the control {name!r} is not one of the conditions: {', '.join(conditions)}"
         )
     condition = found[0]["condition"]
     whole = len(found) == sum(design["condition"] == condition for design in designs)

@@ -94,7 +94,7 @@ class Experiment:
                     value = self._designs[name].get(column, "")
                     row["replicate"] = spellings.setdefault(label_key(value), value)
                 self._others.remove(column)
-                return self._note(f"The column “{column}” was taken for the replicates.")
+                return self._note(f"The column “{column}” was used as the replicate.")
 
     def _divide_into_arms(self) -> None:
         second = [column for column in self._others if meaning(column) in ("condition", "time")]
@@ -156,7 +156,7 @@ class Experiment:
                 row["dose"] = "0"
         for condition, found in doses.items():
             if len(given := natsorted(found - {""})) > 1:
-                self._note(f"The control {condition} is one group, of {listed(given)} together.")
+                self._note(f"The control {condition} pools {listed(given)} into one group.")
 
     def _assign_controls(self) -> None:
         groups = defaultdict(list)
@@ -181,8 +181,9 @@ class Experiment:
                 self.rows[name]["is_control"] = key in own_controls
         for control, conditions in by_default.items():
             self._note(
-                f"Several controls could serve for {listed(dict.fromkeys(conditions))}; the first, "
-                f"{control}, was taken. A column `control` in the sheet can name each row's own."
+                f"Several controls fit {listed(dict.fromkeys(conditions))}. The first, {control}, "
+                "was used. To choose each row's control, add a `control` column to the sample "
+                "sheet."
             )
         if elsewhere:
             self._note(
@@ -259,16 +260,18 @@ class Experiment:
             if mixed and not (len(values) == len(self._treated) and _are_labels(values)):
                 shown = listed(natsorted(value or "empty" for value in values))
                 self._note(
-                    f"The column “{column}” ({shown}) cuts across the conditions, and its values "
-                    "were pooled. Call it `arm` to compare within each, or `replicate` if they "
-                    "are biological repeats."
+                    f"The column “{column}” ({shown}) varies within conditions, and its values "
+                    "were pooled. Rename it `arm` to compare within each value, or `replicate` "
+                    "if its values are biological replicates."
                 )
             elif (
                 arm_columns([column])
                 and len(values - conditions) > 1
                 and self._varies(column, ["arm"])
             ):
-                self._note(f"Conditions differ in “{column}” too, which may cause a difference.")
+                self._note(
+                    f"Conditions differ in “{column}” too, which may confound the comparison."
+                )
 
     def _note(self, note: str) -> None:
         if note not in self.notes:

@@ -38,7 +38,7 @@ class PlateMap:
         if not found:
             plate = f" of plate {design['plate']}" if "plate" in design else ""
             raise MitoflowError(
-                f"{self.path} says nothing of well {well}{plate}, which {field} is in"
+                f"{self.path} has no entry for well {well}{plate}, which {field} is in"
             )
         return found
 

@@ -38,10 +38,10 @@ __all__ = [
 TREND_COLUMNS = [*GROUP[:3], "measure", "doses", "fold_change_per_step", "p_value", "p_unadjusted"]
 COMPARED = ["ci_low", "ci_high", "fold_change", "fold_change_low", "fold_change_high", "p_value"]
 FURTHER = ["observed", "control_level", "p_unadjusted", "comparison"]
-NO_SCALE = "no loss of nuclei is given: scale differs, and no pixel size is known"
+NO_SCALE = "loss of nuclei is not reported: the scale differs, and the pixel size is unknown"
 UNEVEN_PLATES = (
-    "The control differs between plates ({}), so conditions are compared with the control on "
-    "their own plates, and adjusted to all of them."
+    "The control differs between plates ({}), so each condition is compared with the control on "
+    "its own plates. Its result is then adjusted to all plates."
 )
 # For a group and a measure, why it cannot be compared with its control.
 Withheld = Mapping[Key, Mapping[str, Sequence[str]]]
@@ -167,9 +167,9 @@ def _nothing_to_compare(
     causes = {}
     for key, group in fields[~usable.groupby(by_group).transform("any")].groupby(GROUP):
         if (group["left_out"] != "").all():
-            causes[key] = f"every field is left out ({', '.join(group['left_out'].unique())})"
+            causes[key] = f"every field is excluded ({', '.join(group['left_out'].unique())})"
         elif group[measure.events].isna().any():
-            causes[key] = "the scale is too small to score this"
+            causes[key] = "the scale is too small (too few pixels per nucleus) to score this"
         else:
             causes[key] = "nothing could be scored"
     arms = {control[0] for control in controls.values()}
@@ -210,7 +210,7 @@ def _conditions(
         "few nuclei": table["total"] < (limits.fewest_nuclei if limits and of_nuclei else 0),
         "no test: one culture": untested & (table["replicates"] == 1),
         "no test: the control has one culture": untested & (table["replicates"] > 1),
-        "adjusted to the control's cultures": (level - observed).abs() > 0.005 * level + 1e-12,
+        "adjusted to the control's replicates": (level - observed).abs() > 0.005 * level + 1e-12,
     }
     raised = pd.DataFrame(flags).to_numpy(bool)
     texts = np.array(list(flags))

@@ -29,7 +29,7 @@ def test_counting_imports_neither_torch_nor_the_platform(tmp_path, method):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("count a.tif --out o --control DMSO", "'DMSO' is none of the conditions: all"),
+        ("count a.tif --out o --control DMSO", "'DMSO' is not one of the conditions: all"),
         ("count a.tif --out o --method yolo", "it has segment, clsa"),
         ("count a.tif --out o --model production", "this is not a workspace"),
         ("count a.tif --out o --set largest=1", "largest is not a known parameter"),

@@ -27,7 +27,7 @@ def test_objects_are_found_at_any_scale(diameter):
 def test_nuclei_too_small_for_micronuclei_are_counted_and_the_share_left_empty():
     counts = mitoflow.count(draw_field(1, (170, 170), 10, micronucleated=0).image)
     field = counts.fields.iloc[0]
-    assert field["nuclei"] == 64 and "do not show" in field["note"]
+    assert field["nuclei"] == 64 and "cannot be detected" in field["note"]
     assert (
         np.isnan(field["micronucleated_fraction"])
         and counts.conditions["fraction"][:2].isna().all()

@@ -78,7 +78,7 @@ def test_spellings_are_joined_and_the_control_is_found():
 @pytest.mark.parametrize(
     ("designs", "cause"),
     [
-        ([{"condition": "a"}, {"condition": "b"}], "'DMSO' is none of the conditions: a, b"),
+        ([{"condition": "a"}, {"condition": "b"}], "'DMSO' is not one of the conditions: a, b"),
         (
             [{"condition": "DMSO", "replicate": "1"}, {"condition": "b"}],
             "some fields have a replicate",
@@ -115,7 +115,7 @@ def test_plate_maps_as_people_type_them(tmp_path, text):
         >= {"condition": "drug", "dose": "10 µM"}.items()
     )
     assert wells.design_of("f", {"well": "B02"})["condition"] == "other"
-    with pytest.raises(MitoflowError, match="nothing of well B01"):
+    with pytest.raises(MitoflowError, match="no entry for well B01"):
         wells.design_of("f", {"well": "B01"})
 
 

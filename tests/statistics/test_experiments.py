@@ -138,11 +138,11 @@ def test_doses_are_numbers_in_one_unit(analyse):
     [
         ("drug;rep;Serum", "DMSO;@;low|a;@;low|DMSO;@;high|a;@;high", "DMSO", "“Serum” (high and"),
         ("drug;amount", "DMSO;0|a;1|a;10", "DMSO", "“amount” (0, 1 and 10)"),
-        ("drug;rep", "DMSO;@|PBS;@|a;@", ["PBS", "DMSO"], "for a; the first, PBS"),
+        ("drug;rep", "DMSO;@|PBS;@|a;@", ["PBS", "DMSO"], "fit a. The first, PBS"),
         ("drug;time;rep", "none;0;@|a;6 h;@", "none", "compared with none (time 0)"),
         ("drug;Cell line;rep", "DMSO;HeLa;@|a;RPE1;@", "DMSO", "differ in “Cell line”"),
         ("gene;siRNA;rep", "none;c;@|Mad2;a;@|Mad2;b;@", "none", "“siRNA” (a, b and c)"),
-        ("drug;Donor", "DMSO;@|a;@", "DMSO", "“Donor” was taken for the replicates"),
+        ("drug;Donor", "DMSO;@|a;@", "DMSO", "“Donor” was used as the replicate"),
     ],
 )
 def test_what_was_pooled_or_assumed_is_said(analyse, header, rows, control, note):

@@ -53,7 +53,7 @@ class PhaseTabulator(CorrectingTabulator):
                 if not 1 / LARGEST_GAIN <= gain <= LARGEST_GAIN:
                     cause = (
                         f"the DNA stain is {gain:.2g} times as bright as in the control, which "
-                        "cannot be told from a change in DNA content"
+                        "cannot be distinguished from a change in DNA content"
                     )
                     withheld[group] = {name: [cause] for name in self.classes}
         return withheld

@@ -52,7 +52,7 @@ def ruler(frame: Array) -> bytes:
         label = centre[0] - 6 * len(str(size)), len(picture) - 34
         cv2.putText(picture, str(size), label, font, 0.6, yellow, 1, cv2.LINE_AA)
         left += room
-    advice = "--diameter is the number of the ring that fits a rounded cell with its halo"
+    advice = "For --diameter, use the number on the circle that fits a rounded cell with its halo"
     cv2.putText(picture, advice, (10, len(picture) - 10), font, 0.6, yellow, 1, cv2.LINE_AA)
     return jpeg(picture)
 
@@ -64,7 +64,7 @@ def over_time(path: Path, frames: pd.DataFrame, groups: Mapping[str, str], wound
         total=frames.groupby("field")["divisions"].cumsum(),
         closed=100 * frames["closure"],
     )
-    panels = {"total": "Divisions so far"} | ({"closed": "Wound closure (%)"} if wound else {})
+    panels = {"total": "Cumulative divisions"} | ({"closed": "Wound closure (%)"} if wound else {})
     with figure(path, 1.4 + 3.6 * len(panels), 2.9) as drawn:
         row = drawn.subplots(1, len(panels), squeeze=False)[0]
         for axes, (column, title) in zip(row, panels.items(), strict=True):

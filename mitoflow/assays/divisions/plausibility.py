@@ -38,8 +38,8 @@ def contradiction(divisions: int, cover: Array, diameter: float, hours: float) -
         return ""
     if divisions > MOST_CROWDING * room.max():
         return (
-            "there are more divisions than the cells' growth leaves room for; "
-            "look at the film strips, and check --diameter"
+            "there are more divisions than the growth in cell area can explain; look at the film "
+            "strips, and check --diameter"
         )
     if divisions - 2 * divisions**0.5 > room.sum() * hours / FASTEST_CYCLE:
         return (

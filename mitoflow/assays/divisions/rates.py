@@ -82,7 +82,7 @@ class Rates:
     def _why_no_rate(self) -> str:
         interval, longest = self.record["interval"], self.longest
         if plausibility.unrelated(self.by_frame.get("match", np.zeros(0))):
-            return "its frames do not follow from one another; are they one field, in order?"
+            return "consecutive frames do not match; are they of one field, and in order?"
         if interval and interval > longest:
             return (
                 f"frames {interval:.3g} minutes apart miss most mitoses (the limit is {longest:g})"
@@ -94,7 +94,7 @@ class Rates:
         if np.isnan(self.pixel):
             return "its pixel size is unknown, unlike the others'; give --pixel-size"
         if not self.extent.judged_frames:
-            return "the movie is too short to judge a division in"
+            return "the movie is too short to detect a division"
         if self.judged.sum() < len(self.extent.judged_frames) / 2:
             return "too many of its frames are dark or out of focus"
         cover, diameter = self._judged("judged_cover"), self.extent.diameter

@@ -17,7 +17,7 @@ from mitoflow.results.acquisitions import acquisitions
 from mitoflow.results.analysis import Plan
 
 TOO_DIFFERENT = 1.6  # a given diameter this far from the cells' finds few of their divisions
-UNKNOWN_SIZE = "too few cells were seen to divide to tell their size; give --diameter"
+UNKNOWN_SIZE = "too few dividing cells were found to estimate their size; give --diameter"
 FLUORESCENT = (
     "it looks like fluorescence, not transmitted light; choose another --channel, "
     "or use `predict mitosis` for labelled nuclei"

@@ -73,7 +73,7 @@ class DivisionTabulator(Tabulator):
         rates = self._rates(record, objects)
         counted = ["yes" if rates.event_row(row)["counted"] else "no" for row in objects]
         strips = [_strip(row, rates.extent, "view" in record) for row in objects]
-        return Evidence(details={"Counts in the rate": counted}, strips=strips)
+        return Evidence(details={"Included in the rate": counted}, strips=strips)
 
     def summarise(self, fields: pd.DataFrame) -> Summary:
         """A condition without a rate still has its count."""
@@ -100,7 +100,7 @@ class DivisionTabulator(Tabulator):
         if self.wound and (missing := fields["closure"].isna().sum()):
             remarks.append(f"{missing} movie(s) show no wound in their first frame.")
         if poor := fields["poor_frames"].sum():
-            remarks.append(f"{poor:,} frame(s) are dark or out of focus, and were left out.")
+            remarks.append(f"{poor:,} frame(s) are dark or out of focus, and were excluded.")
         reasons = fields["left_out"][fields["left_out"] != ""].value_counts()
         return remarks + [
             f"{count} movie(s) have no rate: {why}." for why, count in reasons.items()

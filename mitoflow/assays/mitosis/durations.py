@@ -87,13 +87,13 @@ def duration_table(mitoses: pd.DataFrame, fields: pd.DataFrame, unit: str) -> pd
 
 def _why_withheld(movies: pd.DataFrame, found: pd.DataFrame, timed: pd.DataFrame) -> list[str]:
     if (movies["left_out"] != "").all():
-        return ["withheld: all of its movies were left out"]
+        return ["withheld: all of its movies were excluded"]
     if found.empty:
         return ["no mitosis was seen"]
     if timed.empty:
-        return ["withheld: every mitosis was under way when its cell was first seen"]
+        return ["withheld: every mitosis had already begun when its cell was first seen"]
     if (lost := (timed["fate"] == "lost").mean()) > MOST_LOST:
-        return [f"withheld: {lost:.0%} of the cells were lost from view during their mitosis"]
+        return [f"withheld: {lost:.0%} of the cells were lost by the tracker during their mitosis"]
     return []
 
 
@@ -107,9 +107,9 @@ def _cautions(timing: Durations, median: Estimate, unit: str) -> list[str]:
     elif not median.value:
         flags.append("withheld: most mitoses fell between two frames")
     elif median.value < FEWEST_FRAMES * timing.resolution:
-        flags.append(f"coarse: the median is under {FEWEST_FRAMES} frames")
+        flags.append(f"coarse: the median is shorter than {FEWEST_FRAMES} frames")
     if len(timing.times) < FEW:
-        flags.append(f"only {len(timing.times)} seen to start")
+        flags.append(f"only {len(timing.times)} with an observed onset")
     return flags
 
 

@@ -118,7 +118,7 @@ class Predictor(Analyser[TrackSettings]):
         if diameter < SMALLEST_NUCLEUS:
             raise MitoflowError(
                 f"{source.label}: its nuclei are {diameter:.0f} px across, and stages cannot be "
-                f"told under {SMALLEST_NUCLEUS} px. If they are larger, give --diameter"
+                f"classified below {SMALLEST_NUCLEUS} px. If they are larger, give --diameter"
             )
 
 

@@ -84,7 +84,7 @@ class MitosisTabulator(Tabulator):
                 f"{self.unit.capitalize()} in mitosis": [
                     _lasted(row, self.unit) for row in objects
                 ],
-                "Daughters followed": [row["daughters"] for row in objects],
+                "Daughters tracked": [row["daughters"] for row in objects],
             },
             strips=[
                 Strip(str(row["mitosis"]), frames, sorted({row["start"], row["end"]}), stages)
@@ -106,7 +106,7 @@ class MitosisTabulator(Tabulator):
             left_out = "no nucleus was found in it"
         elif (broken := _broken_links(record)) > MOST_BROKEN:
             left_out = (
-                f"its nuclei could not be followed: {broken:.0%} of them are new in each frame. "
+                f"its nuclei could not be tracked: {broken:.0%} of them are new in each frame. "
                 "The frames may be too far apart, or --diameter wrong"
             )
         elif timed and not record["interval"]:
@@ -153,11 +153,11 @@ class MitosisTabulator(Tabulator):
     def _notices(self, fields: pd.DataFrame) -> list[str]:
         remarks = []
         if dark := fields["dark_frames"].sum():
-            remarks.append(f"{dark:,} dark frame(s) were passed over; `fields.csv` counts them.")
+            remarks.append(f"{dark:,} dark frame(s) were skipped; `fields.csv` counts them.")
         if self.unit == "frames":
             remarks.append(
-                f"The interval is unknown, so times are in frames, and stages were decoded as if "
-                f"these were {USUAL_INTERVAL:g} minutes apart. Give --interval."
+                "The interval is unknown, so times are in frames. Stages were decoded as if "
+                f"frames were {USUAL_INTERVAL:g} minutes apart. Give --interval."
             )
         return remarks
 

@@ -187,7 +187,7 @@ class Tracker:
 def stack_frames(movie: Movie) -> Array:
     if max(movie.first.shape) > LARGEST_CROP:
         raise MitoflowError(
-            f"{movie.label}: over {LARGEST_CROP} px is no single cell; drop --crops"
+            f"{movie.label}: over {LARGEST_CROP} px is too large for a single cell; drop --crops"
         )
     return np.stack([crops.one_stain(frame, movie.label) for frame in movie.frames()])
 

@@ -115,7 +115,7 @@ def test_more_divisions_than_there_is_room_for():
 
 def test_fields_in_place_of_frames_give_no_rate():
     fields = [simulated_movie(np.random.default_rng(n), 1, 256).frames[0] for n in range(9)]
-    assert "do not follow" in movie_row(np.stack(fields), diameter=24)["left_out"]
+    assert "frames do not match" in movie_row(np.stack(fields), diameter=24)["left_out"]
 
 
 def test_fluorescence_is_named():

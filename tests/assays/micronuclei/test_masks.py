@@ -37,7 +37,7 @@ def test_nuclei_joined_in_a_binary_mask_are_split_and_reported(tmp_path):
     drawn = draw_field(micronucleated=0)
     mask = cv2.line((drawn.nuclei > 0).astype(np.uint8) * 255, (31, 31), (94, 31), 255, 9)
     field = count_with(tmp_path, drawn.image, mask).fields.iloc[0]
-    assert field["nuclei"] == 16 and "15 blobs hold 16 nuclei" in field["note"]
+    assert field["nuclei"] == 16 and "15 regions contain 16 nuclei" in field["note"]
 
 
 def test_an_image_without_its_mask_is_an_error(tmp_path):

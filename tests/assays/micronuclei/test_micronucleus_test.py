@@ -74,7 +74,7 @@ UNCLEAR = {
     "a withheld positive control": ({"withheld": ["MMC 1 µM"]}, "withheld (focus is worse)"),
     "too few cells": ({"cells": 600}, "1,800 in the control"),
     "two usable concentrations": ({"ricc": (0.9, 0.5, 0.3, 0.1)}, "4 µM, 8 µM (cytotoxic)"),
-    "one culture": ({"days": 1}, "for want of replicates"),
+    "one culture": ({"days": 1}, "replicates or a control are missing"),
     "too little growth": ({"fewest_doublings": 2}, "1.58 population doublings"),
 }
 
@@ -156,7 +156,7 @@ TABLES = {
 REFUSED = {
     "micronucleated\n20": "could be a count",
     "frequency\n0.8": "could be a count",
-    "micronucleated,scored\n1.2,2000": "is no count",
+    "micronucleated,scored\n1.2,2000": "is not a count",
     "micronucleated,scored\n30,20": "line 2: 30 of 20",
     "micronucleated,scored,model\n20,2000,999999": "another model",
     "condition,percent\nA,1\nB,5": "several conditions",
@@ -214,7 +214,9 @@ def test_a_two_arm_dose_series_goes_from_images_to_its_verdicts(tmp_path):
     assert "CP (with S9): clearly positive" in printed
     assert "CP (without S9): clearly negative, up to 9 µM" in printed
     page = (out / "report.html").read_text("utf-8")
-    assert "clearly negative, up to 9 µM" in page and "Control chart: 10 earlier cultures" in page
+    assert (
+        "clearly negative, up to 9 µM" in page and "Control chart: 10 historical cultures" in page
+    )
 
     top = read_frame(out / "conditions.csv").query(
         "dose == '27 µM' and measure == 'micronucleated'"

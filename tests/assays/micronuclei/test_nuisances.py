@@ -128,7 +128,7 @@ def test_the_gaps_between_dark_objects_are_no_nuclei(seed):
     for centre in np.mgrid[48:276:60, 48:276:60].reshape(2, -1).T.tolist():
         cv2.ellipse(dark, (centre, (32, 27), 0), 1, cv2.FILLED)
     image = np.random.default_rng(seed).normal(2900 - 2000 * cv2.GaussianBlur(dark, (0, 0), 1), 10)
-    with pytest.raises(MitoflowError, match="dark objects on a bright ground"):
+    with pytest.raises(MitoflowError, match="dark objects on a bright background"):
         mitoflow.count(image.astype(np.uint16))
 
 

@@ -127,7 +127,7 @@ def test_the_few_nuclei_left_in_a_full_arrest_are_not_compared():
         for day in range(2)
     ]
     row = measure_rows(count_screen(fields, "DMSO"), "abnormal").loc["noc"]
-    assert np.isnan(row["p_value"]) and "nearly all cells are mitotic or dying" in row["flags"]
+    assert np.isnan(row["p_value"]) and "nearly all cells are mitotic or apoptotic" in row["flags"]
 
 
 def test_a_sliver_at_the_edge_takes_no_micronucleus_from_its_neighbour():

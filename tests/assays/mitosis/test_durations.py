@@ -94,9 +94,9 @@ def test_the_ratio_is_of_durations_and_a_death_ends_one():
     ("mitoses", "cause"),
     [
         ([], "no mitosis was seen"),
-        ([(200, "unfinished", False)] * 9, "under way"),
+        ([(200, "unfinished", False)] * 9, "already begun"),
         ([(200, "unfinished", True)] * 9, "not reached"),
-        ([(20, "lost", True)] * 9 + USUAL, "lost from view"),
+        ([(20, "lost", True)] * 9 + USUAL, "lost by the tracker"),
         (divided(0, 0, 0, 0, 5), "between two frames"),
     ],
 )

@@ -86,7 +86,7 @@ def withheld(fields: pd.DataFrame, settings: CountSettings) -> Withheld:
             for side in SIDES
         ):
             causes[key] = {
-                name: ["nearly all cells are mitotic or dying"] for name in OF_MICRONUCLEI
+                name: ["nearly all cells are mitotic or apoptotic"] for name in OF_MICRONUCLEI
             }
         if min(row["scored"], row["scored_control"]) < FEWEST_NUCLEI or not row["weight"]:
             continue
@@ -126,15 +126,15 @@ def _differences(
 
     sizes = sorted([treated["diameter"], control["diameter"]])
     if sizes[1] > SAME_SCALE * sizes[0]:
-        size = f"nuclei of {treated['diameter']:.0f} px, and of {control['diameter']:.0f} px"
+        size = f"nuclei of {treated['diameter']:.0f} px, compared with {control['diameter']:.0f} px"
         if sizes[0] < FINE_ENOUGH:
             yield f"scale differs ({size} in the control)", OF_MICRONUCLEI
 
     noise = (treated["noise"] ** 2 - control["noise"] ** 2) / settings.noise_difference**2
-    yield f"noise is {'higher' if noise > 0 else 'lower'} than the control's", spoilt(noise)
+    yield f"noise is {'higher' if noise > 0 else 'lower'} than in the control", spoilt(noise)
     blur = (treated["blur"] - control["blur"]) / settings.blur_difference
     if abs(noise) <= PHENOTYPE_TOLERANCE or blur * noise > 0:  # much noise passes for sharpness
-        yield f"focus is {'worse' if blur > 0 else 'better'} than the control's", spoilt(blur)
+        yield f"focus is {'worse' if blur > 0 else 'better'} than in the control", spoilt(blur)
 
     # Specks lie anywhere, so those on open ground tell how many were taken for micronuclei.
     strays, ground = (treated[name] + control[name] for name in ("stray_specks", "open"))
@@ -147,7 +147,7 @@ def _differences(
         )
         false = density * denser["near"] / denser["scored"]
         moved = tuple(name for name in OF_MICRONUCLEI if abs(surprise) > 2 and moves(name, false))
-        yield f"{'more' if surprise > 0 else 'fewer'} specks of debris than the control", moved
+        yield f"{'more' if surprise > 0 else 'fewer'} debris particles than in the control", moved
 
     # A drug that makes lobes raises contact too, but does not pack more nuclei into a field.
     contact = treated["contact"] - control["contact"]

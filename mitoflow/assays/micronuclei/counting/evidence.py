@@ -79,7 +79,7 @@ def _mark(speck: Row, nuclei: list[Row]) -> Mark:
     scored = bool(speck["scored"] and owner) and nuclei[owner - 1]["class"] == "micronucleated"
     measures = []
     if size := speck.get("relative_diameter"):
-        measures.append(f"{size:.2f} of its diameter")
+        measures.append(f"{size:.2f} × the nuclear diameter")
     if speck.get("confidence") is not None:
         measures.append(f"confidence {speck['confidence']:.3f}")
     verdict = "a micronucleus" if scored else f"not scored: {speck['not_scored'] or 'review'}"

@@ -115,7 +115,7 @@ def count_field(
             rescaled = find(own)
             if rescaled.interphase >= max(MOSTLY_INTERPHASE, found.interphase - 0.1):
                 found = rescaled
-                notes.append("counted at its own scale, as if the magnification differed")
+                notes.append("analysed at its own scale, because the magnification seems to differ")
     except (cv2.error, MemoryError) as error:
         raise MitoflowError(f"{field.label}: cannot be analysed ({error})") from None
 
@@ -129,10 +129,10 @@ def count_field(
     nuclei, micronuclei = classify(objects.nuclei, objects.micronuclei, diameter, settings)
 
     if binary and outlined is not None and (count := len(nuclei["area"])) > 1:
-        notes.append(f"the mask is binary: its {outlined.max()} blobs hold {count} nuclei")
+        notes.append(f"the mask is binary: its {outlined.max()} regions contain {count} nuclei")
     if diameter < settings.least_diameter:
         notes.append(
-            f"nuclei are {diameter:.0f} px across, and micronuclei do not show under "
+            f"nuclei are {diameter:.0f} px across, and micronuclei cannot be detected below "
             f"{settings.least_diameter:g} px"
         )
     metadata = {

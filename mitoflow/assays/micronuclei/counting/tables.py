@@ -221,5 +221,5 @@ def _withheld_in_words(summary: Summary, most: int = 8) -> list[str]:
         f"{group_name(key)}: no comparison of {', '.join(rows['measure'])}. Cause: {cause}."
         for (*key, cause), rows in table.groupby([*GROUP, "cause"], sort=False)
     ]
-    more = [f"{len(lines) - most} more are withheld; the tables say why."] if lines[most:] else []
+    more = [f"{len(lines) - most} more are withheld; see the tables."] if lines[most:] else []
     return lines[:most] + more

@@ -66,7 +66,7 @@ def acceptability(
         count = baseline.limits.cultures
         enough = count >= FEWEST_EARLIER_CULTURES
         # Few cultures give wide limits, which a rise must pass all the same.
-        name = f"At least {FEWEST_EARLIER_CULTURES} earlier controls"
+        name = f"At least {FEWEST_EARLIER_CULTURES} historical control cultures"
         yield Check(name, enough, f"{count} cultures", "negative")
     yield _positive_control(positives)
     yield _growth(series, settings)
@@ -110,7 +110,9 @@ def _growth(series: Series, settings: CountSettings) -> Check:
     doublings = np.nan if series.vehicle is None else series.vehicle.get("doublings", np.nan)
     if np.isnan(doublings):
         # Micronuclei are themselves the evidence of division; their absence is not.
-        return Check(name, None, "no count at the start (the role `start`) serves it", "negative")
+        return Check(
+            name, None, "it has no count at the start of treatment (the role `start`)", "negative"
+        )
     detail = f"{doublings:.2f} population doublings; {settings.fewest_doublings:g} needed"
     return Check(name, bool(round(doublings, 2) >= settings.fewest_doublings), detail)
 
@@ -133,7 +135,7 @@ def _cells(series: Series, doses: pd.DataFrame, settings: CountSettings) -> Chec
 def _concentrations(doses: pd.DataFrame) -> Iterator[Check]:
     def listed(rows: pd.DataFrame) -> str:
         causes = rows["unusable"].mask(rows["withheld"] != "", "withheld: " + rows["withheld"])
-        causes = causes.replace("no test", "no test, for want of replicates or a control")
+        causes = causes.replace("no test", "no test: replicates or a control are missing")
         return "; ".join(
             f"{', '.join(names)} ({why})" for why, names in rows["dose"].groupby(causes)
         )

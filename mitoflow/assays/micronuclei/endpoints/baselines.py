@@ -81,9 +81,12 @@ def _nearest(wanted: Setting, known: set[Setting]) -> set[Setting]:
 
 def _lacking(history: pd.DataFrame, matching: int) -> str:
     if history.empty:
-        return "there are no earlier controls (give --history)"
+        return "there are no historical controls (give --history)"
     if matching:
-        return f"the history has {matching} such culture(s), and limits need {FEWEST_CULTURES}"
+        return (
+            f"the history has {matching} matching culture(s), and control limits need "
+            f"{FEWEST_CULTURES}"
+        )
     kinds = history[["arm", "time"]].drop_duplicates().itertuples(False, None)
     listed = ", ".join(" ".join(filter(None, kind)) for kind in kinds)
     return f"the history has no culture of this arm and time, only of: {listed}"

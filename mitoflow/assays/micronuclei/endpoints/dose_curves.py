@@ -15,7 +15,7 @@ COLUMNS = (*SERIES, "doses", "highest_dose", "bmc", "bmc_low", "bmc_high", "dose
 
 @dataclass(frozen=True)
 class DoseCurve:
-    NO_RISE = "no rise by half is established up to the highest dose"
+    NO_RISE = "no 50% increase is established up to the highest dose"
 
     series: Series
     fitted: Array  # for each of its doses, whether the curve was fitted to it
@@ -38,7 +38,7 @@ class DoseCurve:
         )
         unit = f" {self.series.unit}".rstrip()
         if np.isinf(found.low):
-            return f"no rise by half up to {high}{unit}"
+            return f"no 50% increase up to {high}{unit}"
         if np.isnan(self.concentration):
             return f"not established (lower 95% limit {low}{unit})"
         return f"{value}{unit} (95% CI {low} to {'over ' if np.isinf(found.high) else ''}{high})"
@@ -50,7 +50,7 @@ def dose_curve(series: Series, cultures: Cultures) -> DoseCurve:
     out = {"withheld": doses["withheld"].to_numpy(bool), "cytotoxic": doses["cytotoxic"].to_numpy()}
     usable = ~out["withheld"] & ~out["cytotoxic"]
     flags = [
-        f"left out as {why}: {', '.join(names[rows])}" for why, rows in out.items() if rows.any()
+        f"excluded as {why}: {', '.join(names[rows])}" for why, rows in out.items() if rows.any()
     ]
 
     def withheld(cause: str) -> DoseCurve:
@@ -59,24 +59,24 @@ def dose_curve(series: Series, cultures: Cultures) -> DoseCurve:
     if vehicle is None:
         return withheld("there is no control")
     if usable.sum() < FEWEST_DOSES:
-        return withheld(f"under {FEWEST_DOSES} concentrations can be used")
+        return withheld(f"fewer than {FEWEST_DOSES} concentrations can be used")
     if not vehicle["fraction"]:
-        return withheld("the control has no micronucleus, so a rise by half has no meaning")
+        return withheld("the control has no micronucleus, so a 50% increase is undefined")
     paired = "unpaired" not in doses["comparison"].to_numpy()[usable]
     table = cultures.in_blocks(vehicle["key"], list(keys[usable]), paired)
     levels, events, totals = (table[c].to_numpy(float) for c in ("dose_value", MEASURE, "judged"))
     found = benchmark(levels, events, totals, table["block"].to_numpy(str))
     if not found:
-        return withheld("no rising curve fits")
+        return withheld("no increasing curve fits")
     dropped = usable & (values > found.highest)
     curve = DoseCurve(series, usable & ~dropped, found, flags)
     known = np.isfinite(curve.concentration)
     remarks = {
-        f"left out as no rising curve fits: {', '.join(names[dropped])}": dropped.any(),
+        f"excluded because no increasing curve fits: {', '.join(names[dropped])}": dropped.any(),
         DoseCurve.NO_RISE: not known,
         "the upper limit is above the highest dose": known and np.isinf(found.high),
         "extrapolated below the lowest dose": curve.concentration < values[usable].min(),
-        "no replicates: the interval shows counting error alone": not found.replicated,
+        "no replicates: the confidence interval reflects counting error only": not found.replicated,
     }
     return replace(curve, flags=[*filter(remarks.get, remarks), *flags])
 

@@ -50,7 +50,7 @@ def thresholds(marker: str, kind: str, batches: Sequence[Batch], path: Path) -> 
                 said = f"threshold {batch.gate.threshold:g}"
             axes.set_title("\n".join(filter(None, [wrapped(batch.name, 36), said])), fontsize=8.5)
             _intensity_axis(axes, noise, edges)
-        less = " and spill" if kind == "micronuclei" else ""
+        less = " and spill-over" if kind == "micronuclei" else ""
         drawn.supxlabel(f"{printable(marker)}, mean above background{less}", fontsize=9)
         drawn.supylabel(f"{kind.capitalize()} (%)", fontsize=9)
         drawn.legend(handles.values(), handles, loc="outside upper right", ncols=3)
@@ -83,14 +83,14 @@ def dose_curve(curve: DoseCurve, path: Path) -> None:
         axes.plot(0, 1, "o", color="#222", markersize=4, clip_on=False)
         for rows, face, label in (
             (doses[fitted], "#222", "measured"),
-            (doses[~fitted], "w", "left out"),
+            (doses[~fitted], "w", "excluded"),
         ):
             if len(rows):
                 x = rows["dose_value"]
                 axes.vlines(x, rows["fold_change_low"], rows["fold_change_high"], "#222", lw=1)
                 dots = axes.scatter(x, rows["fold_change"], 16, face, ec="#222", label=label)
                 dots.set(zorder=3, urls=[links.condition(group_name(key)) for key in rows["key"]])
-        axes.axhline(RISE, color=GREY, linestyle=":", linewidth=1, label="rise by half")
+        axes.axhline(RISE, color=GREY, linestyle=":", linewidth=1, label="50% increase")
         if np.isfinite(curve.concentration):
             high = min(found.high, found.highest)
             axes.axvspan(found.low, high, color=ORANGE, alpha=0.2, lw=0, label="95% interval")
@@ -129,10 +129,12 @@ def control_chart(baseline: Baseline, path: Path) -> None:
         if len(baseline.current):
             values = 100 * baseline.current[f"{MEASURE}_fraction"]
             beside = now + np.linspace(-0.012, 0.012, len(values)) * now * (len(values) > 1)
-            dots = axes.scatter(beside, values, 16, BLUE, label="now: cultures")
+            dots = axes.scatter(beside, values, 16, BLUE, label="this experiment: cultures")
             dots.set_urls([links.condition(baseline.name)] * len(values))
             mean = 100 * baseline.vehicle["fraction"]
-            axes.plot(now, mean, "_", color="#222", markersize=16, mew=1.5, label="now: mean")
+            axes.plot(
+                now, mean, "_", color="#222", markersize=16, mew=1.5, label="this experiment: mean"
+            )
         named = places[:: -(-len(earlier) // MOST_NAMED)]
         names = [printable(name)[-22:] for name in earlier["culture"].iloc[named]]
         axes.set_xticks([*named, now], [*names, "now"], rotation=45, ha="right", fontsize=7.5)

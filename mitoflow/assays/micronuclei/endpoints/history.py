@@ -83,7 +83,7 @@ def _cultures(folder: Path, run: Run) -> Iterator[Culture]:
     if difference := _difference(earlier, run):
         raise MitoflowError(
             f"--history {folder}: it was counted with {difference}, so its baseline differs. "
-            "Count those images again as these are counted, or leave it out"
+            "Recount those images with the present model and settings, or leave it out"
         )
     fields = read_frame(folder / "fields.csv")
     keys = ["arm", "time", "condition", "replicate"]

@@ -42,7 +42,7 @@ LARGEST_FRACTION = 0.1  # a larger `frequency` is a percentage, or per thousand:
 def cultures_in_table(path: Path, run: Run) -> list[Culture]:
     rows = _vehicle_rows(_rows(path), path, run)
     if not rows:
-        raise MitoflowError(f"--history {path}: it has no row of a vehicle control")
+        raise MitoflowError(f"--history {path}: it has no row for a vehicle control")
     cultures = []
     for row in rows:
         model, cells = row.cells.get("model", ""), row.cells
@@ -54,7 +54,7 @@ def cultures_in_table(path: Path, run: Run) -> list[Culture]:
         events, scored = _counts(row, path)
         if not 0 <= events <= scored or not scored:
             raise MitoflowError(
-                f"{path}, line {row.line}: {events:g} of {scored:g} is no frequency"
+                f"{path}, line {row.line}: {events:g} of {scored:g} is not a valid frequency"
             )
         cultures.append(
             Culture(
@@ -139,7 +139,7 @@ def _whole(row: Row, column: str, path: Path) -> float:
     number = Row(row.line, {column: text}).number(column, path)
     if not number.is_integer():
         raise MitoflowError(
-            f"{path}, line {row.line}: {row.cells[column]} is no count; if it is a frequency, call "
-            "its column `percent` or `fraction`"
+            f"{path}, line {row.line}: {row.cells[column]} is not a count; if it is a frequency, "
+            "call its column `percent` or `fraction`"
         )
     return number

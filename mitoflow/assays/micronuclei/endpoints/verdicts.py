@@ -22,8 +22,8 @@ from mitoflow.statistics.inference import Estimate
 
 POSITIVE, NEGATIVE, NEITHER = "clearly positive", "clearly negative", "neither"
 CRITERIA = {
-    "significant_rise": "A significant rise at some concentration",
-    "trend": "A rise with concentration",
+    "significant_rise": "A significant increase at one or more concentrations",
+    "trend": "A concentration-related increase",
     "above_history": "A concentration above the historical limits",
 }
 VERDICT_COLUMNS = (*SERIES, "verdict", "acceptable", *CRITERIA, "missing")
@@ -110,7 +110,7 @@ def _unbounded_toxicity(raised: pd.DataFrame, settings: CountSettings) -> Check:
     loss = percent(raised["toxicity"].min(), 0)
     cause = f"a loss of {loss} of the nuclei" if loss else "an unknown loss of nuclei"
     detail = f"without a count at the start, {cause} may be over {settings.most_loss:.0%} by RICC"
-    return Check("A rise without excessive cytotoxicity", None, detail, "positive")
+    return Check("An increase without excessive cytotoxicity", None, detail, "positive")
 
 
 def _rise(usable: pd.DataFrame) -> Check:
@@ -127,7 +127,7 @@ def _trend(slope: Estimate, usable: pd.DataFrame) -> Check:
         return Check(name, False, "no concentration has a micronucleus")
     if np.isnan(slope.p_value):
         return Check(name, None, "too few concentrations could be compared for a trend")
-    detail = f"{slope.value:.2f}-fold for each step, {p_text(slope.p_value, 'p ')}"
+    detail = f"{slope.value:.2f}-fold per step, {p_text(slope.p_value, 'p ')}"
     return Check(name, bool(slope.p_value < SIGNIFICANT and slope.value > 1), detail)
 
 

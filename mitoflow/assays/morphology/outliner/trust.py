@@ -46,12 +46,12 @@ class Trust:
     def fault(self) -> str:
         """Why the outlines cannot be used, or the empty text."""
         if self.detail > BUSY and self.missed > MOST_MISSED:
-            return f"{self.missed:.0%} of what it shows was not outlined"
+            return f"{self.missed:.0%} of its foreground was not segmented"
         if self.agreement * self.explained >= LEAST_RELIABILITY:
             return ""
         if self.agreement < self.explained:
-            return f"only {self.agreement:.0%} of its cells are outlined alike in two views"
-        return f"only {self.explained:.0%} of what may be cells could be outlined"
+            return f"only {self.agreement:.0%} of its cells are segmented consistently in two views"
+        return f"only {self.explained:.0%} of its possible cell area could be segmented"
 
 
 def judged(outliner: Outliner, image: Array, zoom: float) -> tuple[Outlines, Trust]:
