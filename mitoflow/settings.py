@@ -25,7 +25,9 @@ class Settings(BaseModel):
         revised = self.parse(self.model_dump() | changes, "scoring.")
         for name, value in revised.of_records().items():
             if value != getattr(self, name):
-                raise MitoflowError(f"{name} acts on the images; to change it, analyse them again")
+                raise MitoflowError(
+                    f"{name} affects the image analysis; to change it, analyse the images again"
+                )
         return revised
 
     @model_validator(mode="before")

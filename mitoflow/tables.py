@@ -60,7 +60,7 @@ def parse_number(text: str, decimal_comma: bool = False) -> float:
         return float(text)
     plain = unicodedata.normalize("NFKC", text).replace("−", "-")
     if re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}[{'.' if decimal_comma else ','}]\d{{3}}", plain):
-        raise ValueError(f"the mark in {text!r} could mark decimals or thousands")
+        raise ValueError(f"the separator in {text!r} could mark decimals or thousands")
     # Thousands marks beyond doubt: spaces, or any before a decimal mark of another kind.
     if match := re.fullmatch(r"[+-]?\d{1,3}(?:( )\d{3})+([.,]\d*)?", plain) or re.fullmatch(
         r"[+-]?\d{1,3}([.,])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+", plain

@@ -145,7 +145,9 @@ def assay_names() -> list[str]:
 
 def declared(assay: str) -> Assay[Any, Any, Any]:
     if assay not in assay_names():
-        raise MitoflowError(f"no assay is called {assay!r}; there is {', '.join(assay_names())}")
+        raise MitoflowError(
+            f"no assay is called {assay!r}; the assays are {', '.join(assay_names())}"
+        )
     with importing():
         return import_module(f"{__package__}.{assay}.declaration").ASSAY
 

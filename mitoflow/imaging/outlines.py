@@ -66,15 +66,17 @@ def _kind(feature: dict[str, Any]) -> str:
 def _drawn(geometry: dict[str, Any], shape: tuple[int, ...]) -> tuple[Window, Array]:
     kind = geometry.get("type")
     if kind not in ("Polygon", "MultiPolygon"):
-        raise MitoflowError(f"holds a {kind or 'part'}, which is no outline and encloses nothing")
+        raise MitoflowError(
+            f"holds a {kind or 'part'}, which is not an outline and encloses nothing"
+        )
     polygons = [geometry["coordinates"]] if kind == "Polygon" else geometry["coordinates"]
     rings = [np.array(ring, float)[:, :2] for polygon in polygons for ring in polygon]
     corners = np.concatenate(rings)
     (left, top), (right, bottom) = corners.min(0), corners.max(0)
     if top > shape[0] or left > shape[1]:
         raise MitoflowError(
-            f"has an outline at x = {left:.0f}, y = {top:.0f}, outside the image of "
-            f"{shape[1]} x {shape[0]} px; was it made from another?"
+            f"has an outline at x = {left:.0f}, y = {top:.0f}, outside the image of {shape[1]} x "
+            f"{shape[0]} px; was it drawn on another image?"
         )
     window, y, x = _centres(shape, int(top), int(left), int(bottom), int(right))
     return window, np.logical_xor.reduce([_inside(ring, y, x) for ring in rings])  # with holes

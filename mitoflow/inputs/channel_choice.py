@@ -61,13 +61,13 @@ class Chooser:
                 if partner and partner is not stack:
                     found.stacks, found.tokens = [stack, partner], [Token(first), Token(second)]
                 else:
-                    found.fault = f"no file beside it fits {second}"
+                    found.fault = f"no file of the same field matches {second}"
             for name, wanted in self.selection.markers.items():
                 apart = marker_files.get(wanted, {}).get(stack[0].path)
                 if marker := self.marker_among(files, wanted) or apart:
                     found.markers[name] = marker
                 else:
-                    found.fault = f"no file beside it fits --measure {wanted}"
+                    found.fault = f"no file of the same field matches --measure {wanted}"
             chosen.append(found)
         return chosen
 
@@ -100,7 +100,7 @@ class Chooser:
             if len(places := [place for place in keep if place is not None]) < len(keep):
                 missing = role if first is None else "cytoskeleton"
                 chosen.append(replace(files, stacks=files.stacks[:1], tokens=files.tokens[:1]))
-                chosen[-1].fault = f"no {missing} file among its own ({self._choices(files)})"
+                chosen[-1].fault = f"this field has no {missing} file ({self._choices(files)})"
             else:
                 stacks, tokens = (
                     [files.stacks[p] for p in places],
@@ -116,7 +116,7 @@ class Chooser:
                         choices = self._choices(files)
                         chosen[
                             -1
-                        ].fault = f"no file for --measure {marker} among its own ({choices})"
+                        ].fault = f"this field has no file for --measure {marker} ({choices})"
         return chosen
 
     def marker_among(self, files: FileSet, wanted: str) -> Stack | None:
@@ -132,7 +132,7 @@ class Chooser:
             elif not _has_word(self.headers.channel_name(files.name.path), wanted):
                 return []
             if self.selection.second:
-                files.fault = f"no file beside it fits {self.selection.second}"
+                files.fault = f"no file of the same field matches {self.selection.second}"
         elif others_are_dna and not self._says_dna(files):
             said = self.headers.channel_name(files.name.path), files.name.stem
             if any(mentions(f"{OTHER_STAINS}|{CYTOSKELETON_STAINS}", text) for text in said):

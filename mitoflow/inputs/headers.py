@@ -152,8 +152,8 @@ def _checked(
     scenes = selection.open(path)
     if _layout(scenes) != layout or not _is_as_named(scenes, path, well):
         raise MitoflowError(
-            f"{path}: its size, channel, pixel size or well is not as in the files named like "
-            "it; give it in a run of its own"
+            f"{path}: its size, channel, pixel size or well differs from that of similarly named "
+            "files; analyse it in a separate run"
         )
     with scenes[0].reading() as read:
         yield read

@@ -141,7 +141,7 @@ class Planner:
             if plane := (chooser.marker_among(family, wanted) or [])[depth : depth + 1]:
                 files.markers[name] = plane
             else:
-                files.fault = f"no file beside it fits --measure {wanted}"
+                files.fault = f"no file of the same field matches --measure {wanted}"
 
     def _listed_sets(self, samples: list[Sample], label: str) -> dict[int, FileSet]:
         """Of a LoadData table. The rows of a field's Z planes go into its first."""

@@ -140,6 +140,6 @@ def _check_blue(plane: Plane, blue: Array) -> None:
     lit = [colour for colour, contrast in others.items() if contrast > 8 * _contrast(blue)]
     if lit:
         raise MitoflowError(
-            f"{plane.label}: the blue of this picture is empty; "
-            f"say which colour is DNA with --dna {' or --dna '.join(lit)}"
+            f"{plane.label}: the blue channel of this image is empty; say which colour is DNA "
+            f"with --dna {' or --dna '.join(lit)}"
         )

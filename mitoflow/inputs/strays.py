@@ -37,8 +37,8 @@ def with_strays(sets: list[FileSet], headers: Headers) -> list[FileSet]:
             if len(fields) != len(strays):
                 for stray in strays:
                     stray.fault = (
-                        "files named like it show the same cells as those like "
-                        f"{fields[0].name.path.name}, but are not as many"
+                        "similarly named files show the same cells as those like "
+                        f"{fields[0].name.path.name}, but their numbers differ"
                     )
                 continue
             for field, stray in zip(fields, strays, strict=True):

@@ -26,7 +26,7 @@ def summarise(
         planes = {len(source.planes[0][0]) * source.scene.depth for source in sources}
         line += f", {_counted(planes, 'plane')}"
         if any(source.scene.assumed_z for source in sources):
-            line += " (Fiji's slices, taken for Z; --planes says otherwise)"
+            line += " (Fiji's slices, read as Z; change this with --planes)"
         line += f" and {_counted({source.imaged_channels for source in sources}, 'channel')}"
         if selection.stain == "all":
             line += f": {_listed({' + '.join(source.channel_names) for source in sources})}"
@@ -42,7 +42,7 @@ def summarise(
         for why, paths in passed_over.items()
         if paths
     ]
-    return f"{line}. Passed over: {'; '.join(passed)}." if passed else f"{line}."
+    return f"{line}. Skipped: {'; '.join(passed)}." if passed else f"{line}."
 
 
 def _times(sources: Sequence[Source]) -> set[str]:

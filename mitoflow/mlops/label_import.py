@@ -111,5 +111,6 @@ def _fine_tune(workspace: Workspace, method: Method, section: Any) -> list[str]:
     if settings.FINE_TUNING and not earlier:
         steps = min(settings.steps, settings.FINE_TUNING.get("steps", settings.steps))
         given["train"].update(settings.FINE_TUNING | {"steps": steps})
-        given["tune"]["search"], how = "none", f", for {steps} steps and without a search"
+        given["tune"]["search"] = "none"
+        how = f", for {steps} steps and without a hyperparameter search"
     return [f"params.yaml: {method.name} now starts from {origin}{how}."]

@@ -36,7 +36,7 @@ def promote(
     if verdict.objections and not reason:
         raise MitoflowError(
             "\n  ".join([f"{version.title()} was not promoted:", *verdict.objections])
-            + '\nTo overrule this, add --force --reason "why".'
+            + '\nTo override this, add --force --reason "why".'
         )
 
     tags = {"promotion.by": getuser(), "promotion.over": "nothing"}

@@ -84,8 +84,8 @@ def objections(lab: Scores | None, rest: Scores | None, incumbent: str) -> list[
     if lab and lab.difference.worse:
         scores, (new, old) = lab.difference, lab.difference.errors
         found.append(
-            f"it is worse than {incumbent} on your own data: {new} errors against {old}, "
-            f"and a mean F1 of {scores.new:.3f} against {scores.old:.3f}"
+            f"it is worse than {incumbent} on your own data: {new} errors vs {old}, and a mean F1 "
+            f"of {scores.new:.3f} vs {scores.old:.3f}"
         )
     if rest and (loss := rest.difference.old - rest.difference.new) > 0:
         worse = f"worse than {incumbent} on {', '.join(rest.datasets)}, by {loss:.2g}"

@@ -94,15 +94,15 @@ def _check(decision: Decision, fields: Fields, tabulator: Tabulator) -> None:
         raise MitoflowError(f"well {well} is on several plates; give its plate and replicate")
     fingerprints = {fields.entries[name]["fingerprint"] for name in names}
     if decision["fingerprint"] and fingerprints.isdisjoint(decision["fingerprint"].split()):
-        raise MitoflowError(f"this was decided on another image than {names[0]} now has")
+        raise MitoflowError(f"this decision was made on another image than the present {names[0]}")
     try:
         place = place_of(decision)
         # A clock that runs ahead must not let this outlast later decisions.
         at = decision["at"] and min(_time(decision["at"]), timestamp())
     except ValueError as error:
-        raise MitoflowError(f"its place or its time cannot be read ({error})") from None
+        raise MitoflowError(f"its position or its time cannot be read ({error})") from None
     if not all(map(math.isfinite, place.values())):
-        raise MitoflowError("its place is not a number")
+        raise MitoflowError("its position is not a number")
     decision |= {"decision": allowed[call], "fingerprint": " ".join(sorted(fingerprints)), "at": at}
     decision |= {axis: str(value) for axis, value in place.items()}
 

@@ -31,8 +31,8 @@ def read_run(folder: Path, assay: str | None = None) -> Run:
 def require_records(folder: Path, run: Run) -> None:
     if predates_records(run):
         raise MitoflowError(
-            f"{folder}: `predict` of mitoflow {run['version']} kept no records to revise. Run "
-            "it again, into the same folder, and then this; until then nothing is changed"
+            f"{folder}: `predict` of mitoflow {run['version']} kept no records to revise. Run it "
+            "again, into the same folder, and then repeat this command. Nothing was changed"
         )
     if any("key" not in entry for entry in run["fields"]):
         raise MitoflowError(

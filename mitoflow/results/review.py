@@ -129,7 +129,7 @@ def object_of(decision: Decision, objects: list[Row], noun: str) -> Row:
     nearest = min(placed, key=lambda row: distance(row, place), default=None)
     if not nearest or distance(nearest, place) > SAME_OBJECT:
         raise MitoflowError(
-            f"{field} has no {noun} at x {place['x']:g}, y {place['y']:g}; if it was "
-            "analysed again since this was decided, decide anew"
+            f"{field} has no {noun} at x {place['x']:g}, y {place['y']:g}; if it was analysed "
+            "again after this decision, review it again"
         )
     return nearest

@@ -225,7 +225,7 @@ def test_a_file_of_a_format_that_is_not_read_fails_by_name(tmp_path):
     (tmp_path / "c.avi").write_bytes(bytes(64))
     plan = discover([tmp_path], Selection())
     assert len(plan.sources) == 1 and "b.oir: this is an Olympus file" in plan.failures[0].error
-    assert "Passed over: 1 file of video (c.avi)" in plan.summary
+    assert "Skipped: 1 file of video (c.avi)" in plan.summary
 
 
 @pytest.mark.parametrize(

@@ -140,7 +140,7 @@ def test_ordinary_names_are_a_field_each(tmp_path, names):
 def test_copies_are_not_counted_and_are_named(tmp_path, names, option):
     discovery = found(tmp_path, names, dna=option)
     assert values(discovery.sources) == [[1]]
-    assert f"Passed over: {len(names) - 1} file" in discovery.summary
+    assert f"Skipped: {len(names) - 1} file" in discovery.summary
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_nothing_listens_or_calls_beyond_loopback(lab):
 
 def test_a_simulated_model_is_promoted_only_with_a_reason(lab):
     assert "trained on simulated data" in lab.run("mitoflow promote spots", 2)
-    assert "go together" in lab.run("mitoflow promote spots --force", 2)
+    assert "must be given together" in lab.run("mitoflow promote spots --force", 2)
     assert "is in production" in lab.run("mitoflow promote spots --force --reason=demonstration")
     assert re.search("production .* forced: demonstration", lab.run("mitoflow models"))
 

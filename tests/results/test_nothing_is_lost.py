@@ -63,7 +63,7 @@ def test_a_decision_follows_its_place_or_is_refused_and_a_typed_one_its_number()
     with pytest.raises(MitoflowError, match="line 2: B02_s1 has no nucleus at x"):
         rejected(f"field,nucleus,x,y,decision\nB02_s1,5,{x + 12},{y},reject")
     elsewhere = json.loads(Path("out/run.json").read_text())["fields"][1]["fingerprint"]
-    with pytest.raises(MitoflowError, match="decided on another image"):
+    with pytest.raises(MitoflowError, match="made on another image"):
         rejected(f"field,nucleus,fingerprint,decision\nB02_s1,5,{elsewhere},reject")
     with pytest.raises(MitoflowError, match="B02_s1 was reviewed"):
         mitoflow.count("plate", "out", diameter=22)

@@ -53,7 +53,7 @@ def draw_pairs(
             for axes in (above, below):
                 axes.set(xlabel=names[pair[0]], ylabel=names[pair[1]])
         above.legend(markerscale=2)
-        drawn.colorbar(dots, ax=below, label="Softmax of the call")
+        drawn.colorbar(dots, ax=below, label="Probability of the call")
 
 
 def draw_structure(

@@ -26,8 +26,8 @@ def model_channels(
         return [(every if len(names) == len(every) else wanted).index(name) for name in wanted]
     if missing := [name for name in wanted if name.casefold() not in names]:
         raise MitoflowError(
-            f"the model needs the channel {missing[0]}, and there is only "
-            f"{', '.join(source.channel_names)}; --channel can say which is which"
+            f"the model needs the channel {missing[0]}, but the image has only "
+            f"{', '.join(source.channel_names)}; map them with --channel"
         )
     return [names.index(name.casefold()) for name in wanted]
 

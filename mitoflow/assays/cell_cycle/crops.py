@@ -72,7 +72,9 @@ def tiles(montage: Array, side: int, label: str) -> tuple[Array, Array]:
     """(N, C, side, side), column by column and without the blank ones, and their centres."""
     channels, height, width = montage.shape
     if height % side or width % side:
-        raise MitoflowError(f"{label}: {width} x {height} px is no whole number of {side} px tiles")
+        raise MitoflowError(
+            f"{label}: {width} x {height} px is not a whole number of {side} px tiles"
+        )
     grid = montage.reshape(channels, height // side, side, width // side, side)
     every = grid.transpose(3, 1, 0, 2, 4).reshape(-1, channels, side, side)
     centres = np.mgrid[0:width:side, 0:height:side].reshape(2, -1).T + (side - 1) / 2

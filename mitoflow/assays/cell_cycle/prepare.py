@@ -18,7 +18,7 @@ FEWEST_OF_A_CLASS = 5
 
 def prepare(manifest: pd.DataFrame, settings: CutSettings, out: Path) -> None:
     if not (channels := input_channels(manifest)):
-        raise MitoflowError("the marker is the only channel, and no model may see it")
+        raise MitoflowError("the marker is the only channel, and it cannot be a model input")
     splits = {
         split: gather(items, channels, settings) for split, items in manifest.groupby("split")
     }

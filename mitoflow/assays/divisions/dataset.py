@@ -81,9 +81,9 @@ def _metadata(clip: clips.Clip) -> dict[str, Any]:
 
 def rules(settings: ClipChecks) -> list[Rule]:
     return [
-        Rule("frames", "the movie is too short to hold a division", low=SHORTEST_BLOCK),
+        Rule("frames", "the movie is too short to contain a division", low=SHORTEST_BLOCK),
         Rule("interval", "the frames are too many minutes apart", high=LONGEST_INTERVAL),
-        Rule("frozen", "many frames repeat the one before", high=0.2),
+        Rule("frozen", "many frames are duplicates of the previous one", high=0.2),
         Rule("covered", "no cells can be seen", low=0.002),
         Rule("doubled", "divisions are marked in several frames each; mark one", high=0.3),
     ]

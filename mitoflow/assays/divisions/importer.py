@@ -62,15 +62,18 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
         diameter = options.diameter or next(filter(None, sizes), None)
         if not diameter:
             notes.append(
-                f"No rounded cell was seen at the labels of {members[0].name}, so they are taken "
-                f"to be {WORKING_DIAMETER:g} px across; if they are not, import with --diameter."
+                f"No rounded cell was seen at the labels of {members[0].name}, so cells are "
+                f"assumed to be {WORKING_DIAMETER:g} px across; if they are not, import with "
+                "--diameter."
             )
         for movie, points, *_ in alike:
             split = "" if from_results else declared_split(movie.paths[0], source)
             write_labelled(folder / split / movie.stem, movie, points, diameter or WORKING_DIAMETER)
     classes = np.concatenate([labelled.points[:, 3] for labelled in found])
     if unsure := np.sum(classes == UNSURE):
-        notes.append(f"{unsure} undecided call(s) teach nothing; --all takes them as divisions.")
+        notes.append(
+            f"{unsure} unreviewed call(s) were not imported; --all imports them as divisions."
+        )
     return [f"Imported {len(found)} movie(s), with {np.sum(classes == 1)} division(s).", *notes]
 
 
@@ -151,9 +154,7 @@ def _from_folder(source: Path, options: ImportOptions) -> Iterator[Labelled]:
         if fitting:
             yield Labelled(recording, *fitting[0])
         elif by_name:
-            raise MitoflowError(
-                f"{recording.movie.label}: no file of labels bears this movie's name"
-            )
+            raise MitoflowError(f"{recording.movie.label}: no label file matches this movie's name")
 
 
 def _read(path: Path) -> dict[str, Array]:

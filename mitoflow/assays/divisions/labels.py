@@ -100,5 +100,6 @@ def check_points(points: Array, length: int, shape: tuple[int, ...], path: Path 
         frame, x, y, _ = points[outside][0]
         raise MitoflowError(
             f"{path}: the point at frame {frame:g}, x {x:g}, y {y:g} is outside its movie of "
-            f"{length} frames of {shape[1]} x {shape[0]} px; frames count from 0, places are in px"
+            f"{length} frames of {shape[1]} x {shape[0]} px; frames count from 0, positions are "
+            "in px"
         )

@@ -60,7 +60,8 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
     if len(found) < FEWEST_TO_SPLIT and not any(labelled.split for labelled in found):
         found = [replace(labelled, split="train") for labelled in found]
         notes.append(
-            f"With fewer than {FEWEST_TO_SPLIT}, all go to training; `promote` cross-validates."
+            f"With fewer than {FEWEST_TO_SPLIT} fields, all are used for training, and `promote` "
+            "cross-validates."
         )
     for labelled in found:
         notes += _write(labelled, folder / labelled.split)
@@ -114,7 +115,7 @@ def _from_folder(source: Path, selection: Selection, notes: list[str]) -> Iterat
         if labelled.nuclei or labelled.boxes:
             yield labelled
         else:
-            notes.append(f"{image} has no labels and was passed over.")
+            notes.append(f"{image} has no labels and was skipped.")
 
 
 def _write(labelled: Labelled, folder: Path) -> list[str]:
@@ -133,7 +134,7 @@ def _write(labelled: Labelled, folder: Path) -> list[str]:
         micronuclei = pieces(read_mask(labelled.micronuclei, image.shape))
     else:
         notes.append(
-            f"{labelled.field.name} has no mask of micronuclei, so it teaches only nuclei."
+            f"{labelled.field.name} has no mask of micronuclei, so it is used to train nuclei only."
         )
     write_masks(folder, stem, nuclei, micronuclei)
     return notes

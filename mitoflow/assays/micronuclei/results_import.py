@@ -67,11 +67,13 @@ def import_results(source: Path, folder: Path, options: ImportOptions) -> list[s
             known = None if masks.known.all() else masks.known
             write_masks(target, stem, masks.nuclei, micronuclei, known)
     if not any(folder.rglob("*.tif")):
-        raise MitoflowError(f"{source}: its decisions only leave nuclei out, which teaches nothing")
+        raise MitoflowError(
+            f"{source}: its decisions only reject nuclei, which gives nothing to train on"
+        )
     if unplaced:
         notes.append(
-            f"{unplaced} call(s) of micronucleated do not teach the segmenter, which found no "
-            "speck there; in the review, add the micronucleus at its place."
+            f"{unplaced} micronucleated call(s) cannot train the segmenter, which found no "
+            "candidate micronucleus there. In the review, add each micronucleus at its position."
         )
     del labels[UNREVIEWED]
     return [_in_words(len(whole), labels), *notes]

@@ -57,7 +57,7 @@ def import_labels(source: Path, folder: Path, options: ImportOptions) -> list[st
         write_sequence(folder / place, group, labelled)
         count, names = count + 1, names | set(labelled.stages)
     if not count and earlier_outputs(source):
-        raise MitoflowError(f"{source}: the decisions settle the stage of no frame")
+        raise MitoflowError(f"{source}: the decisions do not determine the stage of any frame")
     if not count:
         raise MitoflowError(f"{source}: there are neither labelled sequences nor class folders")
     notes = [f"Imported {count} sequence(s) or crop(s)."]

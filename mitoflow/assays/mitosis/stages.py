@@ -34,7 +34,7 @@ def has_three(names: Sequence[str]) -> bool:
 def stage_named(text: str, where: str) -> str:
     if not (name := SPELLINGS.get(re.sub(r"[\W_\d]", "", comparable(text)))):
         known = ", ".join(dict.fromkeys([*SIX, *THREE, DEAD]))
-        raise MitoflowError(f"{where}: the stage {text!r} is none of {known}")
+        raise MitoflowError(f"{where}: the stage {text!r} is not one of {known}")
     return name
 
 

@@ -83,7 +83,7 @@ def _reading(path: Path, position: int) -> Iterator[Read]:
             frame = file.read_frame(number)  # a view of the open file, so it is copied
             if _is_stand_in(frame):
                 raise MitoflowError(
-                    f"frame {number + 1} is missing; was the acquisition cut short?"
+                    f"frame {number + 1} is missing; was the acquisition interrupted?"
                 )
             if file.is_rgb:  # stored as blue, green, red
                 return np.array(frame.reshape(-1, *shape, 3)[0, ..., 2 - channel])

@@ -102,7 +102,7 @@ def _scenes_by_file(
         }
         declared = prod(sizes[axis] for axis in "ZCT")
         if planes and declared - len(planes) > max(MOST_MISSING, 10 * len(planes)):
-            raise MitoflowError(f"declares {declared:,} planes, and holds few of them")
+            raise MitoflowError(f"declares {declared:,} planes, but most are missing")
         pages = defaultdict(list)
         for (time, channel, _), page in sorted(planes.items()):
             pages[time, channel].append(page)

@@ -16,7 +16,7 @@ from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.scene import Read, naming, project
 
-CUT_SHORT = "is cut short or damaged; copy it again from its source"
+CUT_SHORT = "is truncated or damaged; copy it again from its source"
 # tifffile only logs these, and goes on with fewer pages or with black in place of the loss.
 LOSSES = re.compile(r"invalid page offset|corrupted (tag list|file)|invalid IFD|padded|truncated")
 _logged: ContextVar[list[str] | None] = ContextVar("logged", default=None)

@@ -52,7 +52,7 @@ def _reading(path: Path) -> Iterator[Read]:
             following = time + 1
             whole, pixels = video.read()
             if not whole:
-                raise MitoflowError(f"frame {time} cannot be read; is the video cut short?")
+                raise MitoflowError(f"frame {time} cannot be read; is the video truncated?")
             return pixels
 
         yield lambda time, channel: cv2.extractChannel(frame(time), 2 - channel)

@@ -27,7 +27,7 @@ def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], No
         with building(workspace.artifact(method, "search")) as record:
             write_json(record / TRIALS, [])
         write_json(out, {})
-        return "No search was asked for."
+        return "No hyperparameter search was requested."
 
     patches = workspace.needed(method, "patches", "prepare")
     start = starting_model(workspace, method)

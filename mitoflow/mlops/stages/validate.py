@@ -17,9 +17,9 @@ def validate(workspace: Workspace, assay: str) -> str:
         docs = fresh_folder(workspace.artifact(assay, "data_docs"))
         page = f"Data Docs: {docs / 'index.html'}"
         if faults := suites.validate(table, rules, assay, docs):
-            advice = f"Mend these, or list them under {assay}.data.exclude. {page}"
+            advice = f"Fix these, or list them under {assay}.data.exclude. {page}"
             raise MitoflowError(
-                "\n".join([f"the data of {assay} are not fit to train on", *faults, advice])
+                "\n".join([f"the data of {assay} failed validation", *faults, advice])
             )
         # Two files, so that training can neither see the test items nor be rerun by them.
         tested = table["split"] == "test"

@@ -166,5 +166,5 @@ def test_overruled_calls_and_rejected_fields_do_not_come_with_all(counted, tmp_p
 
 
 def test_rejections_alone_are_refused_with_the_cause(counted, tmp_path):
-    with pytest.raises(MitoflowError, match="only leave nuclei out"):
+    with pytest.raises(MitoflowError, match="only reject nuclei"):
         reviewed(counted, tmp_path, [{"nucleus": 1, "decision": "reject"}])

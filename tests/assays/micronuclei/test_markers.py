@@ -125,7 +125,7 @@ def test_the_threshold_is_drawn_is_changed_without_a_recount_and_follows_a_revie
 
     printed = run("mitoflow", "report", out, "--set", "marker_threshold.gH2AX=auto")
     assert "gH2AX: 45 of 99 nuclei are above" in printed
-    with pytest.raises(MitoflowError, match="least_diameter acts on the images"):
+    with pytest.raises(MitoflowError, match="least_diameter affects the image analysis"):
         CountSettings().revised({"least_diameter": "3"})
 
 

@@ -25,7 +25,7 @@ def read_nuclei(path: Path, shape: tuple[int, ...], notes: list[str]) -> Array:
     nuclei, note, binary = separate_objects(read_mask(path, shape))
     notes += [f"{path}: {note}."] if note else []
     if binary and nuclei.max() > 1:
-        notes.append(f"{path} is binary, so nuclei that touch in it are one.")
+        notes.append(f"{path} is binary, so touching nuclei in it are merged.")
     return nuclei
 
 
