@@ -18,8 +18,8 @@ DEFAULTS: Any = Field({"prepare": {}, "tune": {}, "train": {}}, validate_default
 
 class DataSettings(Settings):
     datasets: list[Annotated[str, Field(pattern=r"^\w[\w .-]*$")]] = Field(min_length=1)
-    exclude: list[str] = Field([], description="items left out, as <dataset>/<path>")
-    move_to_validation: list[str] = Field([], description="training items set aside")
+    exclude: list[str] = Field([], description="items to exclude, as <dataset>/<path>")
+    move_to_validation: list[str] = Field([], description="training items to validate on")
     validation_share: Share = 0.15  # these two apply to items with no declared split
     test_share: Share = 0.25
     smallest_class_share: Share = 0.005  # of the training objects
@@ -34,13 +34,13 @@ class Range(Settings):
 
 class TuneSettings(Settings):
     search: Literal["grid", "bayesian", "none"] = "none"
-    trials: int = Field(8, ge=1, le=10_000, description="of a Bayesian search")
-    parallel: int = Field(1, ge=1, description="trials at once; only 1 repeats exactly")
-    workers: int = Field(1, ge=1, le=1024, description="that train each trial together")
+    trials: int = Field(8, ge=1, le=10_000, description="trials in a Bayesian search")
+    parallel: int = Field(1, ge=1, description="trials at once; only 1 is reproducible")
+    workers: int = Field(1, ge=1, le=1024, description="processes per trial")
     early_stopping: bool = True
     space: dict[str, Annotated[list[Any], Field(min_length=1)] | Range] = {}
     override: dict[str, Any] = Field({}, description="training settings that differ in trials")
-    variants: list[dict[str, Any]] = Field([{}], min_length=1, description="each searched apart")
+    variants: list[dict[str, Any]] = Field([{}], min_length=1, description="searched separately")
 
 
 class MethodParams(Settings, Generic[PrepareSettings, TrainSettings]):

@@ -34,7 +34,7 @@ class Pipeline(Settings):
 
 class Compute(Settings):
     workers: int = Field(1, ge=1, le=1024, description="processes that train one network together")
-    cores: int | None = Field(None, ge=1, description="for each; null shares out what there is")
+    cores: int | None = Field(None, ge=1, description="per worker; null divides all cores")
     gpu: bool | None = Field(None, description="null uses GPUs where there are any")
 
 

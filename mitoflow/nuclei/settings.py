@@ -23,9 +23,11 @@ class SegmenterSettings(LoopSettings):
     network: NetworkSize = Field(default_factory=NetworkSize)
     second_look: NetworkSize | None = Field(None, description="a network for candidates, enlarged")
     crop: int = Field(96, ge=32, le=1024, multiple_of=16)
-    paste: float = Field(0.15, ge=0, le=1, description="share of views given drawn micronuclei")
+    paste: float = Field(
+        0.15, ge=0, le=1, description="fraction of crops given synthetic micronuclei"
+    )
     micronucleus_weight: float = Field(1.0, gt=0, le=100)
     false_alarms: float = Field(
-        0.03, ge=0, le=1, description="allowed among normal validation nuclei"
+        0.03, ge=0, le=1, description="false-positive rate allowed on validation nuclei"
     )
     int8: bool = True

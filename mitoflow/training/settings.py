@@ -19,13 +19,15 @@ class LoopSettings(FitSettings):
     FINE_TUNING: ClassVar[dict[str, Any]] = {}
 
     steps: int = Field(1000, ge=1)
-    batch: int = Field(16, ge=1, description="samples a step, over all workers")
+    batch: int = Field(16, ge=1, description="samples per step, summed over workers")
     optimiser: OptimiserName = "muon"
     schedule: ScheduleName = "linear"
     learning_rate: float = Field(0.01, gt=0, le=1)
     weight_decay: float = Field(0.05, ge=0, le=1)
-    reports: int = Field(4, ge=1, description="times to validate and write a checkpoint")
-    fine_tuning_rate: float = Field(0.1, gt=0, le=1, description="of the rate, with start_from")
+    reports: int = Field(4, ge=1, description="number of validations and checkpoints")
+    fine_tuning_rate: float = Field(
+        0.1, gt=0, le=1, description="learning-rate factor with start_from"
+    )
     start_from: str | None = Field(None, description="`shipped`, or a model folder, to fine-tune")
 
 

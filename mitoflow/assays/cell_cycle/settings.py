@@ -16,7 +16,7 @@ class CellData(DataSettings):
     dna: str | None = Field(None, description="null finds it by its name")
     marker: str | None = Field(None, description="the channel that the labels come from")
     marker_classes: list[str] = Field(["G1/S", "G2"], min_length=2, max_length=4)
-    classes: dict[str, list[str]] = Field({}, description="a class, and the labels that it joins")
+    classes: dict[str, list[str]] = Field({}, description="a class, and the labels merged into it")
 
 
 class SimulationSettings(Settings):
@@ -25,7 +25,7 @@ class SimulationSettings(Settings):
 
 
 class CutSettings(Settings):
-    side: int = Field(130, ge=16, le=512, description="of the crops cut from fields")
+    side: int = Field(130, ge=16, le=512, description="size of the crops, in px")
     standardise: Standardising = "foreground"
 
 
@@ -38,7 +38,7 @@ class CellSettings(LoopSettings):
     batch: int = Field(32, ge=2)
     channels: list[str] | None = Field(None, min_length=1, description="null is all but the marker")
     filled: bool = Field(False, description="the control: each nucleus is its mean intensity")
-    shift: float = Field(0.05, ge=0, le=0.5, description="of the crop's side")
+    shift: float = Field(0.05, ge=0, le=0.5, description="fraction of the crop's side")
     gain: float = Field(1, ge=1, le=3, description="each channel is varied by up to this factor")
 
 
@@ -48,7 +48,7 @@ class SlimSettings(CellSettings):
     steps: int = Field(1500, ge=1)
     gain: float = Field(1.1, ge=1, le=3)
     width: int = Field(16, ge=4, le=256)
-    marker_weight: float = Field(5, ge=0, description="of learning the marker's level too")
+    marker_weight: float = Field(5, ge=0, description="loss weight of the marker's level")
 
 
 class CnnSettings(CellSettings):

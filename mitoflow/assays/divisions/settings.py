@@ -10,7 +10,9 @@ from mitoflow.training.settings import FitSettings, LoopSettings, OptimiserName,
 
 
 class ClipChecks(DataSettings):
-    validation_share: float = Field(0.2, gt=0, lt=0.5, description="of each movie's frames")
+    validation_share: float = Field(
+        0.2, gt=0, lt=0.5, description="fraction of each movie's frames"
+    )
     test_share: float = Field(0.25, gt=0, lt=0.5)
 
 
@@ -20,7 +22,7 @@ class SimulationSettings(Settings):
 
 
 class PatchSettings(Settings):
-    most_negatives: int = Field(4000, ge=100, description="kept for each split")
+    most_negatives: int = Field(4000, ge=100, description="negative examples kept per split")
 
 
 class SequenceSettings(LoopSettings):
@@ -35,12 +37,18 @@ class SequenceSettings(LoopSettings):
     batch: int = Field(32, ge=2)
     learning_rate: float = Field(0.005, gt=0, le=1)
     width: int = Field(24, ge=8, le=512)
-    simulated_movies: int = Field(0, ge=0, le=20000, description="of random optics, to train on")
-    simulated_fraction: float = Field(0.8, gt=0, lt=1, description="of the samples, if any")
+    simulated_movies: int = Field(
+        0, ge=0, le=20000, description="training movies with random optics"
+    )
+    simulated_fraction: float = Field(
+        0.8, gt=0, lt=1, description="fraction of samples that are simulated"
+    )
 
 
 class PublishedSettings(FitSettings):
-    lobes_after: int = Field(1, ge=0, le=2, description="frames from the label to the patch judged")
+    lobes_after: int = Field(
+        1, ge=0, le=2, description="frames from the label to the classified patch"
+    )
     rotation: Literal[0, 45, 90] = Field(45, description="degrees between copies; 0 makes none")
     centred: bool = True
 
@@ -59,7 +67,15 @@ class SvmSettings(PublishedSettings):
 
 
 class RateSettings(Settings):
-    least_score: float | None = Field(None, gt=0, lt=1, description="null is the model's own")
-    longest_interval: float = Field(15.5, gt=0, description="minutes; beyond it, no rate")
-    frame_step: int | None = Field(None, ge=1, le=30, description="null follows the interval")
-    distance_step: float = Field(3, gt=0, description="of the wound's bands, in cell diameters")
+    least_score: float | None = Field(
+        None, gt=0, lt=1, description="null uses the model's threshold"
+    )
+    longest_interval: float = Field(
+        15.5, gt=0, description="minutes; the rate is withheld above this"
+    )
+    frame_step: int | None = Field(
+        None, ge=1, le=30, description="null derives it from the interval"
+    )
+    distance_step: float = Field(
+        3, gt=0, description="width of the distance bands, in cell diameters"
+    )

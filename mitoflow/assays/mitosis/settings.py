@@ -25,7 +25,7 @@ class CropSettings(Settings):
 class StageSettings(PresetSettings):
     NETWORK: ClassVar[str]
     width: int = Field(16, ge=2, le=256, multiple_of=2)
-    side: int = Field(64, ge=32, le=512, multiple_of=32, description="of the network's input")
+    side: int = Field(64, ge=32, le=512, multiple_of=32, description="input size, in px")
     augment: Literal["flips", "free"] = "free"
     pretrained: str | None = Field(None, description="a Hugging Face model, or a safetensors file")
 
@@ -37,7 +37,7 @@ class GraphSettings(StageSettings):
     steps: int = Field(1200, ge=1)
     batch: int = Field(32, ge=2)
     int8: bool = True
-    refit: bool = Field(False, description="learn from the validation items too")
+    refit: bool = Field(False, description="also train on the validation items")
 
 
 class PerFrameSettings(StageSettings):
@@ -75,6 +75,8 @@ class BaseSettings(RecurrentSettings):
 
 class TrackSettings(Settings):
     transitions: Graph | None = Field(None, description="from, to, and odds against staying")
-    farthest_step: float = Field(1.3, gt=0, le=10, description="diameters in up to ten minutes")
+    farthest_step: float = Field(
+        1.3, gt=0, le=10, description="largest move within ten minutes, in diameters"
+    )
     longest_gap: int = Field(2, ge=0, le=10, description="frames in which a nucleus may be missed")
-    equalised: bool | None = Field(None, description="with --crops; null judges by their grain")
+    equalised: bool | None = Field(None, description="with --crops; null detects it from the noise")

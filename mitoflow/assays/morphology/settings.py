@@ -27,7 +27,7 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
 
 class Outlining(Settings):
     foreground: Literal["network", "paper"] = "network"
-    zoom: float | None = Field(None, ge=0.1, le=4, description="for the network; null finds it")
+    zoom: float | None = Field(None, ge=0.1, le=4, description="resize factor; null estimates it")
     smallest_cell: int = Field(100, ge=4, description="px")
 
 
@@ -50,8 +50,8 @@ class ModelSettings(FitSettings):
     KIND: ClassVar[str]
     protocol: Protocol = "default"
     features: Features = "active"
-    selection_c: float = Field(0.1, gt=0, description="of the L1 model that selects features")
-    repeats: int = Field(3, ge=1, le=1000, description="of the five folds that score a setting")
+    selection_c: float = Field(0.1, gt=0, description="C of the L1 feature selection")
+    repeats: int = Field(3, ge=1, le=1000, description="repeats of 5-fold cross-validation")
     trees: int = Field(250, ge=1, le=5000)
     c: float = Field(1, gt=0)
     c_l1: float = Field(0.1, gt=0)
@@ -100,4 +100,4 @@ class Comparison(Settings):
 
 class CallSettings(Settings):
     RETIRED = ("reviewed",)
-    farthest: float = Field(10, gt=0, description="deviations from the training cells' mean")
+    farthest: float = Field(10, gt=0, description="standard deviations from the training mean")

@@ -31,7 +31,7 @@ class BoxRule(PatchSettings):
 class Analysis(Settings):
     k: int = Field(15, ge=5, le=64, description="colour layers")
     mu: float = Field(4.0, gt=0, description="the sensitivity, in per cent of the mean radius")
-    background: float = Field(0.15, gt=0, lt=1, description="a typical nucleus is 1")
+    background: float = Field(0.15, gt=0, lt=1, description="relative to a typical nucleus")
 
 
 class ClsaSettings(PresetSettings, Analysis):
@@ -41,7 +41,9 @@ class ClsaSettings(PresetSettings, Analysis):
     crop: int = Field(128, ge=64, le=1024, multiple_of=32)
     loss: Literal["logistic", "squared"] = "logistic"
     feedback_rounds: int = Field(1, ge=0, le=10)
-    paste: float = Field(0.3, ge=0, le=1, description="share of views given drawn micronuclei")
+    paste: float = Field(
+        0.3, ge=0, le=1, description="fraction of crops given synthetic micronuclei"
+    )
     int8: bool = True
 
     @property

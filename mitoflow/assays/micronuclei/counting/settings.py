@@ -22,28 +22,44 @@ class CountSettings(Limits):
     )
 
     smallest_micronucleus: float = Field(
-        1 / 16, ge=0, le=1, description="in its parent's diameters"
+        1 / 16, ge=0, le=1, description="diameter, relative to the parent nucleus"
     )
-    largest_micronucleus: float = Field(1 / 3, gt=0, le=1, description="in its parent's diameters")
-    faintest_micronucleus: float = Field(0.2, ge=0, description="against its parent")
-    brightest_micronucleus: float = Field(1.5, gt=0, description="against its parent")
+    largest_micronucleus: float = Field(
+        1 / 3, gt=0, le=1, description="diameter, relative to the parent nucleus"
+    )
+    faintest_micronucleus: float = Field(0.2, ge=0, description="intensity, relative to the parent")
+    brightest_micronucleus: float = Field(
+        1.5, gt=0, description="intensity, relative to the parent"
+    )
     farthest_micronucleus: float = Field(1.0, ge=0, le=3, description="gap, in typical diameters")
-    least_confidence: float | None = Field(None, ge=0, le=1, description="null is the model's own")
-    least_diameter: float = Field(15, ge=0, description="px, for micronuclei to show")
-    least_cytoskeleton: float = Field(0.1, ge=0, le=1, description="share of a nucleus covered")
+    least_confidence: float | None = Field(
+        None, ge=0, le=1, description="null uses the model's threshold"
+    )
+    least_diameter: float = Field(
+        15, ge=0, description="px; smaller nuclei are not scored for micronuclei"
+    )
+    least_cytoskeleton: float = Field(0.1, ge=0, le=1, description="fraction of a nucleus covered")
     least_sharpness: float = Field(0.3, ge=0, le=1)
-    least_relative_sharpness: float = Field(0.65, ge=0, le=1, description="against its acquisition")
-    most_saturated: float = Field(0.25, gt=0, le=1, description="share of the nuclei's pixels")
+    least_relative_sharpness: float = Field(
+        0.65, ge=0, le=1, description="relative to the acquisition's median"
+    )
+    most_saturated: float = Field(0.25, gt=0, le=1, description="fraction of nuclear pixels")
     # By how much a condition may differ from its control, before comparisons are withheld.
     blur_difference: float = Field(0.6, gt=0, description="px², where a nucleus is 30 px across")
-    noise_difference: float = Field(0.045, gt=0, description="added, in a nucleus's brightness")
-    contact_difference: float = Field(0.025, gt=0, description="of the outline that is touched")
+    noise_difference: float = Field(
+        0.045, gt=0, description="added noise, relative to nuclear intensity"
+    )
+    contact_difference: float = Field(
+        0.025, gt=0, description="fraction of the outline touching another nucleus"
+    )
     # Mean intensities above background, by the marker's name or `all`. Otherwise the controls'.
     marker_threshold: dict[str, float] = {}
     micronucleus_marker_threshold: dict[str, float] = {}
     # Of the micronucleus test.
     fewest_doublings: float = Field(1.0, ge=0, description="of the vehicle control")
-    top_concentration_justified: bool = Field(False, description="as by solubility")
+    top_concentration_justified: bool = Field(
+        False, description="for example, by limited solubility"
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -8,7 +8,9 @@ from mitoflow.training.settings import LoopSettings
 
 class PatchSettings(Settings):
     simulated: int = Field(80, ge=1, le=5000, description="patches of simulated cultures")
-    crowded: int = Field(8, ge=0, le=200, description="patches a field, with more cells pasted in")
+    crowded: int = Field(
+        8, ge=0, le=200, description="patches per field, with more cells pasted in"
+    )
 
 
 class OutlinerSettings(LoopSettings):
