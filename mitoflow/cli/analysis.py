@@ -36,13 +36,12 @@ from mitoflow.startup import importing
 
 app = typer.Typer()
 Results = Annotated[
-    Path, Argument(metavar="RESULTS", help="A folder that `count` or `predict` wrote.")
+    Path, Argument(metavar="RESULTS", help="The results folder of `count` or `predict`.")
 ]
-Out = Annotated[
-    Path, Option(metavar="DIR", help="Where the results go. A run that was cut short resumes.")
-]
+Out = Annotated[Path, Option(metavar="DIR", help="The results folder. An interrupted run resumes.")]
 Cytoskeleton = Annotated[
-    str | None, Option(metavar="CH", help="Nuclei outside this stain are not scored.")
+    str | None,
+    Option(metavar="CH", help="A cytoskeleton channel. Nuclei outside it are not scored."),
 ]
 
 
@@ -69,7 +68,7 @@ def count(
     planes: Planes = None,
     plate_map: PlateMap = None,
     masks: Annotated[
-        Path | None, Option(metavar="DIR", help="Take nuclei from these masks.")
+        Path | None, Option(metavar="DIR", help="Use the nuclei in these masks.")
     ] = None,
     diameter: Diameter = None,
     pixel_size: PixelSize = None,
@@ -78,7 +77,7 @@ def count(
     ray_address: RayAddress = None,
     changes: Changes = None,
 ) -> None:
-    """Count abnormal nuclei and micronuclei for each condition."""
+    """Count micronucleated, abnormal, mitotic and apoptotic nuclei."""
     _analyse("micronuclei", locals(), "Counting")
 
 
@@ -107,12 +106,12 @@ def predict(
     history: History = None,
     channel: Channel = None,
     planes: Planes = None,
-    crops: Annotated[bool, Option("--crops", help="Each input is one cell, cut out.")] = False,
+    crops: Annotated[bool, Option("--crops", help="Each input is a crop of one cell.")] = False,
     tile: Tile = None,
     masks: Annotated[
-        Path | None, Option(metavar="DIR", help="Take cells from these masks.")
+        Path | None, Option(metavar="DIR", help="Use the cells in these masks.")
     ] = None,
-    wound: Annotated[bool, Option("--wound", help="Measure a scratch's closure too.")] = False,
+    wound: Annotated[bool, Option("--wound", help="Also measure wound closure.")] = False,
     diameter: Diameter = None,
     interval: Interval = None,
     pixel_size: PixelSize = None,
@@ -158,7 +157,7 @@ def report(
     results: Results,
     review: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Decisions to add, saved from the report or typed."),
+        Option(metavar="FILE", help="Review decisions to add, such as review.csv."),
     ] = None,
     samples: Annotated[
         Path | None, Option(metavar="FILE", help="A corrected sample sheet.")
@@ -180,7 +179,10 @@ def report(
     if predates_records(run) and not (
         review or samples or plate_map or control or history or changes
     ):
-        print(f"These results stay as mitoflow {run['version']} wrote them, without records.")
+        print(
+            f"These results are from mitoflow {run['version']} and have no per-field records, so "
+            "they are left unchanged."
+        )
         print(f"Report: {results / 'report.html'}")
         return
     analyser = declared(run["assay"]).prediction.Predictor
@@ -198,11 +200,12 @@ def report(
 def review(
     results: Results,
     port: Annotated[
-        int | None, Option(metavar="N", min=0, max=65535, help="On this machine; 0 is any.")
+        int | None,
+        Option(metavar="N", min=0, max=65535, help="The local port; 0 picks a free one."),
     ] = None,
     browser: Annotated[bool, Option(help="Open the page, or only print its link.")] = True,
 ) -> None:
-    """Check calls by eye, or audit them blinded; each decision is saved at once."""
+    """Correct calls by eye, or audit them blinded, in your browser."""
     with importing():
         import webbrowser
 
@@ -223,7 +226,7 @@ def review(
 def explain(
     results: Results,
     field: Annotated[str, Argument(help="The field's name in nuclei.csv.")],
-    nucleus: Annotated[int, Argument(help="The nucleus's number there.")],
+    nucleus: Annotated[int, Argument(help="The nucleus's number in nuclei.csv.")],
     out: Annotated[Path, Option(metavar="FILE", help="The figure, as .png or .svg.")],
     model: Reference = None,
 ) -> None:

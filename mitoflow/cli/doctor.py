@@ -9,7 +9,7 @@ app = typer.Typer()
 
 @app.command(epilog=examples("doctor"))
 def doctor() -> None:
-    """Show versions, devices, the workspace, and which servers answer."""
+    """Show versions, devices, the workspace, and which servers respond."""
     from mitoflow.mlops.doctor import examine
 
     faults = 0

@@ -61,12 +61,14 @@ def models() -> None:
 def promote(
     name: Name,
     version: Annotated[str, Argument(help="A version's number or alias.")] = "candidate",
-    force: Annotated[bool, Option("--force", help="Overrule a refusal; needs --reason.")] = False,
-    reason: Annotated[str, Option(metavar="TEXT", help="Why; it is recorded.")] = "",
+    force: Annotated[bool, Option("--force", help="Override a refusal; needs --reason.")] = False,
+    reason: Annotated[
+        str, Option(metavar="TEXT", help="The reason for --force, which is recorded.")
+    ] = "",
 ) -> None:
     """Put a version in production, if it is better on your data and not clearly worse elsewhere."""
     if force != bool(reason.strip()):
-        raise MitoflowError('--force and --reason "why" go together')
+        raise MitoflowError('--force and --reason "why" must be given together')
     from mitoflow.assays.contract import Method
     from mitoflow.mlops import promotion
     from mitoflow.mlops.workspace import Workspace
@@ -95,7 +97,7 @@ def _show(verdict: "Verdict") -> None:
             for shift in moved.shifts
         )
         print_table([["", *models], *rows])
-        print("Do not compare figures from the two models with each other.\n")
+        print("Do not compare results from one model with results from the other.\n")
     if verdict.gain:
         print(f"{verdict.gain.capitalize()}.")
     for note in verdict.notes:
@@ -113,10 +115,10 @@ def _show_scores(scores: "Scores", models: list[str]) -> None:
     rows = {name: [f"{f1:.3f}" for f1 in both] for name, both in found.classes.items()}
     rows |= {"mean": [f"{found.new:.3f}", f"{found.old:.3f}"], "errors": [*map(str, found.errors)]}
     print_table([["", *models], *([name, *both[: len(models)]] for name, both in rows.items())])
-    spread = "one group gives no interval"
+    spread = "no confidence interval from a single group"
     if found.interval:
-        spread = "95% interval {:+.3f} to {:+.3f}".format(*found.interval)
-        spread += f", by a bootstrap over {found.groups} groups"
+        spread = "95% CI {:+.3f} to {:+.3f}".format(*found.interval)
+        spread += f", bootstrap over {found.groups} groups"
     print(f"Difference: {found.new - found.old:+.3f} ({spread})\n" if models[1:] else "")
 
 
@@ -130,7 +132,7 @@ def trace(results: Annotated[Path, Argument(help="A folder of results.")]) -> No
 
 @app.command(epilog=examples("rollback micronuclei"))
 def rollback(name: Name) -> None:
-    """Return to the version that was in production before, and at last to the shipped weights."""
+    """Restore the previous production version, or the shipped weights if there is none."""
     from mitoflow.assays.contract import Method
     from mitoflow.mlops.registry import Registry
     from mitoflow.mlops.workspace import Workspace

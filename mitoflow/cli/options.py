@@ -10,20 +10,22 @@ Assay = Annotated[
 ]
 MethodName = Annotated[
     str | None,
-    Option("--method", metavar="NAME", help="One of the assay's methods, if not its default."),
+    Option("--method", metavar="NAME", help="The method, if not the assay's default."),
 ]
 Reference = Annotated[
     str | None,
     Option(
         "--model",
         metavar="REF",
-        help="production, candidate, shipped, a version or a folder. "
-        "By default the workspace's production model, or else the shipped one.",
+        help=(
+            "production, candidate, shipped, a version or a folder. The default is the "
+            "workspace's production model if there is one, or else the shipped model."
+        ),
     ),
 ]
 Control = Annotated[
     list[str] | None,
-    Option(metavar="NAME", help="The condition that the others are compared with; repeatable."),
+    Option(metavar="NAME", help="The control condition. Repeatable."),
 ]
 PlateMap = Annotated[
     Path | None, Option(metavar="FILE", help="The condition of each well, as a grid or a list.")
@@ -37,29 +39,33 @@ Dna = Annotated[
 ]
 Planes = Annotated[
     Literal["channels", "z", "time"] | None,
-    Option(help="What the planes are, in a TIFF that does not say."),
+    Option(help="What the planes of a TIFF stack are, if its metadata do not say."),
 ]
 Channel = Annotated[
     str | None,
     Option(
         metavar="CH",
-        help="The channel to read, named as for --dna; for cell_cycle, several with commas.",
+        help=(
+            "The channel to read, named as for --dna. For cell_cycle, separate several with commas."
+        ),
     ),
 ]
 Diameter = Annotated[
     float | None,
-    Option(metavar="PX", help="Of a typical nucleus, or rounded cell; found if not given."),
+    Option(
+        metavar="PX",
+        help="The diameter of a typical nucleus or rounded cell. Estimated by default.",
+    ),
 ]
 Interval = Annotated[float | None, Option(metavar="MIN", help="Minutes between frames.")]
-PixelSize = Annotated[float | None, Option(metavar="UM", help="Microns across a pixel.")]
+PixelSize = Annotated[float | None, Option(metavar="UM", help="Pixel size in µm.")]
 Tile = Annotated[
-    int | None, Option(metavar="PX", help="Each image is a montage of cells this wide.")
+    int | None,
+    Option(metavar="PX", help="Each image is a montage of single-cell tiles of this width."),
 ]
-Device = Annotated[Literal["cpu", "cuda"], Option(help="Where the network runs.")]
+Device = Annotated[Literal["cpu", "cuda"], Option(help="Run the model on the CPU or on a GPU.")]
 Workers = Annotated[int | None, Option(min=1, metavar="N", help="Cores to use; all by default.")]
-RayAddress = Annotated[
-    str | None, Option(metavar="HOST:PORT", help="Spread the work over this Ray cluster.")
-]
+RayAddress = Annotated[str | None, Option(metavar="HOST:PORT", help="Run on this Ray cluster.")]
 Measured = Annotated[
     list[str] | None,
     Option(
@@ -70,10 +76,11 @@ Measured = Annotated[
 ]
 History = Annotated[
     list[Path] | None,
-    Option(metavar="PATH", help="Earlier controls: results folders, or a table. Repeatable."),
+    Option(metavar="PATH", help="Historical controls: a results folder or a table. Repeatable."),
 ]
 Changes = Annotated[
-    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a scoring criterion.")
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="Change a scoring criterion. Repeatable."),
 ]
 
 

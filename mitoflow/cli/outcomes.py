@@ -29,7 +29,7 @@ def print_outcome(outcome: Outcome, folder: Path) -> None:
     names = [measure.counted, f"per {measure.per}"] if measure.per else ["scored", measure.name]
     for note in outcome.summary.notes:
         print(f"Note: {note}")
-    print_table([["condition", *names, "fold", "p", ""], *rows])
+    print_table([["condition", *names, "fold change", "p", ""], *rows])
     print("\n".join([*outcome.remarks, f"Report: {folder / 'report.html'}"]))
 
 
@@ -39,7 +39,8 @@ def print_errors(run: Run, folder: Path) -> None:
         print(f"error: {failure['error']}", file=sys.stderr)
     if kept := len(run.get("unreadable", ())):
         print(
-            f"The earlier files of {kept} field(s) are kept, outside the tables.", file=sys.stderr
+            f"The earlier files of {kept} field(s) are kept, but excluded from the tables.",
+            file=sys.stderr,
         )
     if errors:
         print(f"{len(errors)} input(s) failed; see {folder / 'errors.csv'}", file=sys.stderr)

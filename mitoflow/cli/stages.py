@@ -11,8 +11,8 @@ from mitoflow.startup import importing
 
 app = typer.Typer()
 STAGES = {
-    "prepare": "Derive the patches that a method trains on.",
-    "tune": "Search a method's settings with Ray Tune.",
+    "prepare": "Extract the patches that a method trains on.",
+    "tune": "Search a method's hyperparameters with Ray Tune.",
     "train": "Fit a method's model with Ray Train.",
     "register": "Register the trained model as the candidate.",
     "compare": "Compare an assay's models over many random splits.",
@@ -39,7 +39,7 @@ def resolve() -> None:
 
 @app.command(epilog=examples("simulate divisions"))
 def simulate(assay: Assay) -> None:
-    """Draw an assay's starter data."""
+    """Simulate an assay's starter data."""
     from mitoflow.assays.contract import Method
     from mitoflow.mlops.workspace import Workspace
 

@@ -244,7 +244,9 @@ def listing(name: str) -> dict[str, str]:
 
 def entry_named(name: str) -> Entry:
     if name not in CATALOGUE:
-        raise MitoflowError(f"no dataset is called {name!r}; there is {', '.join(CATALOGUE)}")
+        raise MitoflowError(
+            f"no dataset is called {name!r}; the datasets are {', '.join(CATALOGUE)}"
+        )
     return CATALOGUE[name]
 
 
@@ -266,7 +268,7 @@ def fetch(entry: Entry, folder: Path, progress: Callable[[int, int], None] | Non
 
 def _check(path: Path, expected: str, source: str) -> None:
     if file_hash(path) != expected:
-        raise MitoflowError(f"{source} is cut short or changed: its SHA-256 is not {expected}")
+        raise MitoflowError(f"{source} is truncated or changed: its SHA-256 is not {expected}")
 
 
 def _copy_or_download(entry: Entry, path: str, target: Path) -> str:

@@ -18,7 +18,7 @@ WORDED_IN_FULL, STRONGEST = 12, 8  # a screen of more conditions words its stron
 TALLIED = {
     "higher": "higher",
     "lower": "lower",
-    "unclear": "no clear change",
+    "unclear": "no significant change",
     "withheld": "withheld",
     "untested": "not tested",
 }
@@ -107,7 +107,7 @@ class Comparison:
         if self.verdict in ("", "control", "withheld") or not isfinite(row["control_level"]):
             return level + within
         level += within if self.verdict == "untested" else ""
-        text = f"{level} against {measured(row['control_level'], measure)}"
+        text = f"{level} vs {measured(row['control_level'], measure)}"
         fold, low, high = (row[f"fold_change{end}"] for end in ("", "_low", "_high"))
         if isfinite(fold):
             text += f", {number(fold, 2)} times the control"
@@ -179,7 +179,7 @@ def findings(summary: Summary, compared: Mapping[str, Sequence[Comparison]]) -> 
     strongest = [_finding([e for e in group if e.is_hit]) for group in hits[:STRONGEST]]
     others = []
     if more := len(hits) - len(strongest):
-        others.append(f"{more:,} more conditions differ; the tables below have them all.")
+        others.append(f"{more:,} more conditions differ. The tables below list them all.")
     causes = Counter(cause for group in treated for cause in {e.cause(WITHHELD) for e in group})
     del causes[""]
     others += [
@@ -217,10 +217,10 @@ def _headline(
         subjects = listed([_subject(each) for each in withheld.values()])
         more += f" {'Withheld' if len(tested) == 1 else 'Partly withheld'}: {subjects}."
     if len(tested) == 1:
-        differs = "differs" if hits else "does not clearly differ"
+        differs = "differs" if hits else "does not differ significantly"
         return f"{tested[0][0].name} {differs} from {control}.{more}"
     if not hits:
-        return f"None of {len(tested):,} conditions clearly differs from {control}.{more}"
+        return f"None of {len(tested):,} conditions differs significantly from {control}.{more}"
     scope = " in at least one measure" if len(tested[0]) > 1 else ""
     differ = "differs" if len(hits) == 1 else "differ"
     return f"{len(hits):,} of {len(tested):,} conditions {differ} from {control}{scope}.{more}"
@@ -237,12 +237,12 @@ def _finding(group: list[Comparison]) -> Finding:
                 more = "More" if each.verdict == "higher" else "Fewer"
             sentences.append(Sentence(each.verdict, f"{more} {subject}:", f"{each.figures()}."))
         elif each.verdict == "unclear" and each is leading:
-            lead = f"No clear change in {subject}:"
+            lead = f"No significant change in {subject}:"
             sentences.append(Sentence(each.verdict, lead, f"{each.figures()}."))
         elif each.verdict in ("untested", "control", ""):
             sentences.append(Sentence("", f"{each.measure.heading}:", f"{each.figures()}."))
     if unclear := [_subject(each) for each in group[1:] if each.verdict == "unclear"]:
-        sentences.append(Sentence("unclear", f"No clear change in {listed(unclear, 'or')}."))
+        sentences.append(Sentence("unclear", f"No significant change in {listed(unclear, 'or')}."))
     for cause in dict.fromkeys(
         each.cause(WITHHELD) for each in group if each.verdict == "withheld"
     ):

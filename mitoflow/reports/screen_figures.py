@@ -192,8 +192,8 @@ def _volcano(compared: Sequence[Comparison], path: Path) -> None:
         powers = step * np.arange(-(edge // step), edge // step + 1)
         axes.set_xticks(powers, [f"{2**n:g}" if n >= 0 else f"1/{2**-n:g}" for n in powers])
         heading = wrapped(tested[0].measure.heading, 60)
-        axes.set(xlabel=f"{heading}, fold change over the control", xlim=(-edge, edge))
-        axes.set(ylabel="−log10 p, before correction", ylim=(0, top))
+        axes.set(xlabel=f"{heading}, fold change vs control", xlim=(-edge, edge))
+        axes.set(ylabel="−log10 p (unadjusted)", ylim=(0, top))
 
 
 def _ranks(compared: Sequence[Comparison], path: Path) -> None:

@@ -14,7 +14,7 @@ HOST = "127.0.0.1"
 POLICY = (
     "default-src 'self' data: blob: 'unsafe-inline'; frame-ancestors 'none'; form-action 'none'"
 )
-REFUSAL = "This review belongs to the browser that it opened. Its terminal has a new link."
+REFUSAL = "This link has been used already. The terminal of `mitoflow review` shows a new one."
 
 
 class Access:

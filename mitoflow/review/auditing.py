@@ -32,7 +32,7 @@ class Auditing:
         """From these conditions and the controls, or from all. It replaces an earlier audit."""
         results = self.results
         if len(self.choices) < 2:
-            raise MitoflowError(f"{results.run['assay']} sorts nothing into classes to audit")
+            raise MitoflowError(f"{results.run['assay']} has no classes, so it cannot be audited")
         wanted = {*groups, *self.controls} if groups else set(self.groups.values())
         sources = (
             (results.entries[name], results.record(name), group)

@@ -44,7 +44,7 @@ def object_picture(results: Results, field: str, number: object) -> bytes:
     if results.analyser.selection.movies:
         squares = _film_strip(results, record, objects, row)
     elif not results.entry(field).get("plane"):
-        raise MitoflowError(f"{field} came from a table, so there is no image of it to judge")
+        raise MitoflowError(f"{field} came from a table, so there is no image to review")
     else:
         planes = record["view"]["planes"] if "view" in record else [None]
         squares = [_square(results, record, plane, row) for plane in planes]

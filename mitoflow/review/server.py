@@ -31,7 +31,7 @@ class Server:
     def __init__(self, results: Results, port: int | None, announce: Callable[[str], None]) -> None:
         self.rebuilder, self.announce = Rebuilder(results), announce
         if self.rebuilder.stale:
-            announce("Bringing the report up to date.")
+            announce("Updating the report.")
             self.rebuilder.rebuild()
         listener, app = _listen(results, port), _application(self.rebuilder)
         self.access = Access(app, listener.getsockname()[1], announce)
@@ -47,7 +47,7 @@ class Server:
             self._server.close()
             self.rebuilder.stop()
         if self.rebuilder.stale:
-            self.announce("Working the last decisions into the tables.")
+            self.announce("Updating the tables with the last decisions.")
             self.rebuilder.rebuild()
 
 

@@ -18,7 +18,7 @@ def test_a_wrong_or_missing_file_is_refused_by_name_and_not_kept(tmp_path, monke
     first = tmp_path / "mirror/ht29" / next(iter(listing("ht29")))
     first.parent.mkdir(parents=True)
     first.write_text("cut short")
-    with pytest.raises(MitoflowError, match=f"{first.name} is cut short or changed"):
+    with pytest.raises(MitoflowError, match=f"{first.name} is truncated or changed"):
         fetch(CATALOGUE["ht29"], tmp_path / "out")
     shutil.rmtree(tmp_path / "mirror")
     with pytest.raises(MitoflowError, match=f"cannot fetch .*{first.name}"):

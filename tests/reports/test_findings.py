@@ -36,16 +36,16 @@ def text_of(finding):
             [40] * 3,
             [160] * 3,
             "drug differs",
-            "More micronucleated nuclei: 8.00% against 2.00%, 4.00 times",
+            "More micronucleated nuclei: 8.00% vs 2.00%, 4.00 times",
         ),
         (
             [160] * 3,
             [40] * 3,
             "drug differs",
-            "Fewer micronucleated nuclei: 2.00% against 8.00%, 0.25 times",
+            "Fewer micronucleated nuclei: 2.00% vs 8.00%, 0.25 times",
         ),
-        ([40] * 3, [41] * 3, "drug does not clearly differ", "No clear change in"),
-        ([0] * 3, [90] * 3, "drug differs", "4.50% against 0.00% (at least"),
+        ([40] * 3, [41] * 3, "drug does not differ significantly", "No significant change in"),
+        ([0] * 3, [90] * 3, "drug differs", "4.50% vs 0.00% (at least"),
         ([40], [160], "No difference from DMSO could be tested", "8.00% (95% CI"),
     ],
 )
@@ -63,7 +63,9 @@ def test_a_withheld_comparison_gives_its_cause_and_no_size():
 def test_the_headline_does_not_hide_a_withheld_measure():
     measures = MEASURE, Measure("mitotic", "events", "total")
     result = worded({"DMSO": [40] * 3, "drug": [41] * 3}, "DMSO", {"drug": "debris"}, measures)
-    assert result.headline.endswith("differ from DMSO. Withheld: micronucleated nuclei.")
+    assert result.headline.endswith(
+        "differ significantly from DMSO. Withheld: micronucleated nuclei."
+    )
 
 
 def test_a_large_screen_words_its_hits_and_counts_the_rest():
@@ -73,7 +75,7 @@ def test_a_large_screen_words_its_hits_and_counts_the_rest():
     assert result.headline == "2 of 21 conditions differ from DMSO. 1 more could not be tested."
     assert [finding.name for finding in result.worded] == ["strong", "weak"]
     assert result.tallies == [
-        "Micronucleated nuclei: higher in 2, no clear change in 19, withheld in 1."
+        "Micronucleated nuclei: higher in 2, no significant change in 19, withheld in 1."
     ]
     assert result.others == ["Withheld for 1 condition: debris."]
 

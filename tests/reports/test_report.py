@@ -49,11 +49,13 @@ def test_the_page_alone_states_the_result_and_users_text_stays_text(page, counte
     hit = page.locator("#findings li.hit").first
     row = pd.read_csv(counted / "conditions.csv").query("dose == '10 µM'").iloc[0]
     expect(hit).to_be_in_viewport(ratio=1)
-    expect(hit).to_contain_text(f"{SHOWN} 10 µM against DMSO")
-    expect(hit).to_contain_text(f"More micronucleated nuclei: {row.fraction:.2%} against")
+    expect(hit).to_contain_text(f"{SHOWN} 10 µM compared with DMSO")
+    expect(hit).to_contain_text(f"More micronucleated nuclei: {row.fraction:.2%} vs")
     expect(hit).to_contain_text(f"{row.fold_change:.2f} times the control (95% CI")
-    expect(page.locator("#findings li:not(.hit)", has_text=LONG)).to_contain_text("No clear change")
-    for words in ("3 independent replicates", "reached 0.9", "No single call was checked"):
+    expect(page.locator("#findings li:not(.hit)", has_text=LONG)).to_contain_text(
+        "No significant change"
+    )
+    for words in ("3 independent replicates", "reached 0.9", "No individual call was reviewed"):
         expect(page.locator("#methods")).to_contain_text(words)
     for path in (counted / "figures").glob("*.svg"):
         ElementTree.parse(path)
@@ -205,7 +207,7 @@ def test_a_large_screen_has_a_volcano_and_pictures_of_every_condition(
         expect(page.locator(".tabs [aria-pressed=true]")).to_contain_text(call)
         conditions |= set(page.locator(".card .group").all_inner_texts())
     assert conditions == set(pd.read_csv("large/conditions.csv")["condition"])
-    expect(page.locator("#gallery .notice")).to_contain_text("apart from its results folder")
+    expect(page.locator("#gallery .notice")).to_contain_text("without its results folder")
     expect(page.locator(".card canvas.drawn")).to_have_count(40)
     assert all(pixels(card).max() > 100 for card in page.locator(".card canvas").all()[::8])
 

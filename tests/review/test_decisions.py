@@ -95,7 +95,7 @@ def test_a_phenotype_is_a_decision_and_agreeing_is_a_label(out):
     assert revise(out, f"field,nucleus,decision\n{rows}").tables["fields"]["mitotic"][0] == 1
     assert calls(out)["class"][[normal, holder]].tolist() == ["condensed", "micronucleated"]
     page = " ".join((out / "report.html").read_text("utf-8").split())
-    assert "1 confirmed, 1 changed and 0 rejected" in page and "by hand: 1 field." in page
+    assert "1 confirmed, 1 changed and 0 rejected" in page and "manually: 1 field." in page
     _, sources = reviewed_sources(out, results.analyser)
     assert [entry["name"] for entry, *_ in sources] == ["f0", "f2", "f3"]
     assert {row["nucleus"] for row in sources[0][2] if row["decided"]} == {normal, holder}
@@ -104,7 +104,7 @@ def test_a_phenotype_is_a_decision_and_agreeing_is_a_label(out):
 def test_rejecting_a_well_is_not_called_checking_by_eye(out):
     revise(out, "well,replicate,decision\nA02,1,reject")
     page = " ".join((out / "report.html").read_text("utf-8").split())
-    assert "Rejected by hand: 1 well. No single call was checked by eye." in page
+    assert "Rejected manually: 1 well. No individual call was reviewed by eye." in page
 
 
 def test_a_rejected_well_stays_rejected_when_its_replicate_is_renamed(out, counted, tmp_path):

@@ -55,7 +55,7 @@ export async function heatMaps({ heat }, object) {
   return element(
     "section",
     { className: "heat" },
-    element("h3", {}, "Grad-CAM: what speaks for each class"),
+    element("h3", {}, "Grad-CAM: the evidence for each class"),
     element("div", { className: "tiles" }, ...(await Promise.all(tiles))),
   );
 }
@@ -88,7 +88,7 @@ export function featureRanges({ features }, object) {
   return element(
     "section",
     { className: "features" },
-    element("h3", {}, `This ${run.noun} beside each class’s usual range`),
+    element("h3", {}, `This ${run.noun} compared with each class’s range`),
     element("p", { className: "legend" }, ...key),
     ...rows.slice(0, FIRST_FEATURES),
     others.length > 0 &&

@@ -39,7 +39,7 @@ export function exploreView(parts) {
   const brief = element(
     "span",
     { className: "quiet" },
-    fields.length ? inBrief(fields) : "Nothing has this name.",
+    fields.length ? inBrief(fields) : "No matches.",
   );
   const heading = element(
     "div",
@@ -113,7 +113,7 @@ function chips(fields, group) {
 }
 
 function chip(anchor, fields) {
-  const level = element("b", {}, levelOf(fields) || "no figure");
+  const level = element("b", {}, levelOf(fields) || "no value");
   anchor.append(" ", level);
   return anchor;
 }

@@ -53,7 +53,7 @@ export function fieldView(parts) {
         element(
           "p",
           { className: "notice" },
-          `The whole picture is in the results folder, which is not beside this page.`,
+          `The full image is in the results folder. Open the report from that folder to see it.`,
         ),
       );
     if (detail.view) {
@@ -62,7 +62,7 @@ export function fieldView(parts) {
       current.placeIn(stage);
       if (chosen && chosen.x !== null && !detail.view.unplaced) current.goTo(chosen);
     } else {
-      stage.append(element("p", {}, "There is no picture of it."));
+      stage.append(element("p", {}, "No image is available."));
     }
     tools.append(slot("field", field));
     focus(chosen);
@@ -76,7 +76,7 @@ function heading(field) {
     return other && link({ field: other.name }, text);
   };
   const flag = element("span", { className: "flag" });
-  const showFlag = () => flag.replaceChildren(field.leftOut && `left out: ${field.leftOut}`);
+  const showFlag = () => flag.replaceChildren(field.leftOut && `excluded: ${field.leftOut}`);
   showFlag();
   return element(
     "div",
@@ -148,7 +148,7 @@ class Controls {
     this.time = element("span");
     const title = every
       ? "Keys: [ and ]"
-      : "The page keeps a few frames; mitoflow review shows them all";
+      : "The report stores only a few frames; mitoflow review shows them all";
     return element("label", { className: "frames", title }, this.slider, this.time);
   }
 

@@ -14,7 +14,7 @@ import { numberText, spaced } from "./words.js";
 
 const PAGE = run.hasStrips ? 12 : 40;
 const DOUBTFUL = "*doubtful";
-const ALONE = `This page is apart from its results folder, so it shows only the ${run.plural} whose pictures are inside it.`;
+const ALONE = `This report was opened without its results folder. It shows only the ${run.plural} whose images are embedded in it.`;
 const isDoubtful = (object) => object.doubtful;
 let lastChosen = null; // Back returns to it
 
@@ -119,9 +119,9 @@ class Gallery {
           numberText(this.counts.get(call) ?? 0),
         );
         if (call === DOUBTFUL)
-          tab.title = "Those of any class that the model may well have got wrong";
+          tab.title = "The calls that are most likely to be wrong, from all classes";
         tab.append(
-          ...(call === DOUBTFUL ? ["doubtful"] : [swatch(colourOf(call)), spaced(call)]),
+          ...(call === DOUBTFUL ? ["uncertain"] : [swatch(colourOf(call)), spaced(call)]),
           " ",
           count,
         );
@@ -154,11 +154,6 @@ class Gallery {
     );
     const bar = element("span", { className: "bar" });
     bar.style.width = `${(CARD * length) / cardSide}px`;
-    return element(
-      "span",
-      { className: "scale", title: "All pictures have this scale" },
-      bar,
-      text,
-    );
+    return element("span", { className: "scale", title: "All images have this scale" }, bar, text);
   }
 }

@@ -33,7 +33,7 @@ function hint() {
   return element(
     "p",
     { className: "quiet" },
-    `Choose a ${run.noun} to see it large. The arrow keys move on.`,
+    `Select a ${run.noun} to enlarge it. The arrow keys select the next one.`,
   );
 }
 
@@ -89,7 +89,7 @@ function measurements(object, detail) {
     ["Score", score?.toFixed(2)],
     ["Frame", frame !== null && interval ? `${frame} (${minutesText(frame, interval)})` : frame],
     ...Object.entries(detail.details).map(([label, values]) => [label, values[object.place]]),
-    ...marksOf(detail, object).map(({ label }) => ["Beside it", label]),
+    ...marksOf(detail, object).map(({ label }) => ["Nearby", label]),
     ["x, y (px)", x === null ? null : `${Math.round(x)}, ${Math.round(y)}`],
   ];
   const cells = rows

@@ -28,7 +28,7 @@ function spread(lists) {
 }
 
 export const ORDERS = {
-  spread: { text: "An even spread", of: spread },
+  spread: { text: "Even sample", of: spread },
   lowest: {
     text: "Lowest score first",
     of: (lists) => lists.flat().sort((a, b) => (a.score ?? 2) - (b.score ?? 2)),
@@ -37,5 +37,5 @@ export const ORDERS = {
     text: "Highest score first",
     of: (lists) => lists.flat().sort((a, b) => (b.score ?? -1) - (a.score ?? -1)),
   },
-  listed: { text: "As in the tables", of: (lists) => lists.flat() },
+  listed: { text: "Table order", of: (lists) => lists.flat() },
 };

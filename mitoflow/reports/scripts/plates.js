@@ -13,8 +13,7 @@ export function equipPlates(section) {
     section.querySelector(".darkest").textContent = top;
     for (const [anchor, well] of anchors) {
       const value = JSON.parse(anchor.dataset.values)[chosen];
-      const text =
-        value === null ? "no figure" : `${Number((scale * value).toPrecision(3))}${unit}`;
+      const text = value === null ? "no value" : `${Number((scale * value).toPrecision(3))}${unit}`;
       anchor.style.setProperty("--shade", value / (most || 1));
       anchor.title = printable(`${well?.well}, ${well?.group}: ${text}`);
       anchor.ariaLabel = anchor.title;

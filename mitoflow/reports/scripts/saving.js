@@ -10,7 +10,7 @@ export function copyButton(text) {
   const made = button("Copy", async () => {
     made.textContent = await navigator.clipboard.writeText(text()).then(
       () => "Copied",
-      () => "The browser refused",
+      () => "Copy failed",
     );
     setTimeout(() => Object.assign(made, { textContent: "Copy" }), 1500);
   });

@@ -40,7 +40,7 @@ export function inBrief(fields) {
   const leftOut = fields.filter((field) => field.leftOut).length;
   const level = levelOf(fields);
   return [
-    counted(fields.length, run.unit) + (leftOut ? `, ${leftOut} left out` : ""),
+    counted(fields.length, run.unit) + (leftOut ? `, ${leftOut} excluded` : ""),
     level && `${heading}, pooled: ${level}${per && ` per ${per}`}`,
   ]
     .filter(Boolean)

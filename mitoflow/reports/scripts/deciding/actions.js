@@ -56,7 +56,10 @@ const isSameEvent = (object, frame, distance) =>
 
 export function addAt({ field, x, y, frame, object, distance }) {
   if (!addsObjects && !(object && distance <= REACH * field.cardSide)) {
-    emit("refused", `No ${run.noun} is near enough to hold a ${run.review.addable} there.`);
+    emit(
+      "refused",
+      `No ${run.noun} is close enough to be the parent of that ${run.review.addable}.`,
+    );
   } else if (!addsObjects && !run.review.addedTo[object.call]) {
     emit("refused", `That ${run.noun} is not scored (${spaced(object.call)}); change its class.`);
   } else if (addsObjects && isSameEvent(object, frame, distance)) {

@@ -35,7 +35,7 @@ class Questions {
       ? `How does this ${run.noun} end?`
       : `What is the ${run.noun} in the middle?`;
     const caption = run.hasStrips
-      ? "Frames in order; a blank stands for those that are skipped."
+      ? "Frames are in order. A gap marks skipped frames."
       : channels.length > 1 && `From the left: ${channels.join(", ")}.`;
     this.node = element(
       "div",
@@ -78,7 +78,7 @@ class Questions {
     this.ready = false;
     this.progress.textContent = counted(this.answered + place, "answer");
     this.stage.replaceChildren();
-    if (place === waiting.length) return this.stage.append("All that were drawn are answered.");
+    if (place === waiting.length) return this.stage.append("You have scored the whole sample.");
     const image = this.picture(place);
     for (let next = place + 1; next < Math.min(place + AHEAD, waiting.length); next++) {
       this.picture(next);
@@ -101,7 +101,7 @@ class Questions {
       .then((response) => response.json())
       .catch(() => ({}));
     const again = keyButton("", "Try again", () => this.show());
-    this.stage.replaceChildren(element("p", {}, `There is no picture: ${error}. `, again));
+    this.stage.replaceChildren(element("p", {}, `The image cannot be shown: ${error}. `, again));
   }
 
   /** Only of a picture that is on the screen. */

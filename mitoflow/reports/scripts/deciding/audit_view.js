@@ -8,12 +8,12 @@ import { nameBox } from "./history_view.js";
 import { sync } from "./sync.js";
 
 const ABOUT = [
-  `You are shown ${run.plural} one at a time, drawn at random, without their condition or the ` +
-    "model’s call. Doubtful ones are drawn more often, with known probabilities. From your " +
-    "answers the results give the model’s sensitivity and false-positive rate on these images, " +
-    "and corrected frequencies beside the automatic ones.",
-  "Aim at 100 answers or more for each condition. You can stop at any point and go on later, " +
-    "but do not let the outcome decide when. Answers change no call.",
+  `You are shown ${run.plural} one at a time, sampled at random, without their condition or the ` +
+    "model’s call. Uncertain calls are sampled more often, with known probabilities. Your " +
+    "answers give the model’s sensitivity and false-positive rate on these images. " +
+    "The report then shows corrected frequencies next to the automatic ones.",
+  "Give at least 100 answers per condition. You can stop at any point and continue later. " +
+    "Do not let the result decide when you stop. Answers do not change individual calls.",
 ];
 
 export function auditView() {
@@ -34,15 +34,15 @@ function introduction(state, begin, draw) {
   const list = element("select", { multiple: true, ariaLabel: "Conditions" }, ...options);
   const choosing =
     treated.length > 1 &&
-    element("p", {}, "Choose conditions to audit with their controls, or none for all.", list);
-  const drawing = button(audit ? "Draw a new audit" : "Start", () => {
+    element("p", {}, "Select conditions to audit with their controls, or none for all.", list);
+  const drawing = button(audit ? "Start a new audit" : "Start", () => {
     drawing.disabled = true;
     draw([...list.selectedOptions].map(({ value }) => value));
   });
   const replaces = "It replaces this one in the results.";
   const starting = audit
     ? [
-        button(`Go on, from ${counted(answered, "answer")}`, () => begin(state)),
+        button(`Continue from ${counted(answered, "answer")}`, () => begin(state)),
         element("details", {}, element("summary", {}, "Start again"), replaces, choosing, drawing),
       ]
     : [choosing, drawing];

@@ -46,7 +46,7 @@ function draw() {
   ];
   document.getElementById("review-bar").replaceChildren(...parts.filter(Boolean));
   if (server.present) return;
-  const behind = `These figures lack ${counted(pending, "decision")}.`;
+  const behind = `These results do not yet include ${counted(pending, "decision")}.`;
   markStale(pending ? `${behind} Save review.csv, and run: ${MERGING}` : "");
 }
 
@@ -65,7 +65,7 @@ export function startBar() {
   on("synced", () => {
     if (safety() !== document.getElementById("safety")?.textContent) draw();
     const now = connection.lost
-      ? "The server does not answer. This browser keeps your decisions, and hands them in when " +
+      ? "The server is not responding. This browser keeps your decisions, and submits them when " +
         "you run mitoflow review again."
       : "";
     if (now !== before) alertWith(now);

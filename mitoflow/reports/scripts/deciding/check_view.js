@@ -14,9 +14,9 @@ import { sync } from "./sync.js";
 const PAGE = run.hasStrips ? 6 : 24;
 const AHEAD = 3;
 const ABOUT =
-  `The ${run.plural} whose calls are most in doubt, spread over ${run.unit}s and classes. ` +
-  "Deciding these teaches a model the most.";
-const BIAS = " It does not give an unbiased frequency; for that, use the audit.";
+  `The ${run.plural} with the most uncertain calls, from all ${run.unit}s and classes. ` +
+  "Reviewing these is the most useful for retraining.";
+const BIAS = " For an unbiased frequency, use the audit instead.";
 
 export function checkView() {
   const grid = element("div", { className: run.hasStrips ? "events" : "cards" }, "Ranking…");
@@ -46,10 +46,10 @@ export function checkView() {
       if (!grid.isConnected) return;
       objects = ranked.map(({ field, number }) => objectOf({ field, number: String(number) }));
       objects = objects.filter(Boolean);
-      grid.replaceChildren(objects.length ? "" : `Every ${run.noun} has been decided.`);
+      grid.replaceChildren(objects.length ? "" : `Every ${run.noun} has been reviewed.`);
       stepThrough(() => objects);
       focus(objects[0]);
     })
-    .catch((error) => grid.replaceChildren(`They cannot be ranked: ${error.message}`));
+    .catch((error) => grid.replaceChildren(`The ranking failed: ${error.message}`));
   return element("div", { className: "with-panel" }, main, inspector());
 }

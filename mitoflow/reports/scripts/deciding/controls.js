@@ -32,7 +32,7 @@ function objectControls(object) {
     "div",
     { className: "deciding" },
     element("div", { className: "choices" }, ...calls, choice("X", REJECT), agreeing),
-    decision && made(`Decided: ${signature(decision)}`, "U", () => takeBack(object)),
+    decision && made(`Reviewed: ${signature(decision)}`, "U", () => takeBack(object)),
     ...additions.map((row) =>
       made(`Added a ${run.review.addable}: ${signature(row)}`, "", () => decide(takenBack(row))),
     ),
@@ -40,12 +40,12 @@ function objectControls(object) {
 }
 
 function made(text, key, takeItBack) {
-  return element("p", { className: "quiet" }, text, " ", keyButton(key, "Take back", takeItBack));
+  return element("p", { className: "quiet" }, text, " ", keyButton(key, "Revert", takeItBack));
 }
 
 function rejection(row, what) {
   const inForce = standing(row);
-  const text = inForce ? `Take back this ${what}’s rejection` : `Reject this ${what}`;
+  const text = inForce ? `Restore this ${what}` : `Reject this ${what}`;
   const title = inForce ? signature(inForce) : "";
   return button(text, () => decide(inForce ? takenBack(row) : row), { title });
 }

@@ -12,7 +12,7 @@ import { reviewer, setReviewer } from "./outbox.js";
 import { ADD, isAddition, objectOf, REMOVE, takenBack, UNDO } from "./rows.js";
 
 const PAGE = 50;
-const WORDS = { [UNDO]: "taken back", [REMOVE]: "taken back", [ADD]: "added" };
+const WORDS = { [UNDO]: "reverted", [REMOVE]: "reverted", [ADD]: "added" };
 
 export function nameBox() {
   const box = element("input", { type: "text", value: reviewer(), size: 16 });
@@ -36,7 +36,7 @@ function line(row) {
     subjectLink(row),
     WORDS[row.decision] ?? spaced(row.decision),
     signature(row),
-    inForce && button("Take back", () => decide(takenBack(row))),
+    inForce && button("Revert", () => decide(takenBack(row))),
   ];
   const className = inForce ? "" : "quiet";
   return element("tr", { className }, ...cells.map((cell) => element("td", {}, cell)));
@@ -48,7 +48,7 @@ export function historyView() {
   const draw = (page) => {
     shown = page;
     const rows = history().reverse();
-    const head = ["On", "Decision", "By", ""].map((text) => element("th", {}, text));
+    const head = ["Subject", "Decision", "By", ""].map((text) => element("th", {}, text));
     const lines = rows.slice(page * PAGE, (page + 1) * PAGE).map(line);
     list.replaceChildren(
       pager(page, Math.ceil(rows.length / PAGE), draw),
@@ -57,8 +57,8 @@ export function historyView() {
   };
   draw(0);
   const how = server.present
-    ? "Each decision is on disk as soon as it is made."
-    : `This browser keeps new decisions. To work them in, save review.csv and run: ${MERGING}`;
+    ? "Each decision is saved as soon as it is made."
+    : `This browser keeps new decisions. To apply them, save review.csv and run: ${MERGING}`;
   return element(
     "div",
     { className: "reviewing" },

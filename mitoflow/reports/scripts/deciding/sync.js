@@ -6,7 +6,7 @@ import { refresh } from "./log.js";
 import { discard, waiting } from "./outbox.js";
 
 const INTERVAL = 1000; // ms
-const STALE = "These figures are being made again, with your latest decisions.";
+const STALE = "These results are being updated with your latest decisions.";
 export const connection = { lost: false };
 let known = {};
 let shownBuild = null;
@@ -57,7 +57,7 @@ async function showFigures() {
     shownBuild = build;
   }
   const behind = known.stale || build !== shownBuild;
-  markStale(known.error ? `These figures cannot be made again: ${known.error}` : behind && STALE);
+  markStale(known.error ? `These results cannot be updated: ${known.error}` : behind && STALE);
 }
 
 export function startSync() {
