@@ -36,7 +36,7 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(epilog=examples("count images/ --out results/", "init lab"))
+@app.callback(epilog=examples("example demo", "count images/ --out results/", "init lab"))
 def mitoflow(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
@@ -63,7 +63,8 @@ def main() -> None:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             place = f" at {error.filename}" if error.filename else ""
             _fail(
-                f"the disk is full{place}. What was finished is kept; free some, and run it again"
+                f"the disk is full{place}. Finished work is kept. Free some space, and run the "
+                "command again"
             )
         _fail(str(error))
     finally:

@@ -15,9 +15,9 @@ import pytest
 
 from mitoflow.assays.divisions.simulation import culture
 from tests.drawing import draw_field, save
+from tests.manual import code_in
 from tests.running import ROOT, git, run
 
-BLOCKS = re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / "README.md").read_text("utf-8"), re.M | re.S)
 PROJECT = "pyproject.toml", "README.md", "LICENSE", "dvc.yaml", "params.yaml", "Makefile"
 
 
@@ -61,10 +61,11 @@ class User:
 
 def test_the_readme_as_written(tmp_path):
     user = User(tmp_path)
-    first, screens, python, training, developing = (text for _, text in BLOCKS)
+    first, tests, screens, training, developing = code_in("README.md", "sh")
+    (python,) = code_in("README.md", "python")
 
     assert "the shipped weights" in user.types(first)
-    assert len(pd.read_csv(user.clone / "results/nuclei.csv")) == 4 * 16
+    assert len(pd.read_csv(user.clone / "results/fields.csv").query("scored > 0")) == 10
     files = (path for path in user.environment.rglob("*") if not path.is_symlink())
     assert sum(path.stat().st_blocks * 512 for path in files) < 1200e6
     for assay in ("micronuclei", "divisions", "mitosis", "cell_cycle", "morphology"):
@@ -74,6 +75,7 @@ def test_the_readme_as_written(tmp_path):
     assert re.search(r"\[train\] +not installed", user.types("mitoflow doctor"))
 
     user.types(screens)
+    assert len(pd.read_csv(user.clone / "counts/nuclei.csv")) == 4 * 16
     assert pd.read_csv(user.clone / "screen/conditions.csv")["fold_change"].max() > 2
     assert pd.read_csv(user.clone / "divisions/frames.csv")["covered_fraction"].gt(0.2).sum() == 30
     assert "drug" in user.types(python, "python")
@@ -85,7 +87,8 @@ def test_the_readme_as_written(tmp_path):
     assert scores["mnfinder"]["nuclei"]["f1"] > 0.9
     assert scores["mnfinder"]["micronuclei"]["f1"] > 0.75
 
-    user.types(developing.replace("make ", "make --dry-run "))  # these would run this test
+    # In earnest, these would run this test.
+    assert "pytest" in user.types((tests + developing).replace("make ", "make --dry-run "))
     shutil.rmtree(user.environment)  # several GB
 
 

@@ -1,6 +1,5 @@
-import re
 import shutil
-import signal
+from contextlib import ExitStack
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +7,7 @@ import pytest
 
 import mitoflow
 from tests.drawing import draw_field, save
-from tests.running import finish, start
+from tests.reviewing import Served
 
 
 @pytest.fixture(scope="session")
@@ -30,34 +29,7 @@ def out(counted):
     return shutil.copytree(counted[0] / "out", Path("out"))
 
 
-class Served:
-    """`mitoflow review`, as from a terminal."""
-
-    def __init__(self, folder):
-        self.process = start("mitoflow", "review", folder, "--no-browser")
-        self.link = self.next_link()
-        self.address = self.link.partition("/?")[0]
-
-    def next_link(self):
-        printed = ""
-        while not (link := re.search(r"http://\S+", printed)):
-            printed += (line := self.process.stdout.readline())
-            assert line, printed
-        return link[0]
-
-    def interrupt(self):
-        self.process.send_signal(signal.SIGINT)
-        return finish(self.process)
-
-    def kill(self):
-        self.process.kill()
-        self.process.communicate()
-
-
 @pytest.fixture
 def serve():
-    started = []
-    yield lambda folder: started.append(Served(folder)) or started[-1]
-    for server in started:
-        if server.process.poll() is None:
-            server.kill()
+    with ExitStack() as servers:
+        yield lambda folder: servers.enter_context(Served(folder))

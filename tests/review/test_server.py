@@ -3,10 +3,8 @@
 import json
 import os
 import threading
-import urllib.request
 from http.client import HTTPException
 from itertools import count
-from urllib.error import HTTPError
 
 import cv2
 import numpy as np
@@ -15,26 +13,10 @@ import psutil
 import pytest
 
 from mitoflow.review.results import Results
+from tests.reviewing import Client
 from tests.revising import revise
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs signals")
-
-
-class Client:
-    def __init__(self, server):
-        handlers = urllib.request.HTTPCookieProcessor(), urllib.request.ProxyHandler({})
-        self.opener, self.address = urllib.request.build_opener(*handlers), server.address
-
-    def ask(self, path, body=None, **headers):
-        """The status and the content."""
-        url = path if path.startswith("http") else f"{self.address}/{path}"
-        usual = {"Content-Type": "application/json", "Origin": self.address} if body else {}
-        request = urllib.request.Request(url, body and json.dumps(body).encode(), usual | headers)
-        try:
-            with self.opener.open(request) as response:
-                return response.status, response.read()
-        except HTTPError as error:
-            return error.code, error.read()
 
 
 def test_it_answers_one_browser_on_loopback_and_ends_with_the_tables_up_to_date(out, serve):
