@@ -10,6 +10,7 @@ import mitoflow
 from mitoflow.napari_plugin.layers import reader_for
 from mitoflow.review.results import Results
 from tests.drawing import draw_field
+from tests.manual import code_in
 
 
 @pytest.fixture
@@ -67,3 +68,15 @@ def test_corrections_in_napari_reach_the_tables(viewer, tmp_path):
     panel.save.clicked()
     table = pd.read_csv(out / "nuclei.csv").set_index(["field", "nucleus"])
     assert table.loc[("a", parent), "class"] == "normal"
+
+
+def test_the_recipes():
+    drawn = draw_field(0)
+    tifffile.imwrite("field.tif", drawn.image)
+    mitoflow.count("field.tif", out="results")
+    for code in code_in("docs/recipes.md", "python", "napari"):
+        exec(code, made := {})
+        layers = made["viewer"].layers
+        assert np.array_equal(layers[0].data, drawn.image)
+        assert layers["nuclei"].data.max() == 16 and layers["micronuclei"].data.any()
+        made["viewer"].close()
