@@ -2,14 +2,17 @@
 
 import json
 import os
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from natsort import natsorted
 
 RUN = "run.json"
+OUTSIDE = re.compile(r"^[/\\]|^\w:|(^|[/\\])\.\.($|[/\\])")
 UNSPELLABLE = (
     f"its path is not valid {sys.getfilesystemencoding()}, the encoding of file names here; "
     "rename it" + ("" if sys.getfilesystemencoding() == "utf-8" else ", or set PYTHONUTF8=1")
@@ -30,14 +33,24 @@ def absolute(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.normpath(Path(path).absolute()))
 
 
-def earlier_outputs(folder: Path) -> set[Path]:
-    """The files that a run of mitoflow wrote, if this is its results folder."""
+def stored_run(folder: Path) -> dict[str, Any]:
+    """Its `run.json` as it is, if this is a results folder of mitoflow's; else empty."""
     with suppress(OSError, ValueError):
         run = json.loads((folder / RUN).read_bytes())
-        if isinstance(run, dict) and run.get("tool") == "mitoflow":
-            names = [Path(name) for name in run.get("outputs", [])]
-            return {folder / name for name in names if not name.anchor and ".." not in name.parts}
-    return set()
+        if isinstance(run, dict) and run.get("tool") == "mitoflow" and run.get("outputs"):
+            return run
+    return {}
+
+
+def output_names(outputs: Iterable[str]) -> set[str]:
+    """The files and folders that a run lists, less any that lie outside its own folder."""
+    names = (name.rstrip("/") for name in outputs)
+    return {name for name in names if name and not OUTSIDE.search(name)}
+
+
+def earlier_outputs(folder: Path) -> set[Path]:
+    """The files that a run of mitoflow wrote, if this is its results folder."""
+    return {folder / name for name in output_names(stored_run(folder).get("outputs", ()))}
 
 
 def find_files(folder: Path) -> Iterator[Path]:

@@ -40,7 +40,7 @@ class Excerpt(NamedTuple):
     y: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class _Field:
     objects: Span
     detail: Span
@@ -58,8 +58,9 @@ class Attachments:
         self.pictures: list[str] = []
         self.excerpts: dict[int, dict[str, Any]] = {}
 
-    def add(self, objects: Any, detail: Any, pictures: list[str], excerpt: Excerpt | None) -> None:
-        present = [name for name in pictures if name in self.files]
+    def add(self, objects: str, detail: str, pictures: list[str], excerpt: Excerpt | None) -> None:
+        """`objects` and `detail` are from `script_json`."""
+        present = tuple(name for name in pictures if name in self.files)
         self.fields.append(_Field(self._put(objects), self._put(detail), present, excerpt))
 
     def choose(self, groups: Sequence[Sequence[int]]) -> None:
@@ -136,9 +137,9 @@ class Attachments:
     def _picture_bytes(self, name: str) -> float:
         return BASE64 * self.files[name].stat().st_size
 
-    def _put(self, value: Any) -> Span:
+    def _put(self, text: str) -> Span:
         start = self.scratch.seek(0, 2)
-        return start, self.scratch.write(script_json(value).encode())
+        return start, self.scratch.write(text.encode())
 
     def _get(self, span: Span) -> str:
         self.scratch.seek(span[0])
