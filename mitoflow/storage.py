@@ -23,8 +23,13 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def content_hash(content: bytes) -> str:
+    """The `file_hash` of a file that holds it."""
+    return hashlib.sha256(content).hexdigest()
+
+
 def value_hash(*values: Any) -> str:
-    return hashlib.sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()
+    return content_hash(json.dumps(values, sort_keys=True, default=str).encode())
 
 
 def folder_hash(folder: Path) -> str:
@@ -40,14 +45,14 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(path)
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):  # it would name no file, or the scratch one
-            raise OSError(error.errno, "the disk is full", str(path)) from None
-        raise
-    finally:
+    except BaseException as error:
         if scratch.is_dir():
             shutil.rmtree(scratch)
         scratch.unlink(missing_ok=True)
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            # It would name no file, or the scratch one.
+            raise OSError(error.errno, "the disk is full", str(path)) from None
+        raise
 
 
 @contextmanager
@@ -79,7 +84,12 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 
 def write_json(path: Path, value: Any, indent: int | None = 2, allow_nan: bool = False) -> None:
-    write_bytes(path, (json.dumps(value, indent=indent, allow_nan=allow_nan) + "\n").encode())
+    with replacing(path) as scratch, scratch.open("w", encoding="ascii", newline="") as stream:
+        if indent:  # piece by piece: joined, the pieces take ten times the file's size
+            json.dump(value, stream, indent=indent, allow_nan=allow_nan)
+        else:
+            stream.write(json.dumps(value, allow_nan=allow_nan))
+        stream.write("\n")
 
 
 def read_json(path: Path) -> Any:

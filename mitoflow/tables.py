@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +40,7 @@ NAME_COLUMNS = (
     *("arm", "role", "control", "dose_unit"),
 )
 PLAIN_NUMBER = re.compile(r"-?\d+(\.\d*)?([eE][+-]?\d+)?", re.ASCII)
+ROWS_AT_ONCE = 1000
 
 Grid = list[list[str]]
 
@@ -175,21 +178,50 @@ def read_frame(path: Path) -> Any:
     return table
 
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):  # the apostrophe keeps a spreadsheet from running it as a formula
-        return f"'{value}" if FORMULA.match(value) else value
+def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        return _text_cell(value)
     if isinstance(value, float):
         return "" if value != value else f"{value:.7g}"
     if isinstance(value, bool | np.bool_):  # R takes `True` for text; pandas reads either
         return "TRUE" if value else "FALSE"
-    return value
+    return "" if value is None else _quoted(value)
+
+
+@lru_cache(1024)
+def _text_cell(text: str) -> str:
+    """The apostrophe keeps a spreadsheet from running it as a formula."""
+    return text and _quoted(f"'{text}" if FORMULA.match(text) else text)
+
+
+def _quoted(value: Any) -> str:
+    csv.writer(line := io.StringIO(), lineterminator="\n").writerow([value])
+    return line.getvalue()[:-1]
+
+
+def _cells(column: list[Any]) -> Iterable[str]:
+    """Most columns hold one type, and need not be looked at cell by cell."""
+    types = set(map(type, column)) - {type(None)}
+    if types <= {float}:
+        return ["" if value is None or value != value else f"{value:.7g}" for value in column]
+    if types == {int}:
+        return ["" if value is None else str(value) for value in column]
+    return map(_text_cell if types == {str} and None not in column else _cell, column)
+
+
+def csv_lines(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> Iterator[str]:
+    """Each row as text, without the line's end."""
+    remaining = iter(rows)
+    while batch := list(islice(remaining, ROWS_AT_ONCE)):
+        cells = (_cells([row.get(name) for row in batch]) for name in columns)
+        yield from map(",".join, zip(*cells, strict=True))
 
 
 @contextmanager
 def table_writer(
     path: Path, columns: Sequence[str], shared_columns: Sequence[str] = ()
 ) -> Iterator[Callable[..., None]]:
-    """Yield a function that appends rows, with the cells that they share, if there are any.
+    """Yield a function that appends `csv_lines`, with the cells that they share, if there are any.
 
     The file appears when the block ends.
     """
@@ -197,16 +229,16 @@ def table_writer(
         replacing(path) as scratch,
         scratch.open("w", newline="", encoding="utf-8", errors="replace") as stream,
     ):
-        writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(map(_cell, [*columns, *shared_columns]))
 
-        def append(rows: Iterable[Mapping[str, Any]], shared: Mapping[str, Any] = {}) -> None:
-            ending = [_cell(shared[column]) for column in shared_columns]
-            writer.writerows([_cell(row.get(name)) for name in columns] + ending for row in rows)
+        def append(lines: Iterable[str], shared: Mapping[str, Any] = {}) -> None:
+            ending = "".join(f",{_cell(shared[column])}" for column in shared_columns)
+            # A row of one empty cell must not become a blank line, which readers skip.
+            stream.writelines((line + ending or '""') + "\n" for line in lines)
 
+        append([",".join(map(_cell, columns))], {name: name for name in shared_columns})
         yield append
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
     with table_writer(path, columns) as append:
-        append(rows)
+        append(csv_lines(rows, columns))

@@ -1,6 +1,8 @@
 import csv
+import io
 import zipfile
 
+import numpy as np
 import openpyxl
 import pytest
 from hypothesis import given
@@ -65,6 +67,27 @@ def test_text_is_never_written_as_a_formula_and_reads_back(tmp_path, text):
     write_table(tmp_path / "t.csv", ["image", "n"], [{"image": text, "n": -1}])
     assert list(csv.reader((tmp_path / "t.csv").read_text().splitlines()))[1] == [f"'{text}", "-1"]
     assert cells(tmp_path / "t.csv")[0]["image"] == text
+
+
+WORDS = st.text('ab µ,"\n', max_size=4)
+CELLS = {
+    "whole": st.integers().map(lambda value: (value, str(value))),
+    "real": st.floats(allow_nan=False).map(lambda value: (value, f"{value:.7g}")),
+    "text": WORDS.map(lambda text: (text, text)),
+    "flag": st.sampled_from([(True, "TRUE"), (np.False_, "FALSE")]),
+    "empty": st.sampled_from([(None, ""), (np.nan, "")]),
+}
+
+
+@given(st.lists(st.sets(st.sampled_from(list(CELLS)), min_size=1), min_size=1), st.data())
+def test_columns_of_any_mix_of_types_are_written_as_csv_would(tmp_path_factory, kinds, data):
+    row = st.tuples(*(st.one_of([CELLS[kind] for kind in sorted(mix)]) for mix in kinds))
+    rows, names = data.draw(st.lists(row, max_size=5)), [f"c,{n}" for n in range(len(kinds))]
+    values = [{name: cell[0] for name, cell in zip(names, row, strict=True)} for row in rows]
+    write_table(path := tmp_path_factory.getbasetemp() / "mixed.csv", names, values)
+    texts = [names, *([text for _, text in row] for row in rows)]
+    csv.writer(expected := io.StringIO(), lineterminator="\n").writerows(texts)
+    assert path.read_bytes() == expected.getvalue().encode()
 
 
 @given(st.text())

@@ -11,7 +11,7 @@ from mitoflow.statistics.groups import Key, group_name, keys_of
 from mitoflow.statistics.measures import Measure
 from mitoflow.statistics.summary import Summary
 from mitoflow.storage import replacing
-from mitoflow.tables import write_table
+from mitoflow.tables import ROWS_AT_ONCE, write_table
 
 TABLES = ("wells", "replicates", "conditions", "trends")
 WORKBOOK = "summary.xlsx"
@@ -21,7 +21,8 @@ MOST_DETAIL = 2000  # rows of wells or fields; more would take longer than all t
 
 
 def write_frame(path: Path, table: pd.DataFrame) -> None:
-    write_table(path, list(table.columns), table.to_dict("records"))
+    parts = (table[start : start + ROWS_AT_ONCE] for start in range(0, len(table), ROWS_AT_ONCE))
+    write_table(path, list(table.columns), (r for part in parts for r in part.to_dict("records")))
 
 
 def tables(summary: Summary) -> dict[str, pd.DataFrame]:

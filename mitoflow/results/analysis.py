@@ -69,6 +69,9 @@ class Tabulator(ABC):
     measures: Sequence[Measure]
     rejected: Mapping[str, str]  # the fields that a person left out
     two_passes = False  # rows depend on the whole run, as on a threshold from its controls
+    # A source's rows need no other source and no design, nothing is exported, and `add` keeps
+    # only `state`. The worker that analysed the source then tabulates it too.
+    separable = False
     legend: Mapping[str, str] = {}  # the colour of each stage in a film strip
     ranges: Mapping[str, Mapping[str, Sequence[float]]] = {}  # feature, class: low, median, high
 
@@ -88,6 +91,14 @@ class Tabulator(ABC):
     @abstractmethod
     def add(self, entry: Entry, record: Record, objects: list[Row]) -> tuple[Row, Tables]:
         """A source's figures for `fields.csv`, and its rows. `objects` are as reviewed."""
+
+    def state(self) -> Any:
+        """If `separable`: what `add` has kept, as JSON."""
+        return None
+
+    def absorb(self, state: Any) -> None:
+        """Take on the `state` of a tabulator that was given other sources."""
+        return
 
     def evidence(self, entry: Entry, record: Record, objects: list[Row]) -> Evidence:
         """What the page shows of each object. Asked after `add`, and only if a page is made."""

@@ -110,7 +110,8 @@ class EarlierWork:
                 dropped |= set(then) - self.sources.keys()
         for name, work in self.pinned.items():
             source, stem = self.sources.get(name), self.entries[name]["stem"]
-            if source and RecordFiles(self.folder, stem).holds(self.job.key(source, plans[name])):
+            key = source and self.job.key(source, plans[name], self.job.provenance(source))
+            if key and RecordFiles(self.folder, stem).holds(key):
                 continue
             if name not in dropped or name in self.edited:
                 _stop(work)

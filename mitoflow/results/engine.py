@@ -1,26 +1,26 @@
 """The one way from a request to results: in memory, into a folder, or again from its records."""
 
 import shutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
-from tempfile import mkdtemp
-from typing import Any
+from tempfile import TemporaryFile, mkdtemp
+from typing import IO, Any
 
 from mitoflow.errors import MitoflowError, NeedsOption
 from mitoflow.imaging.labels import Runs
-from mitoflow.inputs.folders import RUN, earlier_outputs
+from mitoflow.inputs.folders import RUN, output_names
 from mitoflow.inputs.source import Source
 from mitoflow.reports import exports
 from mitoflow.reports.embedding import Album
-from mitoflow.results.analysis import Analysed, Analyser, Entry, Hooks, Plan, Run
+from mitoflow.results.analysis import Analysed, Analyser, Hooks, Plan, Run
 from mitoflow.results.corrections import corrected_designs
 from mitoflow.results.decision_checks import store_decisions
 from mitoflow.results.decisions import Fields, read_decisions
 from mitoflow.results.earlier_work import EarlierWork
 from mitoflow.results.folder import (
     LABELS,
-    check_free,
+    earlier_run,
     labels_edited,
     locked,
     read_run,
@@ -29,8 +29,11 @@ from mitoflow.results.folder import (
 )
 from mitoflow.results.job import Job, Request
 from mitoflow.results.outputs import ERROR_COLUMNS, Outcome, Outputs
-from mitoflow.results.records import RecordFiles, claimed_names, mask_name, picture_name
+from mitoflow.results.ownership import SourceFiles, check_not_inputs, check_ours, written_files
+from mitoflow.results.recording import Recorder, entry_of
+from mitoflow.results.records import RecordFiles, claimed_names
 from mitoflow.results.review_log import ReviewLog
+from mitoflow.results.tabulated import Tabulated, read_tabulated
 from mitoflow.results.transaction import replace_files
 from mitoflow.settings import Settings
 from mitoflow.statistics.design import Control, settle
@@ -52,7 +55,7 @@ def run_in_memory(request: Request) -> tuple[Outputs, dict[str, Mapping[str, Run
         return (remote or analyse)(source, plans[source.name], hooks)
 
     analysed = list(job.each(work))
-    entries = [_entry(source) | {"fingerprint": ""} for source, _ in analysed]
+    entries = [entry_of(source) | {"fingerprint": ""} for source, _ in analysed]
     outputs = Outputs(request.analyser, job.finished(run, entries), collect=True)
     records = {source.name: result.record for source, result in analysed}
     outputs.survey(lambda entry: records[entry["name"]])
@@ -63,45 +66,78 @@ def run_in_memory(request: Request) -> tuple[Outputs, dict[str, Mapping[str, Run
 
 def run_into(folder: Path, request: Request, collect: bool = False) -> Outcome:
     """Sources that the folder holds for the same pixels, models and criteria are kept."""
-    job, assay = Job(request), request.model.description["assay"]
-    with locked(folder):
-        earlier = read_run(folder, assay) if earlier_outputs(folder) else None
-        work = EarlierWork(folder, earlier, job) if earlier else None
-        given = {source.name: source.design for source in job.sources}
-        control = work.restore_corrections() if work else request.options.control
-        run = job.new_run(settle({s.name: s.design for s in job.sources}, control))
-        plans = (work and work.plans()) or _plans(job, run, folder)
-        if work:
-            run["review"] = work.review(plans)
-
-        kinds = job.analyser.mask_kinds
-        claimed = [name for source in job.sources for name in claimed_names(source.stem, kinds)]
-        tables = [*request.analyser.tabulator(run).columns, "fields", "errors", *exports.TABLES]
-        named = [RUN, "report.html", exports.WORKBOOK, *(f"{name}.csv" for name in tables)]
-        check_free(folder, [*named, *claimed], job.input_paths)
-        # Finished results stay whole until the new ones are; without any, nothing is at stake.
-        root = folder / NEW_RECORDS if earlier and earlier["complete"] else folder
-        if root == folder:
-            outputs = [*(earlier["outputs"] if earlier else ()), RUN, "errors.csv", *claimed]
-            unfinished = earlier or run | {
-                "fields": [_entry(s) | {"fingerprint": ""} for s in job.sources]
-            }
-            write_json(folder / RUN, unfinished | {"outputs": sorted(set(outputs))})
-
-        entries, homes = [], {}
-        for source, (entry, home) in job.each(_Recorder(job, plans, folder, root)):
-            corrected = source.design != given[source.name]
-            entries.append(entry | ({"original_design": given[source.name]} if corrected else {}))
-            homes[source.stem] = home
-        if not entries and root == folder:
-            write_table(folder / "errors.csv", ERROR_COLUMNS, map(vars, job.failures))
-        run = job.finished(run, entries)
-        if work:
-            work.check_labels()  # a run is long enough for someone to have edited them meanwhile
-            run["unreadable"] = work.unreadable(entries)
-        outcome = _publish(folder, request.analyser, run, homes, job.input_paths, collect)
+    job = Job(request)
+    with locked(folder), TemporaryFile(prefix=".", dir=folder) as lines:
+        inputs = job.input_paths
+        run, waiting = _record(folder, job, inputs, lines, tabulate=not collect)
+        del job  # and its sources, whose memory the tables can then use
+        lines.seek(0)
+        tabulated = map(read_tabulated, lines)
+        outcome = _publish(folder, request.analyser, run, inputs, waiting, collect, tabulated)
         shutil.rmtree(folder / NEW_RECORDS, ignore_errors=True)
         return outcome
+
+
+def _record(
+    folder: Path, job: Job, inputs: Sequence[str], lines: IO[bytes], tabulate: bool
+) -> tuple[Run, set[str]]:
+    """The run, which lists the folder's outputs so far, and the stems whose files wait.
+
+    `lines` gets one for each of the run's fields, as `read_tabulated` takes it.
+    """
+    earlier = earlier_run(folder, job.request.model.description["assay"])
+    work = EarlierWork(folder, earlier, job) if earlier else None
+    given = [source.design for source in job.sources]
+    control = work.restore_corrections() if work else job.request.options.control
+    originals = {
+        source.name: design
+        for source, design in zip(job.sources, given, strict=True)
+        if source.design is not design
+    }
+    run = job.new_run(settle({s.name: s.design for s in job.sources}, control))
+    plans = (work and work.plans()) or _plans(job, run, folder)
+    if work:
+        run["review"] = work.review(plans)
+
+    # Finished results stay whole until the new ones are; without any, nothing is at stake.
+    root = folder / NEW_RECORDS if earlier and earlier["complete"] else folder
+    outputs = _claim(folder, job, run, earlier, inputs)
+    entries, waiting = [], set[str]()
+    for source, recorded in job.each(Recorder(job, plans, folder, root, run if tabulate else None)):
+        if (original := originals.get(source.name, source.design)) != source.design:
+            recorded.entry["original_design"] = original
+        entries.append(recorded.entry)
+        lines.write(recorded.tabulated)
+        if recorded.home != folder:
+            waiting.add(source.stem)
+    if not entries and root == folder:
+        write_table(folder / "errors.csv", ERROR_COLUMNS, map(vars, job.failures))
+    run = job.finished(run, entries)
+    if work:
+        work.check_labels()  # a run is long enough for someone to have edited them meanwhile
+        run["unreadable"] = work.unreadable(entries)
+    return run | {"outputs": outputs}, waiting
+
+
+def _claim(
+    folder: Path, job: Job, run: Run, earlier: Run | None, inputs: Sequence[str]
+) -> list[str]:
+    """Check that all the run's files can be written. Returns the outputs that the folder lists."""
+    kinds, listed = job.analyser.mask_kinds, earlier["outputs"] if earlier else []
+    claimed = [name for source in job.sources for name in claimed_names(source.stem, kinds)]
+    tables = [*job.analyser.tabulator(run).columns, "fields", "errors", *exports.TABLES]
+    named = [RUN, "report.html", exports.WORKBOOK, *(f"{name}.csv" for name in tables)]
+    ours = output_names(listed)
+    check_ours(folder, chain(named, claimed), ours)
+    check_not_inputs(folder, chain(ours, (name for name in claimed if name.endswith("/"))), inputs)
+    if earlier and earlier["complete"]:
+        return listed
+    listed = sorted({*listed, RUN, "errors.csv", *claimed})
+    unfinished = earlier or run | {
+        "fields": [entry_of(source) | {"fingerprint": ""} for source in job.sources]
+    }
+    write_json(folder / RUN, unfinished | {"outputs": listed})
+    return listed
 
 
 def revise(
@@ -135,9 +171,7 @@ def revise(
         if review:
             decisions = read_decisions(review, analyser.tabulator.noun)
             store_decisions(folder, analyser.tabulator(run), decisions)
-        return _publish(
-            folder, analyser, run, {}, filter(None, [review, sheet, plate_map, *history])
-        )
+        return _publish(folder, analyser, run, filter(None, [review, sheet, plate_map, *history]))
 
 
 def _plans(job: Job, run: Run, folder: Path | None = None) -> Mapping[str, Plan]:
@@ -154,93 +188,35 @@ def _plans(job: Job, run: Run, folder: Path | None = None) -> Mapping[str, Plan]
         raise MitoflowError(f"{error}. Read it from {folder / error.name}") from None
 
 
-def _entry(source: Source) -> Entry:
-    return {"name": source.name, "stem": source.stem, "design": source.design}
-
-
-class _Recorder:
-    """Gives a source its record, unless it has one; returns its entry and where the record is."""
-
-    def __init__(self, job: Job, plans: Mapping[str, Plan], folder: Path, root: Path) -> None:
-        self.job, self.plans, self.folder, self.root = job, plans, folder, root
-        cluster = job.request.cluster
-        self.remote = cluster and cluster.carry(partial(_analysed_elsewhere, job.analyser))
-
-    def __call__(self, source: Source, on_frame: Callable[[], None]) -> tuple[Entry, Path]:
-        plan, stem = self.plans[source.name], source.stem
-        key = self.job.key(source, plan)
-        entry = _entry(source) | {"key": key, "plan": plan} | self.job.provenance(source)
-        for home in dict.fromkeys([self.folder, self.root]):
-            if RecordFiles(home, stem).holds(key):
-                return entry, home
-        files, names = RecordFiles(self.root, stem), list[str]()
-        files.clear(self.job.analyser.mask_kinds)
-
-        def keep(name: str, content: bytes) -> None:
-            write_bytes(self.root / name, content)
-            names.append(name)
-
-        if self.remote:
-            record, contents = self.remote(source, plan)
-            for name, content in contents.items():
-                keep(name, content)
-        else:
-            record = _analysed(self.job.analyser, source, plan, keep, on_frame)
-        kinds = self.job.analyser.mask_kinds  # a table of measured cells has none
-        files.save(record, key, names, [kind for kind in kinds if mask_name(stem, kind) in names])
-        return entry, self.root
-
-
-def _analysed(
-    analyser: Analyser[Any],
-    source: Source,
-    plan: Plan,
-    keep: Callable[[str, bytes], None],
-    on_frame: Callable[[], None] = lambda: None,
-) -> dict[str, Any]:
-    hooks = Hooks(lambda picture, jpeg: keep(picture_name(source.stem, picture), jpeg), on_frame)
-    analysed = analyser.analyse(source, plan, hooks)
-    for kind, mask in analysed.masks.items():
-        keep(mask_name(source.stem, kind), mask.tiff(source.pixel_size))
-    return analysed.record
-
-
-def _analysed_elsewhere(
-    analyser: Analyser[Any], source: Source, plan: Plan
-) -> tuple[dict[str, Any], dict[str, bytes]]:
-    """A cluster's worker does not share the folder, so the files come back with the record."""
-    contents: dict[str, bytes] = {}
-    return _analysed(analyser, source, plan, contents.__setitem__), contents
-
-
 def _publish(
     folder: Path,
     analyser: type[Analyser[Any]],
     run: Run,
-    new_homes: Mapping[str, Path],
-    inputs: Iterable[Path],
+    inputs: Iterable[str | Path],
+    waiting: Collection[str] = (),
     collect: bool = False,
+    tabulated: Iterable[Tabulated | None] = (),
 ) -> Outcome:
-    """`new_homes` has, by stem, where a source's files wait, if they are not in `folder` yet."""
-    homes = {entry["stem"]: new_homes.get(entry["stem"], folder) for entry in with_files(run)}
-    files = {
-        path.relative_to(home).as_posix(): path
-        for stem, home in homes.items()
-        for name in claimed_names(stem, analyser.mask_kinds)
-        for path in ((home / name).glob("[!.]*") if name.endswith("/") else [home / name])
-        if path.is_file()
-    }
+    """`waiting` has the stems whose files are not in `folder` yet."""
+    new_records = folder / NEW_RECORDS
+
+    def home(stem: str) -> Path:
+        return new_records if stem in waiting else folder
+
+    stems = (entry["stem"] for entry in with_files(run))
+    files = SourceFiles(((stem, home(stem)) for stem in stems), analyser.mask_kinds)
+    others = _other_files(folder, output_names(run.pop("outputs")), files)
     log = ReviewLog(folder, run)
     log.add()
     run["logged"] = log.size()  # so that a review can tell whether the report is behind
     run["review"] = Fields(run["fields"]).in_force(log.history())
-    recounted = {stem for stem, home in homes.items() if home != folder}
     scratch = fresh_folder(folder / NEW_TABLES)
     try:
-        outcome = Outputs(analyser, run, collect, folder, recounted).write(
+        outcome = Outputs(analyser, run, collect, folder, waiting).write(
             scratch,
-            lambda entry: RecordFiles(homes[entry["stem"]], entry["stem"]).load(),
+            lambda entry: RecordFiles(home(entry["stem"]), entry["stem"]).load(),
             Album(scratch, files),
+            tabulated,
         )
         made = {p.relative_to(scratch).as_posix(): p for p in scratch.rglob("*") if p.is_file()}
         if labels_edited(folder, run):
@@ -248,20 +224,22 @@ def _publish(
         elif LABELS in made:
             run["labels"] = file_hash(made[LABELS])
         # An overlay that was drawn again is among both, and the new one wins.
-        files = dict(sorted(made.items())) | files | made | {RUN: scratch / RUN}
-        check_free(folder, files, inputs)
-        run |= {"outputs": list(files), "complete": True}
+        made = dict(sorted(made.items()))
+        moved = {name: files[name] for name, root in files.homes.items() if root is not folder}
+        new = made | moved | made | {RUN: scratch / RUN}
+        check_ours(folder, (name for name in new if name not in files), others)
+        check_not_inputs(folder, chain(new, others), inputs)
+        outputs = [*made, *(name for name in files if name not in made), RUN]
+        run |= {"outputs": outputs, "complete": True}
         write_json(scratch / RUN, run)
-        new = {name: path for name, path in files.items() if path != folder / name}
-        replace_files(folder, new, _earlier_files(folder) - files.keys())
+        moves = {name: path for name, path in new.items() if path != folder / name}
+        replace_files(folder, moves, others - new.keys())
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
     return outcome
 
 
-def _earlier_files(folder: Path) -> set[str]:
-    listed = earlier_outputs(folder)
-    paths = [inner for path in listed for inner in (path.glob("*") if path.is_dir() else [path])]
-    for parent in {path.parent for path in listed}:
-        paths += parent.glob(".*.partial.*")  # from a run that was killed
-    return {path.relative_to(folder).as_posix() for path in paths if path.is_file()}
+def _other_files(folder: Path, ours: Collection[str], files: SourceFiles) -> set[str]:
+    """Those of mitoflow's own that no source has now: tables, and what has become obsolete."""
+    check_ours(folder, files, ours)
+    return {name for name in written_files(folder, ours) if name not in files}

@@ -1,26 +1,31 @@
 """A results folder. Its `run.json` lists what mitoflow wrote, and nothing else is ever replaced."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from mitoflow.errors import MitoflowError
-from mitoflow.inputs.folders import RUN, earlier_outputs
+from mitoflow.inputs.folders import RUN, stored_run
 from mitoflow.results.analysis import Entry, Run
 from mitoflow.results.migration import predates_records, upgraded
 from mitoflow.results.transaction import undo_unfinished
-from mitoflow.storage import check_format, file_hash, read_json
+from mitoflow.storage import check_format, file_hash
 
 RESULTS_FORMAT = 3
 LABELS = "labels.csv"  # calls in the form that `data import` reads, for a person to correct
 
 
 def read_run(folder: Path, assay: str | None = None) -> Run:
-    if not earlier_outputs(folder):
+    if not (run := earlier_run(folder, assay)):
         raise MitoflowError(f"{folder} is not a results folder: it has no {RUN} from mitoflow")
-    run = read_json(folder / RUN)
+    return run
+
+
+def earlier_run(folder: Path, assay: str | None = None) -> Run | None:
+    if not (run := stored_run(folder)):
+        return None
     run = upgraded(run)
     check_format(run, RESULTS_FORMAT, folder / RUN)
     if assay and run["assay"] != assay:
@@ -61,18 +66,3 @@ def locked(folder: Path) -> Iterator[None]:
             yield
     except Timeout:
         raise MitoflowError(f"another mitoflow is writing to {folder}") from None
-
-
-def check_free(folder: Path, names: Collection[str], inputs: Iterable[Path]) -> None:
-    """Refuse to write over a stranger's file or an input."""
-    ours = earlier_outputs(folder)
-    wanted = {folder / name for name in names if not name.endswith("/")}
-    wanted |= {path for name in names if name.endswith("/") for path in (folder / name).glob("*")}
-    read = {path.resolve() for path in inputs}
-    for path in sorted(wanted | ours):
-        if not path.exists():
-            continue
-        if path not in ours and path.parent not in ours:
-            raise MitoflowError(f"{path} was not written by mitoflow; choose another --out")
-        if path.resolve() in read:
-            raise MitoflowError(f"{path} is an input and would be replaced; choose another --out")

@@ -69,7 +69,6 @@ class Job:
         hardware = Hardware("remote_cuda" if remote_gpu else options.device, threads)
         self.analyser = kind(request.model, options, request.scoring, hardware)
         self._hashed = cache(file_hash)
-        self._provenances: dict[str, Entry] = {}
         scoring = {"scoring": request.scoring.model_dump()}
         self.parameters = options.model_dump(mode="json") | scoring
         # All that shapes every record.
@@ -79,14 +78,14 @@ class Job:
         self.setup = value_hash(__version__, [model.hash for model in models], shaping)
 
     @property
-    def input_paths(self) -> list[Path]:
+    def input_paths(self) -> list[str]:
         named = (
             *self.request.inputs,
             self.request.options.plate_map,
             *self.request.options.history,
         )
-        paths = [Path(given) for given in named if isinstance(given, str | Path)]
-        return paths + [path for source in self.sources for path in source.paths]
+        paths = [str(given) for given in named if isinstance(given, str | Path)]
+        return paths + [str(path) for source in self.sources for path in source.paths]
 
     def new_run(self, control: Control) -> Run:
         model = self.request.model
@@ -113,13 +112,10 @@ class Job:
         return run
 
     def provenance(self, source: Source) -> Entry:
-        if source.name not in self._provenances:
-            self._provenances[source.name] = provenance(source, self.movies, self._hashed)
-        return self._provenances[source.name]
+        return provenance(source, self.movies, self._hashed)
 
-    def key(self, source: Source, plan: Plan) -> str:
-        """Stands for all that shapes a source's record."""
-        origin = self.provenance(source)
+    def key(self, source: Source, plan: Plan, origin: Entry) -> str:
+        """Stands for all that shapes a source's record. `origin` is its `provenance`."""
         pixels = [origin["fingerprint"], *origin["inputs"].values()]
         if "markers" in origin:  # of an array, which has no file to hash
             pixels.append(origin["markers"])

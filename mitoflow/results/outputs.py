@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import zip_longest
+from math import nan
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -21,9 +23,10 @@ from mitoflow.results.records import Record, Row
 from mitoflow.results.review import Review
 from mitoflow.results.review_log import ReviewLog
 from mitoflow.results.review_page import for_page, log_table
+from mitoflow.results.tabulated import Tabulated
 from mitoflow.statistics.design import DESIGN_COLUMNS
 from mitoflow.statistics.summary import Summary, with_fractions
-from mitoflow.tables import table_writer
+from mitoflow.tables import csv_lines, table_writer
 
 ERROR_COLUMNS = ("field", "file", "error")
 OF_OBJECTS = (
@@ -61,13 +64,13 @@ class Outputs:
         self.tabulator.rejected = self.review.rejected
         self.log = folder and ReviewLog(folder, run)
         self.history = self.log.history() if self.log else []
-        self.rows: list[Row] = []
+        self.figures: dict[str, list[Any]] = {}  # the columns of `fields.csv`
         # A person edits `labels` by hand, and it goes to training, which knows no design.
         self.design_columns = {
             name: [column for column in OF_OBJECTS if column not in columns and name != "labels"]
             for name, columns in self.tabulator.columns.items()
         }
-        self.collected: dict[str, list[Row]] = defaultdict(list)
+        self.collected: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
 
     def add(
         self, entry: Entry, record: Record, page: Page | None = None
@@ -76,18 +79,27 @@ class Outputs:
         figures, tables = tabulator.add(entry, record, objects)
         if page:
             page.add(entry, record, objects)
-        self.rows.append(_field_row(entry, figures, tabulator))
+        self._add_field(entry, figures)
         if self.collect:
             design = tabulator.designs[entry["name"]]
             tables = {name: list(rows) for name, rows in tables.items()}
             for name, rows in tables.items():
-                shared = {column: design[column] for column in self.design_columns[name]}
-                self.collected[name] += [row | shared for row in rows]
+                for column in tabulator.columns[name]:
+                    self.collected[name][column] += [row.get(column, nan) for row in rows]
+                for column in self.design_columns[name]:
+                    self.collected[name][column] += [design[column]] * len(rows)
         return tables
+
+    def _add_field(self, entry: Entry, figures: Row) -> None:
+        row, earlier = _field_row(entry, figures, self.tabulator), self.figures.get("field", ())
+        self.figures |= {name: [nan] * len(earlier) for name in row if name not in self.figures}
+        for name, values in self.figures.items():
+            values.append(row.get(name, nan))
 
     def table(self, name: str) -> pd.DataFrame:
         columns = [*self.tabulator.columns[name], *self.design_columns[name]]
-        table = pd.DataFrame(self.collected.pop(name, []), columns=columns)
+        values = self.collected.pop(name, {})
+        table = pd.DataFrame(values if any(values.values()) else [], columns=columns)
         blank = [
             name for name, kind in table.dtypes.items() if kind == "O" and not table[name].count()
         ]
@@ -103,7 +115,8 @@ class Outputs:
 
     def _fields(self) -> pd.DataFrame:
         tabulator, rejected = self.tabulator, self.review.rejected
-        fields = with_fractions(pd.DataFrame(self.rows), tabulator.measures)
+        fields = with_fractions(pd.DataFrame(self.figures), tabulator.measures)
+        self.figures = {}
         reasons = zip(fields["field"], tabulator.left_out(fields), strict=True)
         fields["left_out"] = [rejected.get(name, why) for name, why in reasons]
         return fields
@@ -125,11 +138,18 @@ class Outputs:
         tables |= audit.tables(tabulator.noun) if audit else {}
         return Outcome(self.run, summary, tabulator.remarks(fields), self._changes(), tables, audit)
 
-    def write(self, out: Path, record_of: Callable[[Entry], Record], album: Album) -> Outcome:
+    def write(
+        self,
+        out: Path,
+        record_of: Callable[[Entry], Record],
+        album: Album,
+        tabulated: Iterable[Tabulated | None] = (),
+    ) -> Outcome:
+        """`tabulated` follows the run's fields. The record of one that is in it is not read."""
         self.survey(record_of)
         with TemporaryFile(prefix=".", dir=out) as scratch:
             page = Page(self.tabulator, album, scratch)
-            outcome = self._write_tables(out, record_of, page)
+            outcome = self._write_tables(out, record_of, page, tabulated)
             screen.write_page(
                 out,
                 self.package,
@@ -147,7 +167,13 @@ class Outputs:
             )
         return outcome
 
-    def _write_tables(self, out: Path, record_of: Callable[[Entry], Record], page: Page) -> Outcome:
+    def _write_tables(
+        self,
+        out: Path,
+        record_of: Callable[[Entry], Record],
+        page: Page,
+        tabulated: Iterable[Tabulated | None],
+    ) -> Outcome:
         with ExitStack() as files:
             append = {
                 name: files.enter_context(
@@ -155,9 +181,17 @@ class Outputs:
                 )
                 for name, columns in self.tabulator.columns.items()
             }
-            for entry in self.run["fields"]:
+            for entry, ready in zip_longest(self.run["fields"], tabulated):
+                design = self.tabulator.designs[entry["name"]]
+                if ready and not self.review.has_decisions(entry["name"]):
+                    self._add_field(entry, ready.figures)
+                    self.tabulator.absorb(ready.state)
+                    page.add_part(ready.page)
+                    for name, lines in ready.lines.items():
+                        append[name](lines, design)
+                    continue
                 for name, rows in self.add(entry, record := record_of(entry), page).items():
-                    append[name](rows, self.tabulator.designs[entry["name"]])
+                    append[name](csv_lines(rows, self.tabulator.columns[name]), design)
                 self.tabulator.export(entry, record, out)
         outcome = self.conclude()
         summaries = {name: table for name, table in outcome.tables.items() if name not in append}

@@ -4,7 +4,6 @@ Tables and the report are built from records alone, so a run resumes from them, 
 needs no image.
 """
 
-import json
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from typing import Any
 from mitoflow.imaging import Array
 from mitoflow.imaging.formats import open_scenes
 from mitoflow.imaging.masks import ROI_SUFFIXES, read_mask
-from mitoflow.storage import file_hash, read_json, write_bytes
+from mitoflow.storage import file_hash, read_json
 
 Record = dict[str, Any]  # JSON; each table in it is a list of values for each column
 Row = dict[str, Any]
@@ -91,12 +90,6 @@ class RecordFiles:
         for name in files:
             (self.root / name).unlink(missing_ok=True)
         shutil.rmtree(self.root / folder, ignore_errors=True)
-
-    def save(self, record: Record, key: str, names: Sequence[str], masks: Iterable[str]) -> None:
-        """Last, since the record vouches for the other files."""
-        hashes = {kind: file_hash(self.root / mask_name(self.stem, kind)) for kind in masks}
-        vouched = record | {"key": key, "masks": hashes, "files": names}
-        write_bytes(self.path, json.dumps(vouched, allow_nan=False).encode())
 
     def edited_masks(self) -> list[Path]:
         return list(self.edited(self.load()).values()) if self.path.is_file() else []

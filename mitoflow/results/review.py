@@ -51,6 +51,10 @@ class Review:
                 why = "rejected in review" if decision["field"] else "well rejected in review"
                 self.rejected |= dict.fromkeys(fields.under(decision), why)
 
+    def has_decisions(self, field: str) -> bool:
+        """On its objects."""
+        return field in self._on_objects
+
     def objects(self, entry: Entry, record: Record) -> list[Row]:
         """The model's call stays in `original_class`. `record` follows, in place."""
         name, tabulator = entry["name"], self.tabulator

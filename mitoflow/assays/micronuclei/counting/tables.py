@@ -98,6 +98,7 @@ class CountTabulator(Tabulator):
         self.phenotyped = "phenotype" in run["companions"]
         self.markers = Markers(self.parameters.get("measure", ()), self.settings)
         self.two_passes = bool(self.markers.names)
+        self.separable = not self.two_passes
         self.further = [distribution.PER_NUCLEUS, *self.markers.measures]
         self.measures = [*(MEASURES if self.phenotyped else MEASURES[:2]), *self.further]
         nucleus_columns = NUCLEUS_COLUMNS if self.phenotyped else NUCLEUS_COLUMNS[:-1]
@@ -112,6 +113,12 @@ class CountTabulator(Tabulator):
         figures = field_figures(record, nuclei) | distribution.distribution_figures(record, nuclei)
         figures |= self.markers.add(entry["name"], record, nuclei, micronuclei)
         return figures, {"nuclei": nuclei, "micronuclei": micronuclei}
+
+    def state(self) -> bool:
+        return self.cytoskeleton
+
+    def absorb(self, state: bool) -> None:
+        self.cytoskeleton |= state
 
     def learn(self, first: Self, fields: pd.DataFrame) -> None:
         self.markers.learn(first.markers, fields)
