@@ -12,6 +12,7 @@ import numpy as np
 
 from mitoflow.imaging import Array
 from mitoflow.imaging.levels import MAD_TO_SIGMA
+from mitoflow.statistics.two_populations import Split, best_split
 
 Rule = Literal["valley", "tail", "background", "loss", "nuclei", "given"]
 FEWEST_VALUES = 8
@@ -20,8 +21,8 @@ SMALLEST_POPULATION = 0.05  # of the values; fewer dim ones are strays
 BEYOND_CHANCE = 2.5
 FEWEST_POSITIVE = 3
 INTO_THE_GAP = 0.35  # a wide gap is cut this far above the negatives, to see a modest rise too
-FEWEST_TO_FIT, MOST_TO_FIT = 20, 2000
-LEAST_APART, SEPARATION = 1.1, 3.0  # of two populations: threefold, and in their deviations
+PLAUSIBLE, CERTAIN = 1.5, 4.5  # the evidence for two populations that overlap
+ENOUGH_TO_TELL = 100  # values; two populations would be certain among so many
 DEVIATIONS = 3.0
 LEAST_RISE = 1.25  # times the median of one population, however narrow it is
 FAR = 1.0  # a tail that ends so far beyond the unstained objects has stained ones in it
@@ -42,17 +43,16 @@ def find_gate(
     """Between the controls' two populations, or else above their one.
 
     Where treatment only takes the stain away, that one population is positive, and the threshold
-    goes below it. None if there are too few values. `noise` is the deviation of a pixel.
+    goes below it. None if there are too few values to tell one population from two. `noise` is
+    the deviation of a pixel.
     """
     if len(controls) < FEWEST_VALUES:
         return None
     scaled = np.arcsinh(controls / noise)
-    middle, valley = float(np.median(scaled)), _valley(scaled, into_gap) or _overlap(scaled)
-    rule: Rule = "tail" if valley is None else "valley"
-    cut = _tail(scaled) if valley is None else valley
-    if valley is None and (edge := _edge_of_background(scaled)) < cut - FAR:
-        cut, rule = edge, "background"
     groups = [np.arcsinh(group / noise) for group in treated if len(group) >= FEWEST_VALUES]
+    if not (found := _cut(scaled, groups, into_gap)):
+        return None
+    middle, (cut, rule) = np.median(scaled), found
     if middle < cut and groups and all(np.mean(group > cut) < CHANGED for group in groups):
         below = _valley(np.concatenate([scaled, min(groups, key=np.mean)]), np.inf)
         if below is not None and below < np.quantile(scaled, SMALLEST_POPULATION):
@@ -66,6 +66,24 @@ def gate_without_control(
     """None also for one stained population, which may as well be all positive as all negative."""
     gate = find_gate(values, [], noise, into_gap)
     return None if gate and gate.rule == "tail" and np.median(values) > STAINED * noise else gate
+
+
+def _cut(controls: Array, treated: Sequence[Array], into_gap: float) -> tuple[float, Rule] | None:
+    if (valley := _valley(controls, into_gap)) is not None:
+        return valley, "valley"
+    split, tail = _overlap(controls), _tail(controls)
+    if split and split.evidence > CERTAIN:
+        return split.cut, "valley"
+    if (edge := _edge_of_background(controls)) < tail - FAR:
+        return edge, "background"
+    # Mostly positive controls have few negatives to show, and the treated cells add theirs.
+    pooled = _overlap(np.concatenate([controls, *treated])) if treated else split
+    if pooled and 0.5 < np.mean(controls > pooled.cut) < 1 - SMALLEST_POPULATION:
+        if pooled.evidence > CERTAIN:
+            return pooled.cut, "valley"
+        if split and len(controls) + sum(map(len, treated)) < ENOUGH_TO_TELL:
+            return None
+    return tail, "tail"
 
 
 def _tail(scaled: Array) -> float:
@@ -108,29 +126,14 @@ def _valley(scaled: Array, into_gap: float) -> float | None:
     return None
 
 
-def _overlap(scaled: Array) -> float | None:
-    """Where two normal populations cross, if they are distinct though no dip between them is."""
-    low, high = np.quantile(scaled, [SMALLEST_POPULATION, 1 - SMALLEST_POPULATION])
-    if len(scaled) < FEWEST_TO_FIT or high - low < LEAST_APART:
-        return None
-    from sklearn.mixture import GaussianMixture
-
-    values = np.sort(scaled)[:: -(-len(scaled) // MOST_TO_FIT), None]
-    single, double = (
-        GaussianMixture(count, covariance_type="spherical", reg_covar=0.01, random_state=0).fit(
-            values
-        )
-        for count in (1, 2)
+def _overlap(scaled: Array) -> Split | None:
+    """Where two normal populations cross, if they are plausible though no dip lies between them."""
+    split = best_split(scaled)
+    return (
+        split
+        if split and split.evidence > PLAUSIBLE and split.cut >= np.arcsinh(FAINTEST)
+        else None
     )
-    dim, bright = np.argsort(double.means_[:, 0])
-    start, end = double.means_[[dim, bright], 0]
-    distinct = end - start > max(LEAST_APART, SEPARATION * np.sqrt(double.covariances_.mean()))
-    likelier = double.aic(values) < single.aic(values)
-    if not (distinct and likelier and double.weights_.min() >= SMALLEST_POPULATION):
-        return None
-    places = np.arange(start, end, STEP)
-    cut = places[np.argmax(double.predict(places[:, None]) == bright)]
-    return float(cut) if cut >= np.arcsinh(FAINTEST) else None
 
 
 def _deviation(values: Array) -> float:

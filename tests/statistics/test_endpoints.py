@@ -41,6 +41,29 @@ def test_populations_that_overlap_are_parted_among_few_objects(dim, bright, posi
     assert np.mean(np.abs(errors) < 0.15) >= 0.9
 
 
+@pytest.mark.parametrize(("controls", "least_right"), [(25, 0.55), (150, 0.9)])
+def test_mostly_positive_controls_get_the_right_threshold_or_none(controls, least_right):
+    def mixed(positive, seed):
+        bright = population(round(controls * positive), 200, 0.6, seed)
+        return np.append(bright, population(controls - len(bright), 30, seed=seed + 500))
+
+    def outcomes(with_treated):
+        for seed in range(40):
+            values, treated = mixed(0.84, seed), [mixed(0.5, seed + 100)] * with_treated
+            gate = find_gate(values, treated, NOISE)
+            yield gate and abs(np.mean(values > gate.threshold) - 0.84) < 0.15
+
+    alone, helped = list(outcomes(False)), list(outcomes(True))
+    assert alone.count(False) <= 4 and alone.count(True) >= 40 * least_right
+    assert helped.count(True) >= 36
+
+
+def test_one_wide_population_is_seldom_taken_for_two():
+    draws = [population(300, 200, 0.7, seed) for seed in range(40)]
+    gates = [find_gate(values[:150], [values[150:]], NOISE) for values in draws]
+    assert sum(gate.rule == "tail" for gate in gates) >= 38
+
+
 def test_one_population_is_negative_unless_treatment_only_takes_the_stain_away():
     controls, brighter, dimmer = (population(500, level, seed=level) for level in (200, 900, 5))
     for treated in ([], [controls], [brighter], [brighter, dimmer]):

@@ -141,8 +141,8 @@ class Markers:
             option = "marker_threshold" if kind == "nuclei" else "micronucleus_marker_threshold"
             if unset:
                 yield (
-                    f"No threshold could be set for {name} in {kind}: there are too few controls, "
-                    f"and no two populations to part. Give one with --set {option}.{name}=VALUE."
+                    f"No threshold could be set for {name} in {kind}: there are too few controls "
+                    f"to tell negative from positive. Give one with --set {option}.{name}=VALUE."
                 )
             elif all(batch.may_be_all_positive for batch in batches):
                 yield (

@@ -124,6 +124,8 @@ def _by_batch(
             continue
         batches = [_gated(batch, kind) for batch in batches]
         gates = [(batch.gate, batch.controls) for batch in batches if batch.gate]
+        if len(gates) < len(batches):
+            continue
         positive = [np.mean(controls > gate.threshold) for gate, controls in gates]
         if len({gate.rule for gate, _ in gates}) == 1 or np.ptp(positive) < DISAGREEMENT:
             return batches
