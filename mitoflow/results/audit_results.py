@@ -10,6 +10,7 @@ import pandas as pd
 from mitoflow.imaging import Array
 from mitoflow.results.analysis import Tabulator
 from mitoflow.results.audit import Audit
+from mitoflow.results.frequencies import CorrectingTabulator
 from mitoflow.statistics import corrected
 from mitoflow.statistics.corrected import Answers, Corrected, Population
 from mitoflow.statistics.inference import Estimate
@@ -71,8 +72,17 @@ def audit_result(
                 | _with_limits("false_positive_rate", overall.false_positive_rate)
             )
     objects = int(kinds["count"].sum())
-    return AuditResult(
-        pd.DataFrame(conditions), pd.DataFrame(accuracy), answers, objects, len(kept)
+    table = pd.DataFrame(conditions)
+    if isinstance(tabulator, CorrectingTabulator) and tabulator.calibration:
+        table = _with_automatic(table, tabulator.unreviewed(fields).conditions)
+    return AuditResult(table, pd.DataFrame(accuracy), answers, objects, len(kept))
+
+
+def _with_automatic(table: pd.DataFrame, reported: pd.DataFrame) -> pd.DataFrame:
+    """The answers correct the model's calls, but it is its estimates that the results report."""
+    rows = table[[*GROUP, "measure"]].merge(reported, how="left")
+    return table.assign(
+        automatic_fraction=rows["fraction"], automatic_fold_change=rows["fold_change"]
     )
 
 

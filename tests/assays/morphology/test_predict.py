@@ -14,6 +14,7 @@ from mitoflow.assays.params import ImportOptions
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.estimators import ESTIMATOR, load_estimator, save_estimator
 from mitoflow.mlops.pyfunc import ImageModel
+from mitoflow.review.auditing import Auditing
 from mitoflow.review.results import Results
 from tests.drawing import save
 from tests.revising import revise
@@ -85,6 +86,39 @@ def test_an_edited_mask_reaches_the_numbers(voting, drawn):
     assert outcome.tables["fields"]["cells"][0] == 15
     import_labels(Path("out"), Path("set"), ImportOptions())
     assert pd.read_csv("set/cells.csv")["cell"].tolist() == [4]
+
+
+def test_an_audit_stands_beside_the_frequency_that_was_reported(voting, drawn):
+    tables = mitoflow.predict("morphology", drawn.image, "out", model=voting[0].folder)
+    reported = tables["conditions"]["fraction"].tolist()
+    assert abs(reported[0] - tables["fields"]["n_compact"][0] / 16) > 1e-4
+    auditing = Auditing(results := Results("out"))
+    auditing.start(seed=0)
+    auditing.answer(1, 0, "spread")
+    results.decide({"field": "array_1", "cell": n, "decision": "spread"} for n in range(1, 9))
+    audited = results.rebuild().audit.conditions
+    assert audited["automatic_fraction"].tolist() == pytest.approx(reported)
+
+
+def test_a_comparison_waits_for_drawn_cells_but_an_outliner_s_count_does_not(voting, drawn):
+    def draw_a_cell(out):
+        mask = Results(out).mask("a", "cells")
+        area = np.sum(mask == 2)
+        mask[(mask == 2) & (np.cumsum(mask == 2).reshape(mask.shape) <= area // 2)] = 99
+        Results(out).save_mask("a", "cells", mask)
+        return revise(out).tables, area
+
+    for condition in "ab":
+        save(Path(f"in/{condition}/{condition}.tif"), drawn.image)
+    mitoflow.predict("morphology", "in", "out", model=voting[0].folder, control="a")
+    treated = draw_a_cell("out")[0]["conditions"].query("condition == 'b'")
+    assert treated["fold_change"].isna().all()
+    assert treated["flags"].str.contains("in the control, 2 drawn").all()
+
+    mitoflow.predict("morphology", "in/a", "outlined", method="outliner")
+    tables, area = draw_a_cell("outlined")
+    assert tables["fields"]["cells"][0] == 17
+    assert pd.read_csv("outlined/cells.csv")["AreaShape_Area"][16:].sum() == area
 
 
 def test_only_decided_cells_become_labels(voting, drawn):
