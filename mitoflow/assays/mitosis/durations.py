@@ -1,6 +1,6 @@
 """Each condition's median time in mitosis, and its ratio to the control's; or why there is none."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,7 @@ def columns(unit: str) -> list[str]:
 
 def with_groups(mitoses: Sequence[Row], fields: pd.DataFrame, unit: str) -> pd.DataFrame:
     """The mitoses that count, each with the `group`, `interval` and `replicate` of its movie."""
-    table = pd.DataFrame(list(mitoses), columns=["field", unit, "fate", "start_seen"])
+    table = pd.DataFrame(list(mitoses), columns=["field", unit, "fate", "start_seen", "decided"])
     used = in_order(fields[(fields["left_out"] == "") & (fields["role"] != "start")], GROUP)
     keys = keys_of(used)
     designs = used[["field", "replicate", "interval"]].assign(group=list(map(group_name, keys)))
@@ -41,7 +41,12 @@ def with_groups(mitoses: Sequence[Row], fields: pd.DataFrame, unit: str) -> pd.D
     return table.assign(ended=table["fate"].isin(ENDED))
 
 
-def duration_table(mitoses: pd.DataFrame, fields: pd.DataFrame, unit: str) -> pd.DataFrame:
+def duration_table(
+    mitoses: pd.DataFrame,
+    fields: pd.DataFrame,
+    unit: str,
+    withheld: Mapping[Key, str] | None = None,
+) -> pd.DataFrame:
     fields = in_order(fields[fields["role"] != "start"], GROUP)
     movies = dict(list(fields.groupby(GROUP, sort=False)))
     of_group = dict(list(mitoses.groupby("group", sort=False)))
@@ -60,6 +65,8 @@ def duration_table(mitoses: pd.DataFrame, fields: pd.DataFrame, unit: str) -> pd
             step,
         )
         median, flags = Estimate(), _why_withheld(members, found, timed)
+        if withheld and key in withheld:
+            flags.append(f"withheld: {withheld[key]}")
         if not flags:
             timings[key], median = timing, timing.median()
             flags = _cautions(timing, median, unit)

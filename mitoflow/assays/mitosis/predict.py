@@ -11,6 +11,7 @@ from mitoflow.assays.mitosis.decoder import USUAL_INTERVAL
 from mitoflow.assays.mitosis.framing import Framing
 from mitoflow.assays.mitosis.settings import TrackSettings
 from mitoflow.assays.mitosis.sightings import Observer
+from mitoflow.assays.mitosis.stages import untimed_stages
 from mitoflow.assays.mitosis.tables import MitosisTabulator
 from mitoflow.assays.mitosis.tracker import CropFile, Tracked, Tracker, stack_frames
 from mitoflow.assays.nucleus_model import nucleus_segmenter, shipped_classifier
@@ -44,6 +45,9 @@ class Predictor(Analyser[TrackSettings]):
         hardware = Hardware(self.hardware.device)
         self.classifier = model.kept(Classifier.load, model, hardware)
         self.framing = Framing.of(model)
+        self.untimed = untimed_stages(
+            self.classifier.names, model.description.get("validation", {})
+        )
         self.ruler = scale.Ruler(
             model.kept(nucleus_segmenter, hardware), model.kept(shipped_classifier, hardware)
         )
@@ -58,7 +62,7 @@ class Predictor(Analyser[TrackSettings]):
 
     def metadata(self, sources: Sequence[Source]) -> dict[str, Any]:
         unit = "minutes" if any(source.interval for source in sources) else "frames"
-        return {"stages": list(self.classifier.names), "unit": unit}
+        return {"stages": list(self.classifier.names), "unit": unit, "untimed": self.untimed}
 
     def plans(self, sources: Sequence[Source], control: Control) -> Mapping[str, Plan]:
         measure = self._in_stacks if self.options.crops else self._in_movies

@@ -1,7 +1,7 @@
 """The stages' names, and the ways between six classes and three."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -73,6 +73,17 @@ def mitotic_stages(names: Sequence[str]) -> Array:
 def parted_stages(names: Sequence[str]) -> Array:
     """For each class, whether it follows the parting of the chromosomes."""
     return np.isin(names, (*SIX[4:], THREE[POST_MITOSIS]))
+
+
+def untimed_stages(names: Sequence[str], validation: Mapping[str, float]) -> list[str]:
+    """Those whose times a model cannot give, by its scores on labelled cells.
+
+    It has met no real example of them, or of the telophase that ends an anaphase.
+    """
+    scored = {name for name in names if f"{name}_recall" in validation}
+    unknown = set(names) - scored if scored else set()
+    unknown |= {"anaphase"} if "telophase" in unknown else set()
+    return [name for name in living_stages(len(names))[1:] if name in unknown]
 
 
 def dead_stages(names: Sequence[str]) -> Array:

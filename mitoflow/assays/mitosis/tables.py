@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mitoflow.assays.mitosis import durations, pictures, records
+from mitoflow.assays.mitosis import durations, false_arrests, pictures, records
 from mitoflow.assays.mitosis.decoder import USUAL_INTERVAL
 from mitoflow.assays.mitosis.lineage_graph import write_geff
 from mitoflow.assays.mitosis.mitoses import ENDED, FATES
@@ -19,9 +19,9 @@ from mitoflow.reports.evidence import Evidence, Strip
 from mitoflow.results.analysis import USUAL_DOUBT, Audited, Entry, Run, Tables, Tabulator
 from mitoflow.results.records import Record, Row, rows_of
 from mitoflow.startup import importing
-from mitoflow.statistics.groups import GROUP, group_name
+from mitoflow.statistics.groups import GROUP, controls_of, group_name
 from mitoflow.statistics.measures import Measure
-from mitoflow.statistics.summary import Summary
+from mitoflow.statistics.summary import Summary, summarise
 
 FATE_COLOURS = ("#0072b2", "#e69f00", "#d55e00", "#8c8c8c", "#cc79a7")
 MOST_ROWS = 600  # of a label matrix
@@ -37,6 +37,7 @@ class MitosisTabulator(Tabulator):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.stages, self.unit = self.metadata["stages"], self.metadata["unit"]
+        self.untimed = self.metadata.get("untimed", [])
         self.legend = {name: pictures.COLOURS[name] for name in self.stages}
         per = f"{'hour' if self.unit == 'minutes' else 'frame'} in mitosis"
         self.measures = [Measure("exit", "exits", "time_in_mitosis", "exits", per)]
@@ -55,6 +56,8 @@ class MitosisTabulator(Tabulator):
         for mitosis in objects:
             mitosis["censored"] = mitosis["fate"] not in ENDED or not mitosis["start_seen"]
             mitosis.setdefault("score", None)
+            for stage in self.untimed:
+                mitosis[f"{stage}_frames"] = mitosis[f"{stage}_minutes"] = None
         self.mitoses += objects
         record["stages"] = stages_as_reviewed(record, objects, self.stages)
         section = (
@@ -117,6 +120,7 @@ class MitosisTabulator(Tabulator):
             | {"dark_frames": len(record.get("dark_frames", ()))}
             | {"tracks": len(record["lineages"]["track"]), "mitoses": len(mitoses)}
             | {fate: fates[fate] for fate in FATES}
+            | {"interphase_deaths": false_arrests.interphase_deaths(record, mitoses)}
             | {"exits": sum(fates[fate] for fate in ENDED)}
             | {"time_in_mitosis": spent / 60 if timed else spent}
         )
@@ -133,9 +137,18 @@ class MitosisTabulator(Tabulator):
         leaving = (row for row in rows.values() if (row > 0).any())
         return sorted(leaving, key=lambda row: int((row > 0).argmax()))
 
-    def more_tables(self, fields: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    def summarise(self, fields: pd.DataFrame) -> Summary:
         counted = durations.with_groups(self.mitoses, fields, self.unit)
-        self.durations = durations.duration_table(counted, fields, self.unit)
+        causes = false_arrests.causes(counted, fields)
+        self.durations = durations.duration_table(counted, fields, self.unit, causes)
+        withheld = {
+            key: {"exit": [causes.get(key) or f"in the control, {causes[control]}"]}
+            for key, control in controls_of(fields).items()
+            if key in causes or control in causes
+        }
+        return summarise(fields, self.measures, self.run["control"], withheld=withheld)
+
+    def more_tables(self, fields: pd.DataFrame) -> dict[str, pd.DataFrame]:
         return {"durations": self.durations}
 
     def remarks(self, fields: pd.DataFrame) -> list[str]:
@@ -158,6 +171,11 @@ class MitosisTabulator(Tabulator):
             remarks.append(
                 "The interval is unknown, so times are in frames. Stages were decoded as if "
                 f"frames were {USUAL_INTERVAL:g} minutes apart. Give --interval."
+            )
+        if self.untimed and self.mitoses:
+            remarks.append(
+                f"The times in {', '.join(self.untimed)} are withheld: this model was not checked "
+                "on labelled cells of every stage. Train it on your own labels to get them."
             )
         return remarks
 

@@ -125,6 +125,9 @@ class Tracker:
         framing, diameter = observer.framing, observer.diameter
         middle, dark = (np.array(frames.shape[:0:-1]) - 1) / 2, np.zeros(len(frames), bool)
         nuclei = np.array([(number, *middle, np.nan, 0) for number in range(len(frames))])
+        equalised = self.settings.equalised
+        if equalised is None:  # grain alone cannot overrule a model that learnt raw close crops
+            equalised = (framing.wide or framing.equalising) and crops.looks_equalised(frames)
         if framing.wide:
             images = list(map(wide_crops.without_background, frames))
             for row, image in zip(nuclei, images, strict=True):
@@ -139,9 +142,6 @@ class Tracker:
             light = np.mean(images, (1, 2))
             dark = np.isnan(nuclei[:, DNA]) & (light <= DARK * _around(light))
         else:
-            equalised = self.settings.equalised
-            if equalised is None:  # grain alone cannot overrule a model that learnt from raw crops
-                equalised = framing.equalising and crops.looks_equalised(frames)
             plain = crops.from_stack(frames, diameter, equalised, equalising=False)
             seen = plain if equalised else framing.seen(plain)
         kept.add(plain)
@@ -149,7 +149,8 @@ class Tracker:
             self.on_frame()
         lit = np.flatnonzero(~dark)
         (probabilities,) = observer.classifier.probabilities([seen[lit]])
-        return self._decoded(nuclei, [Track(lit, -1, probabilities)] if len(lit) else [], dark)
+        tracks = [Track(lit, -1, probabilities)] if len(lit) else []
+        return self._decoded(nuclei, tracks, dark, equalised)
 
     def _judged_in_order(self, tracks: list[Track], kept: CropFile, count: int) -> Array:
         classifier, framing = self.observer.classifier, self.observer.framing
@@ -167,7 +168,9 @@ class Tracker:
                 probabilities[track.rows] = by_frame[-len(track.rows) :]
         return probabilities
 
-    def _decoded(self, nuclei: Array, tracks: list[Track], dark: Array) -> Tracked:
+    def _decoded(
+        self, nuclei: Array, tracks: list[Track], dark: Array, equalised: bool = False
+    ) -> Tracked:
         names, parents = self.observer.classifier.names, [track.parent for track in tracks]
         stages = decode(
             [with_halvings(track, nuclei, names) for track in tracks],
@@ -177,6 +180,8 @@ class Tracker:
             self.interval,
             [nuclei[track.rows, FRAME] for track in tracks],
         )
+        if equalised:  # which makes a daughter as bright as her mother, as if she had slipped
+            nuclei[:, DNA] = np.nan
         mend(stages, tracks, nuclei, names, self.interval)
         passed_over = np.flatnonzero(dark).tolist()
         return Tracked(

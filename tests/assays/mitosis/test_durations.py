@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mitoflow.assays.mitosis import false_arrests
 from mitoflow.assays.mitosis.durations import duration_table, with_groups
 from mitoflow.statistics.survival import Durations, kaplan_meier, median_duration, median_limits
 
@@ -82,6 +83,30 @@ def test_mitoses_under_way_at_first_do_not_move_the_median():
     row = table(dmso=USUAL + [(45, "divided", False)] * 5).loc["dmso"]
     assert row[["mitoses", "timed", "censored", "median_minutes"]].tolist() == [13, 8, 5, 42.5]
     assert row["median_low"] < 42.5 < row["median_high"]
+
+
+@pytest.mark.parametrize(
+    ("diameter", "deaths", "fate", "decided", "withheld"),
+    [
+        (12, 15, "unfinished", None, True),
+        (30, 90, "unfinished", None, True),
+        (30, 15, "unfinished", None, False),
+        (12, 0, "unfinished", None, False),
+        (12, 15, "divided", None, False),
+        (12, 15, "unfinished", True, False),
+    ],
+)
+def test_an_arrest_is_withheld_where_dead_cells_could_be_it(
+    diameter, deaths, fate, decided, withheld
+):
+    movie = dict.fromkeys(["arm", "time", "dose", "replicate", "role", "left_out"], "")
+    movie |= dict.fromkeys(["field", "condition", "control"], "drug") | {"is_control": True}
+    fields = pd.DataFrame([movie]).assign(interval=5, diameter=diameter, interphase_deaths=deaths)
+    mitosis = {"field": "drug", "minutes": 40, "fate": "divided", "start_seen": True}
+    rows = [mitosis] * 8 + [mitosis | {"minutes": 300, "fate": fate, "decided": decided}] * 9
+    counted = with_groups(rows, fields, "minutes")
+    row = duration_table(counted, fields, "minutes", false_arrests.causes(counted, fields)).loc[0]
+    assert ("may pass for an arrest" in row["flags"]) == withheld == np.isnan(row["median_low"])
 
 
 def test_the_ratio_is_of_durations_and_a_death_ends_one():

@@ -88,6 +88,9 @@ def test_the_simulated_movie_gives_each_mitosis_once_and_its_lineages_as_geff():
         row = found.loc[np.hypot(found["x"] - x, found["y"] - y).idxmin()]
         assert abs(row["start"] - start) <= 1 and abs(row["end"] - end) <= 1
         assert row["minutes"] == 5 * (row["end"] - row["start"])
+        assert row["minutes"] == row["prometaphase_minutes"] + row["metaphase_minutes"]
+    assert found.filter(regex="^(pro|ana|telo)phase_").isna().all(axis=None)
+    assert "prophase, anaphase, telophase are withheld" in Path("out/report.html").read_text()
 
     checks = ValidationConfig(graph=True, tracklet=True, lineage=True)
     graph, _ = geff.read("out/lineages/m.geff", data_validation=checks)
@@ -111,6 +114,18 @@ def test_a_stack_of_one_cell(script, side):
     found = tables["mitoses"][["start", "end", "fate"]].to_numpy().tolist()
     assert found == [[row[0] / 10, row[1] / 10, row[2]] for row in TRUTH[script : script + 1]]
     assert len(ImageModel(Method.named("mitosis").shipped).predict(stack)) == len(stack)
+
+
+def test_equalised_crops_that_divide_have_not_slipped(public):
+    def real(stage, count):
+        paths = sorted(public(f"h2b-crops/**/{stage}").iterdir())
+        return [cv2.imread(str(path))[..., 2] for path in random.choice(paths, count)]
+
+    random = np.random.default_rng(1)
+    script = [("inter", 4), ("pro", 2), ("prometa", 3), ("meta", 4), ("lateana", 2), ("telo", 3)]
+    stacks = [np.concatenate([real(*step) for step in [*script, ("inter", 4)]]) for _ in range(8)]
+    row = mitoflow.predict("mitosis", stacks, crops=True, interval=5)["durations"].loc[0]
+    assert row["divided"] >= 7 and abs(row["median_minutes"] - 35) <= 10
 
 
 def test_an_empty_movie_is_left_out_with_its_cause():
