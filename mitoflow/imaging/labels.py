@@ -1,7 +1,9 @@
 """Label images: their outlines, their compact form, and their files."""
 
 import io
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import count, pairwise
 from typing import Any
 
 import cv2
@@ -30,9 +32,11 @@ class Runs:
         np.not_equal(flat[1:], flat[:-1], out=begins[1:])
         begins[::width] = True
         where = np.flatnonzero(begins)
-        lengths = np.diff(where, append=flat.size)
-        objects = flat[where] > 0
-        parts = *np.divmod(where[objects], width), lengths[objects], flat[where[objects]]
+        ids = flat[where]
+        objects = np.flatnonzero(ids > 0)
+        first, ends = where[objects], np.append(where[1:], flat.size)[objects]
+        rows = first // width
+        parts = rows, first - rows * width, ends - first, ids[objects]
         return cls(labels.shape, *(part.astype(np.int32) for part in parts))
 
     @classmethod
@@ -49,19 +53,43 @@ class Runs:
 
     def shrunk(self, shape: tuple[int, ...]) -> "Runs":
         """At a smaller size, for display."""
-        rows = self.rows.astype(np.int64) * shape[0] // self.shape[0]
-        starts, ends = (
-            edge.astype(np.int64) * shape[1] // self.shape[1]
-            for edge in (self.starts, self.starts + self.lengths)
-        )
-        return Runs(shape, rows, starts, ends - starts, self.ids)
+
+        def scaled(places: Array, axis: int) -> Array:
+            return (places.astype(np.int64) * shape[axis] // self.shape[axis]).astype(np.int32)
+
+        starts, ends = scaled(self.starts, 1), scaled(self.starts + self.lengths, 1)
+        return Runs(shape, scaled(self.rows, 0), starts, ends - starts, self.ids)
+
+    def __getitem__(self, chosen: Array | slice) -> "Runs":
+        columns = self.rows, self.starts, self.lengths, self.ids
+        return Runs(self.shape, *(column[chosen] for column in columns))
+
+    def indices(self) -> Array:
+        """The flat index of every labelled pixel."""
+        first = self.rows.astype(np.int64) * self.shape[1] + self.starts
+        where = np.repeat(first - (np.cumsum(self.lengths) - self.lengths), self.lengths)
+        where += np.arange(len(where))
+        return where
 
     def pixels(self) -> tuple[Array, Array]:
         """The flat index and the id of every labelled pixel."""
-        first = self.rows.astype(np.int64) * self.shape[1] + self.starts
-        before = np.cumsum(self.lengths) - self.lengths
-        where = np.repeat(first - before, self.lengths) + np.arange(self.lengths.sum())
-        return where, np.repeat(self.ids, self.lengths)
+        return self.indices(), np.repeat(self.ids, self.lengths)
+
+    def areas(self) -> Array:
+        """By id, from 0."""
+        return np.bincount(self.ids, self.lengths, 1)
+
+    def centres(self) -> Array:
+        """(x, y) of each id present, in order: (N, 2)."""
+        areas, middles = self.areas(), (self.starts + (self.lengths - 1) / 2, 1.0 * self.rows)
+        sums = [np.bincount(self.ids, self.lengths * middle, 1) for middle in middles]
+        return np.column_stack(sums)[areas > 0] / areas[areas > 0, None]
+
+    def sums(self, *images: Array) -> list[Array]:
+        """Of each (Y, X) image over each object; by id, from 0."""
+        where, firsts = self.indices(), np.cumsum(self.lengths) - self.lengths
+        by_run = (np.add.reduceat(image.ravel()[where], firsts, dtype=float) for image in images)
+        return [np.bincount(self.ids, values, 1) for values in by_run]
 
     def boxes(self) -> Array:
         """(top, left, bottom, right), the last two exclusive, for each id present, in order."""
@@ -81,32 +109,49 @@ class Runs:
     def dtype(self) -> type[np.unsignedinteger]:
         return np.uint16 if self.ids.max(initial=0) < 2**16 else np.uint32
 
-    def dense(self, top: int = 0, bottom: int | None = None) -> Array:
-        """Rows `top` to `bottom` as an ordinary label image."""
-        bottom = min(self.shape[0], bottom or self.shape[0])
-        inside = (self.rows >= top) & (self.rows < bottom)
-        parts = self.rows[inside] - top, self.starts[inside], self.lengths[inside], self.ids[inside]
-        where, ids = Runs(self.shape, *parts).pixels()
-        labels = np.zeros((bottom - top, self.shape[1]), self.dtype)
-        labels.ravel()[where] = ids
+    def dense(self) -> Array:
+        """As an ordinary label image."""
+        return self._painted(self.dtype)
+
+    def covered(self) -> Array:
+        """(Y, X), True on every object."""
+        covered = np.empty(self.shape, bool)
+        for top, strip in zip(count(0, self.strip_rows), self.strips()):
+            np.greater(strip, 0, out=covered[top : top + len(strip)])
+        return covered
+
+    @property
+    def strip_rows(self) -> int:
+        return max(1, STRIP_PIXELS // self.shape[1])
+
+    def strips(self) -> Iterator[Array]:
+        """The label image from top to bottom, `strip_rows` at a time."""
+        (height, width), dtype = self.shape, self.dtype
+        tops = [*range(0, height, self.strip_rows), height]
+        order = np.argsort(self.rows, kind="stable")
+        limits = np.searchsorted(self.rows[order], tops)
+        for (top, bottom), (first, last) in zip(pairwise(tops), pairwise(limits), strict=True):
+            part = self[order[first:last]]
+            yield replace(part, shape=(bottom - top, width), rows=part.rows - top)._painted(dtype)
+
+    def _painted(self, dtype: type[np.unsignedinteger]) -> Array:
+        labels = np.zeros(self.shape, dtype)
+        labels.ravel()[self.indices()] = np.repeat(self.ids.astype(dtype), self.lengths)
         return labels
 
     def tiff(self, pixel_size: float | None = None) -> bytes:
         """Compressed, and made a strip at a time. `pixel_size` is in µm."""
         import imagecodecs
 
-        rows, file = max(1, STRIP_PIXELS // self.shape[1]), io.BytesIO()
-        strips = (
-            imagecodecs.zlibng_encode(self.dense(top, top + rows), level=2)
-            for top in range(0, self.shape[0], rows)
-        )
+        file = io.BytesIO()
+        strips = (imagecodecs.zlibng_encode(strip, level=2) for strip in self.strips())
         tifffile.imwrite(
             file,
             strips,
             shape=self.shape,
             dtype=self.dtype,
             compression="zlib",
-            rowsperstrip=rows,
+            rowsperstrip=self.strip_rows,
             resolution=(10_000 / pixel_size,) * 2 if pixel_size else None,
             resolutionunit="centimeter" if pixel_size else None,
             metadata=None,
@@ -139,9 +184,9 @@ def pieces(ids: Array, diagonal: bool = True) -> Array:
     runs, labels, given = Runs.of(ids), np.zeros(ids.shape, np.int32), 0
     for number, (top, left, bottom, right) in zip(np.unique(runs.ids), runs.boxes(), strict=True):
         inside = ids[top:bottom, left:right] == number
-        count, parts = cv2.connectedComponents(inside.view(np.uint8), connectivity=4 + 4 * diagonal)
+        found, parts = cv2.connectedComponents(inside.view(np.uint8), connectivity=4 + 4 * diagonal)
         labels[top:bottom, left:right][inside] = parts[inside] + given
-        given += count - 1
+        given += found - 1
     # Numbered in the order of their first pixels.
     _, firsts = np.unique(labels[runs.rows, runs.starts], return_index=True)
     return np.append(0, firsts.argsort().argsort() + 1).astype(np.int32)[labels]
@@ -153,8 +198,7 @@ def disc_diameter(area: Any) -> Any:
 
 
 def object_areas(labels: Array) -> Array:
-    runs = Runs.of(labels)
-    areas = np.bincount(runs.ids, runs.lengths)
+    areas = Runs.of(labels).areas()
     return areas[areas > 0]
 
 

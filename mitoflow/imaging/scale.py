@@ -5,6 +5,7 @@ import numpy as np
 
 from mitoflow.imaging import Array
 from mitoflow.imaging.levels import level
+from mitoflow.imaging.mapped import every, window_of
 from mitoflow.imaging.resample import resize, scaled_shape
 
 FIRST_GUESS = 60.0
@@ -22,8 +23,8 @@ def richest_window(image: Array, side: int) -> Array:
         np.linspace(0, max(0, length - side), -(-length // side)).astype(int)
         for length in image.shape
     )
-    windows = [image[top : top + side, left : left + side] for top in tops for left in lefts]
-    return max(windows, key=lambda window: float(window[::8, ::8].std()))
+    windows = [np.s_[top : top + side, left : left + side] for top in tops for left in lefts]
+    return window_of(image, max(windows, key=lambda part: float(every(image[part], 8).std())))
 
 
 def nucleus_diameters(image: Array) -> Array:

@@ -108,11 +108,8 @@ class _Objects:
     @classmethod
     def of(cls, labels: Array) -> "_Objects":
         runs = Runs.of(labels)
-        ids, rows = np.unique(runs.ids, return_inverse=True)
-        areas = np.bincount(rows, runs.lengths)
-        middles = runs.starts + (runs.lengths - 1) / 2, runs.rows.astype(float)
-        sums = [np.bincount(rows, runs.lengths * middle) for middle in middles]
-        return cls(runs, rows, ids, areas, np.column_stack(sums) / areas[:, None])
+        ids = np.flatnonzero(areas := runs.areas())
+        return cls(runs, np.cumsum(areas > 0)[runs.ids] - 1, ids, areas[ids], runs.centres())
 
     def brightness(self, pixels: Array) -> Array:
         """The mean of each object, read at the middle of each of its runs."""
@@ -122,9 +119,7 @@ class _Objects:
 
     def points(self, chosen: Array) -> Array:
         """(y, x) of each pixel of the chosen objects."""
-        runs, kept = self.runs, chosen[self.rows]
-        parts = (column[kept] for column in (runs.rows, runs.starts, runs.lengths, runs.ids))
-        where, _ = Runs(runs.shape, *parts).pixels()
+        where = self.runs[np.flatnonzero(chosen[self.rows])].indices()
         return np.column_stack(np.divmod(where, self.runs.shape[1]))
 
 

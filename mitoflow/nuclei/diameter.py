@@ -1,6 +1,9 @@
 """One nucleus size for all the fields of an acquisition."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from mitoflow.imaging.levels import level
 from mitoflow.imaging.scale import nucleus_diameters, richest_window, typical_diameter
 from mitoflow.nuclei.detection import Detector
 from mitoflow.nuclei.phenotypes import CONDENSED
+from mitoflow.nuclei.scans import LARGEST_SIDE
 
 FEWEST_FIELDS = 5
 ENOUGH_NUCLEI = 60
@@ -20,28 +24,20 @@ ARRESTED = 0.3  # with more of its cells condensed, a field is seen again at a l
 CONDENSED_SIZE = 0.62  # of a mitotic or dying cell's chromatin, in interphase diameters
 
 
-def find_diameter(images: Iterable[Array], detector: Detector, share: float = 0.5) -> float | None:
+def find_diameter(
+    images: Iterable[Array], detector: Detector, share: float = 0.5, threads: int = 1
+) -> float | None:
     """The median diameter in the first few images that hold nuclei; None if none does.
 
-    A rough size from the pixels alone lets the detector find the nuclei, which are then measured.
     `share` takes another quantile of each image in place of its median.
     """
+    windows = (np.array(richest_window(image, LARGEST_SIDE)) for image in images)
+    measured = partial(_diameters, detector=detector)
+    with ThreadPoolExecutor(threads) as pool:
+        first = list(pool.map(measured, islice(windows, FEWEST_FIELDS)))
     by_field = []
-    for image in images:
-        rough = nucleus_diameters(image)
-        if not rough.size:
-            continue
-        guess = typical_diameter(rough)
-        window = richest_window(image, round(WINDOW_DIAMETERS * guess))
-        diameters = _interphase_diameters(window, detector, guess)
-        if diameters.size and not 1 / CLOSE < (measured := np.median(diameters)) / guess < CLOSE:
-            diameters = _interphase_diameters(window, detector, float(measured))
-        if max(guess, diameters.max(initial=0)) > LARGEST_NUCLEUS:
-            # More likely a colony or a tissue, taken for one nucleus.
-            packed = _interphase_diameters(richest_window(image, 600), detector, SMALL_NUCLEUS)
-            diameters = packed if len(packed) >= ENOUGH_NUCLEI > 10 * len(diameters) else diameters
-        if diameters.size:
-            by_field.append(diameters)
+    for diameters in filter(len, chain(first, map(measured, windows))):
+        by_field.append(diameters)
         if len(by_field) >= FEWEST_FIELDS and sum(map(len, by_field)) >= ENOUGH_NUCLEI:
             break
     if not by_field:
@@ -54,14 +50,30 @@ def find_diameter(images: Iterable[Array], detector: Detector, share: float = 0.
     return round(float(np.quantile(sizes, 0.5, weights=votes, method="inverted_cdf")), 1)
 
 
+def _diameters(image: Array, detector: Detector) -> Array:
+    """A rough size from the pixels alone lets the detector find nuclei, which are then measured."""
+    rough = nucleus_diameters(image)
+    if not rough.size:
+        return rough
+    guess = typical_diameter(rough)
+    window = richest_window(image, round(WINDOW_DIAMETERS * guess))
+    diameters = _interphase_diameters(window, detector, guess)
+    if diameters.size and not 1 / CLOSE < (measured := np.median(diameters)) / guess < CLOSE:
+        diameters = _interphase_diameters(window, detector, float(measured))
+    if max(guess, diameters.max(initial=0)) > LARGEST_NUCLEUS:
+        # More likely a colony or a tissue, taken for one nucleus.
+        packed = _interphase_diameters(richest_window(image, 600), detector, SMALL_NUCLEUS)
+        diameters = packed if len(packed) >= ENOUGH_NUCLEI > 10 * len(diameters) else diameters
+    return diameters
+
+
 def _interphase_diameters(
     image: Array, detector: Detector, guess: float, again: bool = True
 ) -> Array:
     """Where the detector knows phenotypes, an arrest does not shrink the estimate."""
     found = detector.detect(level(image, guess), guess)
-    runs = Runs.of(found.nuclei)
-    ids, rows = np.unique(runs.ids, return_inverse=True)
-    diameters = disc_diameter(np.bincount(rows, runs.lengths))
+    ids = np.flatnonzero(areas := Runs.of(found.nuclei).areas())
+    diameters = disc_diameter(areas[ids])
     if "phenotype" not in found.verdicts:
         return diameters
     phenotypes = found.verdicts["phenotype"][ids]

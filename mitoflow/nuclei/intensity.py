@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from mitoflow.imaging import Array
-from mitoflow.imaging.labels import STRIP_PIXELS, Runs
+from mitoflow.imaging.labels import Runs
 from mitoflow.imaging.levels import MAD_TO_SIGMA
 from mitoflow.nuclei.measure import Columns
 
@@ -30,7 +30,7 @@ def open_ground(masks: Sequence[Runs], diameter: float, margin: Array | None = N
     """(Y, X), True away from every object and from a `margin` that was not imaged."""
     taken = np.zeros(masks[0].shape, bool) if margin is None else margin.copy()
     for mask in masks:
-        taken |= _covered(mask)
+        taken |= mask.covered()
     halo = max(2, round(HALO * diameter))
     y, x = np.ogrid[-halo : halo + 1, -halo : halo + 1]
     return cv2.dilate(taken.view(np.uint8), (x**2 + y**2 <= halo**2).view(np.uint8)) == 0
@@ -59,7 +59,7 @@ def spill(
 
     Each of its pixels is given the median of those nearby that lie as far from a nucleus.
     """
-    in_nuclei, in_micronuclei = _covered(nuclei), _covered(micronuclei)
+    in_nuclei, in_micronuclei = nuclei.covered(), micronuclei.covered()
     reach, found = max(5, round(REACHES[0] * diameter)), []
     for (y, x), background in zip(_pixels_by_object(micronuclei), backgrounds, strict=True):
         window, inside = _window(y, x, 2 * reach, image.shape)
@@ -72,13 +72,6 @@ def spill(
             light += area * (float(np.median(alike)) - background) if alike.size else 0
         found.append(max(0.0, light / len(y)))
     return np.array(found)
-
-
-def _covered(mask: Runs) -> Array:
-    covered, rows = np.empty(mask.shape, bool), max(1, STRIP_PIXELS // mask.shape[1])
-    for top in range(0, len(covered), rows):
-        covered[top : top + rows] = mask.dense(top, top + rows) > 0
-    return covered
 
 
 def _window(

@@ -28,15 +28,8 @@ def locate(image: Array, diameter: float, segmenter: Segmenter) -> Located:
     levelled = level(image, diameter)
     labels = predict_logits(segmenter.looks, levelled.pixels, diameter).nuclei(segmenter.thresholds)
     runs = Runs.of(labels)
-    large = np.bincount(runs.ids, runs.lengths, 1) >= SMALLEST * diameter**2
+    large = runs.areas() >= SMALLEST * diameter**2
     runs = runs.placed(large * np.cumsum(large), (0, 0), runs.shape)
-
-    def summed(values: Array) -> Array:
-        return np.bincount(runs.ids, values, 1)[1:]
-
-    area, boxes, (where, ids) = summed(runs.lengths), runs.boxes(), runs.pixels()
-    middles = runs.starts + (runs.lengths - 1) / 2, runs.rows
-    centres = np.column_stack([summed(runs.lengths * middle) / area for middle in middles])
-    total = np.bincount(ids, levelled.pixels.ravel()[where], 1)[1:] * levelled.signal
+    boxes, total = runs.boxes(), runs.sums(levelled.pixels)[0][1:] * levelled.signal
     border = (boxes[:, :2] == 0).any(1) | (boxes[:, 2:] == image.shape).any(1)
-    return Located(centres, area, total, border, runs, levelled)
+    return Located(runs.centres(), runs.areas()[1:], total, border, runs, levelled)

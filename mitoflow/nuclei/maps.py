@@ -62,15 +62,16 @@ def find_nuclei(body: Array, core: Array, diameter: float, thresholds: Threshold
     # A small core is a lobe of its neighbour, unless the image's edge has cut it short.
     least = np.full(len(blob_of), LEAST_CORE)
     least[on_border(seeds)] = LEAST_CUT_CORE
-    large = np.bincount(cores.ids, cores.lengths, 1) >= least * typical
+    large = cores.areas() >= least * typical
 
-    kept = np.bincount(blobs.ids, blobs.lengths, count) >= LEAST_NUCLEUS * typical
+    kept = blobs.areas() >= LEAST_NUCLEUS * typical
     kept &= np.bincount(blob_of, minlength=count) > 0
-    where, ids = blobs.pixels()
-    labels.ravel()[where[~kept[ids]]] = 0
-    boxes = blobs.boxes()
-    for blob in np.flatnonzero(kept & (np.bincount(blob_of[large], minlength=count) > 1)):
-        top, left, bottom, right = boxes[blob - 1]
+    labels.ravel()[blobs[~kept[blobs.ids]].indices()] = 0
+    shared = kept & (np.bincount(blob_of[large], minlength=count) > 1)
+    boxes = blobs[shared[blobs.ids]].boxes().tolist()
+    for blob, (top, left, bottom, right) in zip(
+        np.flatnonzero(shared).tolist(), boxes, strict=True
+    ):
         window = np.s_[top:bottom, left:right]
         own = labels[window] == blob
         parts = nearest_label(seeds[window] * (own & large[seeds[window]]))
@@ -90,19 +91,20 @@ def find_micronuclei(logits: Array, thresholds: Thresholds) -> tuple[Array, Arra
     where = np.flatnonzero(inside)
     ids = labels.ravel()[where]
     peaks = np.zeros(count)
-    np.maximum.at(peaks, ids, 1 / (1 + np.exp(-logits[inside].astype(float))))
+    np.maximum.at(
+        peaks, ids, 1 / (1 + np.exp(-logits[np.divmod(where, inside.shape[1])].astype(float)))
+    )
     labels.ravel()[where[peaks[ids] <= thresholds.peak]] = 0
     return labels, peaks
 
 
 def without_micronuclei(nuclei: Array, micronuclei: Array) -> Array:
     """Drop each nucleus that is mostly covered by micronuclei: one object is not both."""
-    marked = np.bincount(nuclei[micronuclei > 0], minlength=1)
+    marked = np.bincount(nuclei.ravel()[np.flatnonzero(micronuclei > 0)], minlength=1)
     if not marked[1:].any():
         return nuclei
     runs = Runs.of(nuclei)
-    areas = np.bincount(runs.ids, runs.lengths)
+    areas = runs.areas()
     covered = np.pad(marked, (0, len(areas) - len(marked))) > areas / 2
-    where, _ = runs.placed(covered, (0, 0), runs.shape).pixels()
-    nuclei.ravel()[where] = 0
+    nuclei.ravel()[runs[covered[runs.ids]].indices()] = 0
     return nuclei

@@ -1,6 +1,6 @@
 """Measurements of nuclei and micronuclei, and each micronucleus's nearest nucleus."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -31,7 +31,7 @@ def measure(
     """`flags` are boolean images; each gives a column, the share of a nucleus that it covers."""
     micronucleus_mask, micronucleus_ids = _numbered(detection.micronuclei)
     labels = detection.nuclei
-    labels.ravel()[micronucleus_mask.pixels()[0]] = 0
+    labels.ravel()[micronucleus_mask.indices()] = 0
     nucleus_mask, old_ids = _numbered(labels)
 
     nuclei, boxes = _basics(nucleus_mask, levelled, flags)
@@ -55,25 +55,16 @@ def measure(
 
 def _numbered(labels: Array) -> tuple[Runs, Array]:
     runs = Runs.of(labels)
-    old_ids, index = np.unique(runs.ids, return_inverse=True)
-    return Runs(runs.shape, runs.rows, runs.starts, runs.lengths, index + 1), old_ids
+    present = runs.areas() > 0
+    return replace(runs, ids=np.cumsum(present, dtype=np.int32)[runs.ids]), np.flatnonzero(present)
 
 
 def _basics(mask: Runs, levelled: Levelled, flags: dict[str, Array]) -> tuple[Columns, Array]:
-    area = np.bincount(mask.ids, mask.lengths)[1:]
-    where, ids = mask.pixels()
-
-    def mean(values: Array, of: Array = ids) -> Array:
-        return np.bincount(of, values)[1:] / area
-
-    brightness = np.maximum(mean(levelled.pixels.ravel()[where]), 1e-6)
-    columns = {
-        "x": mean(mask.lengths * (mask.starts + (mask.lengths - 1) / 2), mask.ids),
-        "y": mean(mask.lengths * mask.rows.astype(float), mask.ids),
-        "area": area.astype(int),
-        "intensity": brightness * levelled.signal,
-    }
-    return columns | {name: mean(flag.ravel()[where]) for name, flag in flags.items()}, mask.boxes()
+    area, (x, y) = mask.areas()[1:], mask.centres().T
+    brightness, *covered = (sums[1:] / area for sums in mask.sums(levelled.pixels, *flags.values()))
+    intensity = np.maximum(brightness, 1e-6) * levelled.signal
+    columns = {"x": x, "y": y, "area": area.astype(int), "intensity": intensity}
+    return columns | dict(zip(flags, covered, strict=True)), mask.boxes()
 
 
 def _outlines(
@@ -88,13 +79,14 @@ def _outlines(
     notch = depth / disc_diameter(nuclei["area"])
 
     owner = np.repeat(np.arange(len(ids)), [len(chain) for chain in chains[1:]])
-    points = np.concatenate(chains) + boxes[owner][:, 1::-1]
-    outward = points - np.column_stack([nuclei["x"], nuclei["y"]])[owner]
-    outward /= np.maximum(np.hypot(*outward.T), 1)[:, None]
+    x, y = np.concatenate(chains).T + boxes.T[1::-1, owner]
+    across, down = x - nuclei["x"][owner], y - nuclei["y"][owner]
+    radii = np.maximum(np.sqrt(across**2 + down**2), 1)
 
     def beyond(image: Array, offset: float) -> Array:
-        x, y = np.rint(points + outward * (offset + 0.5)).astype(int).T
-        return image[y.clip(0, labels.shape[0] - 1), x.clip(0, labels.shape[1] - 1)]
+        reach = (offset + 0.5) / radii
+        places = np.rint([y + down * reach, x + across * reach]).astype(int)
+        return image.ravel()[np.ravel_multi_index(tuple(places), labels.shape, mode="clip")]
 
     step = max(1.5, diameter * EDGE_DIAMETERS)
     neighbour = beyond(labels, step)

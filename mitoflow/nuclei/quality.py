@@ -6,6 +6,7 @@ import numpy as np
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs
 from mitoflow.imaging.levels import COARSE_DIAMETER, pixel_noise
+from mitoflow.imaging.mapped import every
 from mitoflow.imaging.resample import resize, scaled_shape, squares
 from mitoflow.nuclei.maps import WORKING_DIAMETER
 from mitoflow.nuclei.measure import Columns
@@ -50,11 +51,16 @@ def edge_blur(pixels: Array, labels: Array, centres: Array, diameter: float) -> 
     return blur
 
 
+def ground_grid(shape: tuple[int, ...], diameter: float) -> tuple[int, int]:
+    return scaled_shape(shape, min(1, COARSE_DIAMETER / diameter))
+
+
 def ground_distances(nuclei: Runs, diameter: float) -> Array:
-    """How far each point of a coarse grid lies from a nucleus, in diameters."""
-    factor = min(1, COARSE_DIAMETER / diameter)
-    ground = nuclei.shrunk(scaled_shape(nuclei.shape, factor)).dense() == 0
-    return cv2.distanceTransform(ground.view(np.uint8), cv2.DIST_L2, 3) / (diameter * factor)
+    """How far each point of the `ground_grid` lies from a nucleus, in diameters."""
+    ground = ~nuclei.shrunk(ground_grid(nuclei.shape, diameter)).covered()
+    distances = cv2.distanceTransform(ground.view(np.uint8), cv2.DIST_L2, 3)
+    distances /= min(diameter, COARSE_DIAMETER)
+    return distances
 
 
 def why_not_dna(image: Array, nuclei: Columns, distances: Array, imaged: Array) -> str:
@@ -76,7 +82,7 @@ def why_not_dna(image: Array, nuclei: Columns, distances: Array, imaged: Array) 
     if ground.sum() < COARSE_DIAMETER**2:
         return ""
     step = max(1, len(image) // len(distances) // 2, round((image.size / MOST_PIXELS) ** 0.5))
-    coarse = cv2.blur(resize(image[::step, ::step].astype(np.float32), distances.shape), (2, 2))
+    coarse = cv2.blur(resize(every(image, step).astype(np.float32), distances.shape), (2, 2))
     box = (8 * COARSE_DIAMETER + 1,) * 2
     usual = cv2.blur(coarse * ground, box) / cv2.blur(ground.astype(np.float32), box).clip(1e-6)
     darkest, middle = np.quantile((coarse - usual)[ground][::3], [0.005, 0.5])
@@ -90,5 +96,5 @@ def why_not_dna(image: Array, nuclei: Columns, distances: Array, imaged: Array) 
 
 
 def _is_mostly_bright(image: Array) -> bool:
-    sample = image[::4, ::4]
+    sample = every(image, 4)
     return bool(np.median(sample) > sample.mean())

@@ -1,6 +1,7 @@
 """Finding and measuring objects in an image of any size, a tile at a time."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from mitoflow.nuclei.measure import Columns, Objects
 
 WORKING_SIDE = 2200  # of a tile, at the network's scale; a 2160 px camera frame stays whole
 LARGEST_SIDE = 4400
-MARGIN_DIAMETERS = 5
+MARGIN_DIAMETERS = 3
+MOST_TILES_AT_ONCE = 8
 SLACK_DIAMETERS = 0.5
 
 
@@ -22,15 +24,18 @@ def tiles_for(shape: tuple[int, ...], diameter: float) -> list[Tile]:
     return tiles(shape, side, round(MARGIN_DIAMETERS * diameter))
 
 
-def over_tiles(parts: list[Tile], analyse: Callable[[Tile], Objects], diameter: float) -> Objects:
+def over_tiles(
+    parts: list[Tile], analyse: Callable[[Tile], Objects], diameter: float, threads: int = 1
+) -> Objects:
     """Join the tiles' objects, so that each is kept once.
 
     Two tiles may place a nucleus on either side of their seam. So each offers all that lie in its
     core or just outside, and where two offers are one nucleus, the deeper one is taken.
     """
-    found = [analyse(tile) for tile in parts]
     if len(parts) == 1:
-        return found[0]
+        return analyse(parts[0])
+    with ThreadPoolExecutor(min(threads, MOST_TILES_AT_ONCE)) as pool:
+        found = list(pool.map(analyse, parts))
     shape = parts[-1].window[0].stop, parts[-1].window[1].stop
     for tile, objects in zip(parts, found, strict=True):
         for table in (objects.nuclei, objects.micronuclei):

@@ -45,8 +45,9 @@ def outlined(grey: Array, layers: Sequence[Layer]) -> bytes:
     names = [colour for _, colours in layers for colour in colours]
     labels, first = np.zeros(shape, np.uint16 if len(names) < 2**16 else np.float32), 0
     for mask, colours in layers:
-        where, ids = (mask if mask.shape == shape else mask.shrunk(shape)).pixels()
-        labels.ravel()[where] = ids + first
+        shown = mask if mask.shape == shape else mask.shrunk(shape)
+        ids = (shown.ids + first).astype(labels.dtype)
+        labels.ravel()[shown.indices()] = np.repeat(ids, shown.lengths)
         first += len(colours)
     grown = cv2.dilate(labels, np.ones((3, 3), np.uint8))
     rim = np.flatnonzero(grown != labels)

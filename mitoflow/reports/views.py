@@ -14,6 +14,7 @@ import numpy as np
 
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import Runs
+from mitoflow.imaging.mapped import every, window_of
 from mitoflow.imaging.resample import resize, scaled_shape
 from mitoflow.reports.packing import pack_runs
 from mitoflow.reports.pictures import OVERLAY_SIDE, displayed, jpeg
@@ -37,11 +38,11 @@ class Plane:
     def of(cls, pixels: Array, label: str = "", **place: Any) -> "Plane":
         """With levels that leave out the darkest and the brightest thousandth."""
         step = max(1, max(pixels.shape) // 256)
-        black, white = np.percentile(pixels[::step, ::step], [0.1, 99.9]).tolist()
+        black, white = np.percentile(every(pixels, step), [0.1, 99.9]).tolist()
         return cls(pixels, black, white if white > black else black + 1, label, **place)
 
     def window(self, x: int, y: int, width: int, height: int) -> Array:
-        part = self.pixels[y : y + height, x : x + width]
+        part = window_of(self.pixels, np.s_[y : y + height, x : x + width])
         return displayed(part, self.black, self.white, self.linear)
 
     @cached_property
@@ -51,6 +52,7 @@ class Plane:
         if side > LARGEST_WHOLE:
             resizable = pixels.dtype in (np.uint8, np.uint16)
             shape = scaled_shape(pixels.shape, OVERLAY_SIDE / side)
+            pixels = every(pixels, max(1, side // (2 * OVERLAY_SIDE)))
             pixels = resize(pixels if resizable else pixels.astype("f4", copy=False), shape)
         return displayed(pixels, self.black, self.white, self.linear)
 

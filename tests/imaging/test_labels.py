@@ -26,6 +26,11 @@ def test_runs_lose_nothing(labels):
     assert np.array_equal(runs.dense(), labels)
     boxes = [[y.start, x.start, y.stop, x.stop] for y, x in filter(None, find_objects(labels))]
     assert runs.boxes().tolist() == boxes
+    assert np.array_equal(runs.covered(), labels > 0)
+    ids, (y, x) = np.unique(labels[labels > 0]), np.indices(labels.shape)
+    centres = [[x[labels == i].mean(), y[labels == i].mean()] for i in ids]
+    assert np.allclose(runs.centres(), np.reshape(centres, (-1, 2)))
+    assert runs.sums(x)[0][ids].tolist() == [x[labels == i].sum() for i in ids]
 
 
 def test_a_mask_may_hold_more_than_65535_objects(tmp_path):

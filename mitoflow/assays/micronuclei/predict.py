@@ -20,6 +20,7 @@ from mitoflow.nuclei.detection import Detector
 from mitoflow.nuclei.phenotypes import PhenotypeClassifier
 from mitoflow.nuclei.segmenter import Segmenter
 from mitoflow.results.analysis import EVERY_ASSAY, Analysed, Analyser, Hooks, Plan
+from mitoflow.results.workers import usable_cores
 from mitoflow.statistics.design import Control
 
 
@@ -56,12 +57,15 @@ class Predictor(Analyser[CountSettings]):
         return {"least_confidence": self.thresholds.get("sure")}
 
     def plans(self, sources: Sequence[Source], control: Control) -> Mapping[str, Plan]:
-        found = diameters(sources, self.finder, control, self.options.diameter)
+        threads = self.options.workers or usable_cores()
+        found = diameters(sources, self.finder, control, self.options.diameter, threads)
         return {name: {"diameter": diameter} for name, diameter in found.items()}
 
     def analyse(self, source: Source, plan: Plan, hooks: Hooks) -> Analysed:
         fixed = self.options.diameter is not None
-        count = count_field(source, self.finder, plan["diameter"], self.scoring, fixed)
+        count = count_field(
+            source, self.finder, plan["diameter"], self.scoring, fixed, self.hardware.threads
+        )
         record = records.to_record(count)
         add_intensities(record, source, count)
         if hooks.keep_picture:

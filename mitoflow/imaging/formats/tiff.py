@@ -196,6 +196,8 @@ def _reading(
             if series.is_truncated and series.dataoffset:  # only the first plane has a header
                 stored = series.dtype.newbyteorder(file.byteorder)
                 return np.memmap(path, stored, "r", series.dataoffset, series.shape)
+            if len(series) == 1 and tiff_pages.is_scan(page):
+                return tiff_pages.decode(page).reshape(series.shape)
             for each in series:
                 tiff_pages.check_whole(each)
             return series.asarray(maxworkers=1)
@@ -225,6 +227,6 @@ def _reading(
             )
             with refusing_losses():
                 pixels = project(plane(place, wanted) for place in product(*ranges))
-            return pixels if pixels.flags.writeable else pixels.copy()
+            return pixels if pixels.flags.writeable or tiff_pages.is_scan(page) else pixels.copy()
 
         yield read

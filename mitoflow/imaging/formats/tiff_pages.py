@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from tifffile import PHOTOMETRIC
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
+from mitoflow.imaging.mapped import SCAN_PIXELS
 from mitoflow.imaging.scene import Read, naming, project
 
 CUT_SHORT = "is truncated or damaged; copy it again from its source"
@@ -66,7 +69,33 @@ def check_whole(page: Any) -> None:
 
 def decode(page: Any) -> Array:
     check_whole(page)
+    if is_scan(page):
+        return _mapped(page)
     return page.asarray(maxworkers=1)  # in this thread, whose log is watched
+
+
+def is_scan(page: Any) -> bool:
+    return bool(page.ndim == 2 and page.size > SCAN_PIXELS)
+
+
+def _mapped(page: Any) -> Array:
+    """From the file itself; or, if it is compressed or tiled, from a plain scratch copy."""
+    if page.is_memmappable and page.keyframe.dtype.newbyteorder(page.parent.byteorder).isnative:
+        return np.memmap(
+            page.parent.filehandle.path, page.dtype, "r", page.dataoffsets[0], page.shape
+        )
+    height, width = page.shape
+    with TemporaryFile() as scratch:
+        segments = page.segments(maxworkers=1, buffersize=2**24)
+        for (top, rows), row in groupby(segments, lambda segment: (segment[1][2], segment[2][1])):
+            band = np.zeros((min(rows, height - top), width), page.dtype)
+            for pixels, (*_, left, _), _ in row:
+                if pixels is not None:  # a scan's empty tiles may be left out
+                    part = pixels[0, : len(band), : width - left, 0]
+                    band[:, left : left + part.shape[1]] = part
+            scratch.write(band.data)
+        scratch.flush()
+        return np.memmap(scratch, page.dtype, "r", 0, page.shape)
 
 
 def white_is_bright(pixels: Array, page: Any) -> Array:

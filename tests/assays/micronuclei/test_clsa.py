@@ -12,7 +12,7 @@ from mitoflow.assays.micronuclei.clsa import signature
 from mitoflow.assays.micronuclei.clsa.anchors import candidates
 from mitoflow.assays.micronuclei.clsa.feedback import feed_back
 from mitoflow.assays.micronuclei.clsa.loss import assign, yolo_loss
-from mitoflow.assays.micronuclei.clsa.regions import colour_layers, find_regions
+from mitoflow.assays.micronuclei.clsa.regions import Layers, Regions, colour_layers, find_regions
 from mitoflow.assays.micronuclei.clsa.settings import Analysis, ClsaSettings
 from mitoflow.assays.micronuclei.clsa.yolo import SIZES, Yolo
 from mitoflow.nuclei.patches import Patch
@@ -41,7 +41,7 @@ def read(image):
     regions = find_regions(colour_layers(image, PAPER), np.array([[len(image) / 2] * 2 + [6, 6]]))
     regions = replace(regions, nuclei=np.minimum(regions.nuclei, 1))
     rows, columns = regions.windows[1]
-    return regions.read(1), complex(columns.start, rows.start)
+    return regions.readings([1])[1], complex(columns.start, rows.start)
 
 
 @given(st.floats(14, 150), st.floats(1, 2.5), st.floats(0, np.pi))
@@ -65,7 +65,8 @@ def test_a_bump_must_show_in_three_consecutive_layers(height, fires):
     cv2.circle(values, (48, 48), 31, 15, cv2.FILLED)
     # The darkest layer that is read starts at 3, so the bump shows in two layers or in three.
     bounds = np.arange(14) + 1.9
-    reading = signature.read_nucleus(values, values > 0, values < 0, bounds)
+    nuclei = (values > 0).astype(np.int32)
+    reading = Regions(Layers(values, bounds, values > 0), nuclei, 0 * nuclei, 1).readings([1])[1]
     assert (reading.strength > PAPER.mu) == fires
 
 
@@ -85,7 +86,7 @@ def test_nuclei_that_touch_are_left_to_the_detector():
         colour_layers(pair, PAPER), np.array([[32, 45, 30, 30], [58, 45, 30, 30]])
     )
     assert regions.nuclei[45, [32, 58]].tolist() == [1, 2]
-    assert regions.read(1).strength == regions.read(2).strength == 0
+    assert [reading.strength for reading in regions.readings([1, 2]).values()] == [0, 0]
 
 
 def test_feedback_takes_the_box_from_a_nucleus_that_a_person_missed():

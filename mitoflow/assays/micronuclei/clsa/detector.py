@@ -41,12 +41,12 @@ class ClsaDetector:
         boxed, marked = ids <= regions.boxed, np.zeros(len(ids), bool)
         micronuclei = regions.micronuclei
         first_mark = int(micronuclei.max()) + 1
-        for nucleus, window in regions.windows.items():
-            if not (self.signatures and boxed[nucleus]):
-                continue
-            reading = regions.read(nucleus)
+        for nucleus, reading in regions.readings(
+            regions.boxed_ids if self.signatures else ()
+        ).items():
             marked[nucleus] = reading.strength > self.analysis.mu
             if marked[nucleus] and reading.outward and reading.place:
+                window = regions.windows[nucleus]
                 disc = np.zeros(micronuclei[window].shape, np.uint8)
                 cv2.circle(disc, tuple(map(round, reading.place)), MARK_RADIUS, 1, cv2.FILLED)
                 inside = regions.nuclei[window] == nucleus

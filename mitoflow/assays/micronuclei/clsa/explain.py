@@ -32,7 +32,7 @@ def explain(
         raise MitoflowError("CLSA finds no nucleus there")
     place = (np.array([y, x]) - tile.corner) * regions.nuclei.shape / dna[tile.window].shape
     nucleus = int(nearest_label(regions.nuclei)[tuple(place.astype(int))])
-    reading, mu = regions.read(nucleus), detector.analysis.mu
+    reading, mu = regions.readings([nucleus])[nucleus], detector.analysis.mu
     values, bounds = regions.layers.values[regions.windows[nucleus]], regions.layers.bounds
     fires = reading.strength > mu
     verdict = (

@@ -24,7 +24,7 @@ def feed_back(patch: Patch, analysis: Analysis, rounds: int) -> Patch:
     """Each round redraws the regions, which change when a neighbour loses its box."""
     for _ in range(rounds):
         ids, regions = labelled_regions(patch, analysis)
-        readings = {n: regions.read(n) for n in regions.windows if n <= regions.boxed}
+        readings = regions.readings(regions.boxed_ids)
         marked = [ids[n - 1] for n, r in readings.items() if r.outward and r.strength > analysis.mu]
         if not marked:
             break

@@ -5,6 +5,7 @@ and the rest is M. B (at the border) and D (outside the cytoskeleton C) are take
 path that both methods share, which leaves P.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,9 +13,9 @@ import cv2
 import numpy as np
 
 from mitoflow.assays.micronuclei.clsa.settings import Analysis
-from mitoflow.assays.micronuclei.clsa.signature import Reading, read_nucleus
+from mitoflow.assays.micronuclei.clsa.signature import Reading, read_nuclei
 from mitoflow.imaging import Array
-from mitoflow.imaging.labels import Runs
+from mitoflow.imaging.labels import Runs, disc_diameter
 from mitoflow.imaging.layers import layer_bounds
 from mitoflow.imaging.levels import pixel_noise
 from mitoflow.nuclei.maps import WORKING_DIAMETER, compress, nearest_label
@@ -25,6 +26,7 @@ SMALLEST_REGION = 5
 LEAST_DEPTH = 0.2 * WORKING_DIAMETER  # of a nucleus without a box
 BRIGHT = 0.45
 MARGIN = 3
+READ_AT_ONCE = 48
 
 
 @dataclass(frozen=True)
@@ -53,26 +55,39 @@ class Regions:
     boxed: int
 
     @cached_property
-    def windows(self) -> dict[int, tuple[slice, slice]]:
+    def _extents(self) -> tuple[Array, Array, Array]:
+        """The ids, a (top, left, bottom, right) around each, and their diameters."""
         runs = Runs.of(self.nuclei)
-        corners = np.maximum(runs.boxes() + MARGIN * np.array([-1, -1, 1, 1]), 0).tolist()
+        corners = runs.boxes() + MARGIN * np.array([-1, -1, 1, 1])
+        ids = np.flatnonzero(areas := runs.areas())
+        return ids, corners.clip(0, np.tile(runs.shape, 2)), disc_diameter(areas[ids])
+
+    @cached_property
+    def windows(self) -> dict[int, tuple[slice, slice]]:
+        ids, corners, _ = self._extents
         return {
-            int(nucleus): (slice(top, bottom), slice(left, right))
+            nucleus: (slice(top, bottom), slice(left, right))
             for nucleus, (top, left, bottom, right) in zip(
-                np.unique(runs.ids), corners, strict=True
+                ids.tolist(), corners.tolist(), strict=True
             )
         }
 
-    def read(self, nucleus: int) -> Reading:
-        window = self.windows[nucleus]
-        labels = self.nuclei[window]
-        nucleus_mask = labels == nucleus
-        return read_nucleus(
-            self.layers.values[window],
-            nucleus_mask,
-            (labels > 0) & ~nucleus_mask,
-            self.layers.bounds,
-        )
+    def readings(self, wanted: Iterable[int]) -> dict[int, Reading]:
+        """By id, for those that have a region. Their places are within their `windows`."""
+        ids, corners, diameters = self._extents
+        rows = np.flatnonzero(np.isin(ids, list(wanted)))
+        rows = rows[np.argsort((corners[:, 3] - corners[:, 1])[rows] / diameters[rows])]
+        readings: dict[int, Reading] = {}
+        for start in range(0, len(rows), READ_AT_ONCE):  # of like width, which packs tightly
+            some = rows[start : start + READ_AT_ONCE]
+            extents = ids[some], corners[some], diameters[some]
+            read = read_nuclei(self.layers.values, self.nuclei, *extents, self.layers.bounds)
+            readings |= zip(ids[some].tolist(), read, strict=True)
+        return readings
+
+    @property
+    def boxed_ids(self) -> range:
+        return range(1, self.boxed + 1)
 
 
 def find_regions(layers: Layers, boxes: Array) -> Regions:
@@ -88,13 +103,14 @@ def find_regions(layers: Layers, boxes: Array) -> Regions:
     seeds[deep] = free[deep] + len(boxes)
     given = len(boxes) + free_count
 
-    count, blobs, stats, _ = cv2.connectedComponentsWithStats(stained)
+    _, blobs = cv2.connectedComponents(stained)
+    runs = Runs.of(blobs)
     nuclei, micronuclei = np.zeros_like(blobs), np.zeros_like(blobs)
-    for blob in range(1, count):
-        x, y, width, height, area = stats[blob].tolist()
-        if area < SMALLEST_REGION:
+    areas = runs.areas().tolist()
+    for blob, (top, left, bottom, right) in enumerate(runs.boxes().tolist(), 1):
+        if (area := areas[blob]) < SMALLEST_REGION:
             continue
-        window = np.s_[y : y + height, x : x + width]
+        window = np.s_[top:bottom, left:right]
         blob_mask = blobs[window] == blob
         inside = seeds[window] * blob_mask
         ids = inside[inside > 0]

@@ -1,4 +1,4 @@
-"""Colour layer signature analysis of one nucleus (section 2.4 of the paper).
+"""Colour layer signature analysis of nuclei (section 2.4 of the paper).
 
 The paper gives no units, and on a chain of pixels its equation 2 can never reach mu = 4. Here each
 outline is first made round by its own second moments, then sampled at 100 equal steps, and the
@@ -6,19 +6,16 @@ signature is in per cent of the mean radius. So an ellipse of any size or angle 
 """
 
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 
-import cv2
 import numpy as np
 
+from mitoflow.assays.micronuclei.clsa.contours import SAMPLES, Contours, trace
 from mitoflow.imaging import Array
-from mitoflow.imaging.labels import disc_diameter
 
-SAMPLES = 100
 WINDOW = 10
 CONSECUTIVE_LAYERS = 3
 DIRECTIONS = 72
-ANALYSED_DIAMETER = 64  # px; small nuclei are enlarged so that the pixel grid leaves no peaks
-LEAST_AREA = 0.4  # of the nucleus; a smaller layer outlines only its texture
 HARMONICS = np.arange(SAMPLES // 2 + 1)
 # Keeps the mean and what is as narrow as a micronucleus. Waves up to the third are the shape of a
 # healthy nucleus, such as a kidney's, and the finest are the pixel grid.
@@ -64,85 +61,54 @@ def peak_heights(energies: Array) -> Array:
     return heights[keys] * above
 
 
-def read_nucleus(values: Array, nucleus: Array, others: Array, bounds: Array) -> Reading:
-    """`values` is a window on the nucleus `own`; `bounds` are the k - 1 rising thresholds.
-
-    A layer is passed over where it runs into `others` or out of the window.
-    """
-    zoom = ANALYSED_DIAMETER / disc_diameter(nucleus.sum())
-    size = round(values.shape[1] * zoom), round(values.shape[0] * zoom)
-    enlarged = cv2.resize(
-        values, size, interpolation=cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_AREA
-    )
-    blocked = cv2.resize(others.view(np.uint8), size, interpolation=cv2.INTER_NEAREST)
-    blocked[[0, -1]] = blocked[:, [0, -1]] = 1
+def read_nuclei(
+    values: Array, labels: Array, ids: Array, windows: Array, diameters: Array, bounds: Array
+) -> list[Reading]:
+    """`bounds` are the k - 1 rising thresholds; the rest is as `contours.trace` takes it."""
     k = len(bounds) + 1
-    layers, outlines, radii = [], [], []
-    for layer in middle_layers(k):
-        inside = (enlarged > bounds[k - 1 - layer]).view(np.uint8)
-        chains, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-        chain = max(chains, key=len, default=None)
-        if chain is None or blocked[chain[:, 0, 1], chain[:, 0, 0]].any():
-            continue
-        moments = cv2.moments(chain)
-        if moments["m00"] >= LEAST_AREA * np.pi * ANALYSED_DIAMETER**2 / 4:
-            points, distances = _sampled(chain[:, 0] @ (1, 1j), moments)
-            layers.append(layer)
-            outlines.append(points)
-            radii.append(distances)
-    if not layers:
-        return Reading(np.empty(0, int), np.empty((0, SAMPLES, 2)), *np.empty((2, 0, SAMPLES)))
-
-    signatures = np.fft.irfft(np.fft.rfft(radii) * BAND, SAMPLES)
+    layers = np.array(middle_layers(k))
+    contours = trace(values, labels, ids, windows, diameters, bounds[k - 1 - layers])
+    signatures = np.fft.irfft(np.fft.rfft(contours.radii) * BAND, SAMPLES)
     signatures *= 100 / signatures.mean(1, keepdims=True)
     energies = energy(signatures)
-    points = np.array(outlines)
-    xy = (np.stack([points.real, points.imag], -1) + 0.5) * np.divide(
-        values.shape[::-1], size
-    ) - 0.5
-    curves = np.array(layers), xy, signatures, energies
-
-    strength, rows, samples = _agreement(curves[0], points, energies)
-    if not strength:
-        return Reading(*curves)
+    strengths, near = _agreement(contours, energies, len(ids), len(layers))
     # The place is where those layers stray farthest from round; a bump wins a near tie.
-    stray = signatures[rows, samples] - 100
-    best = np.argmax(np.maximum(stray, -0.7 * stray))
-    x, y = xy[rows[best], samples[best]]
-    return Reading(*curves, strength, (float(x), float(y)), bool(stray[best] > 0))
+    stray = signatures - 100
+    prominence = np.where(near, np.maximum(stray, -0.7 * stray), -np.inf)
+    xy = np.stack([contours.points.real, contours.points.imag], -1)
+
+    readings = []
+    limits = pairwise(np.searchsorted(contours.nuclei, np.arange(len(ids) + 1)).tolist())
+    for rows, strength in zip(starmap(slice, limits), strengths.tolist(), strict=True):
+        curves = layers[contours.levels[rows]], xy[rows], signatures[rows], energies[rows]
+        if strength:
+            best = divmod(int(prominence[rows].argmax()), SAMPLES)
+            x, y = xy[rows][best].tolist()
+            readings.append(Reading(*curves, strength, (x, y), bool(stray[rows][best] > 0)))
+        else:
+            readings.append(Reading(*curves))
+    return readings
 
 
-def _sampled(chain: Array, moments: dict[str, float]) -> tuple[Array, Array]:
-    """Points at equal steps along the rounded outline, as x + iy, and their distances."""
-    closed = np.append(chain, chain[0])
-    offset = closed - complex(moments["m10"], moments["m01"]) / moments["m00"]
-    xx, xy, yy = moments["mu20"], moments["mu11"], moments["mu02"]
-    root = np.sqrt(xx * yy - xy**2)
-    rounded = (  # the inverse square root of the covariance, up to scale
-        (yy + root) * offset.real - xy * offset.imag
-    ) + 1j * ((xx + root) * offset.imag - xy * offset.real)
-    along = np.append(0, np.cumsum(np.abs(np.diff(rounded))))
-    steps = np.arange(SAMPLES) * (along[-1] / SAMPLES)
-    return np.interp(steps, along, closed), np.interp(steps, along, np.abs(rounded))
+def _agreement(contours: Contours, energies: Array, count: int, levels: int) -> tuple[Array, Array]:
+    """For each nucleus, the highest peak that three consecutive layers share in one direction.
 
-
-def _agreement(layers: Array, points: Array, energies: Array) -> tuple[float, Array, Array]:
-    """The highest peak that three consecutive layers share in one direction, and its samples."""
-    starts = np.flatnonzero(
-        layers[CONSECUTIVE_LAYERS - 1 :] - layers[: 1 - CONSECUTIVE_LAYERS]
-        == CONSECUTIVE_LAYERS - 1
-    )
-    if not starts.size:
-        return 0.0, starts, starts
-    turn = np.angle(points - points.mean()) / (2 * np.pi)
+    Also which samples, (N, SAMPLES), lie in those layers and about that direction.
+    """
+    nuclei, points = contours.nuclei, contours.points
+    centres = np.zeros(count, complex)
+    np.add.at(centres, nuclei, points.mean(1) / np.bincount(nuclei)[nuclei])
+    turn = np.angle((points - centres[nuclei, None]).astype(np.complex64)) / (2 * np.pi)
     directions = np.rint(turn * DIRECTIONS).astype(int) % DIRECTIONS
-    heights = np.zeros((len(layers), DIRECTIONS))
-    np.maximum.at(heights, (np.arange(len(layers))[:, None], directions), peak_heights(energies))
-    heights = np.maximum(heights, np.roll(heights, 1, 1))  # a sample may skip a direction
-    shared = np.min([heights[starts + step] for step in range(CONSECUTIVE_LAYERS)], 0)
-    start, direction = np.unravel_index(shared.argmax(), shared.shape)
-    apart = np.abs((directions - direction + DIRECTIONS // 2) % DIRECTIONS - DIRECTIONS // 2)
-    near = apart <= DIRECTIONS // 6
-    near[: starts[start]] = near[starts[start] + CONSECUTIVE_LAYERS :] = False
-    rows, samples = np.nonzero(near)
-    return float(shared.max()), rows, samples
+    # A layer that was not read has no peak, so none is shared across it.
+    heights = np.zeros((count, max(levels, CONSECUTIVE_LAYERS), DIRECTIONS))
+    places = (nuclei * heights.shape[1] + contours.levels)[:, None] * DIRECTIONS + directions
+    np.maximum.at(heights.ravel(), places.ravel(), peak_heights(energies).ravel())
+    heights = np.maximum(heights, np.roll(heights, 1, 2))  # a sample may skip a direction
+    last = heights.shape[1] - CONSECUTIVE_LAYERS + 1
+    shared = np.min([heights[:, step : last + step] for step in range(CONSECUTIVE_LAYERS)], 0)
+    start, direction = np.divmod(shared.reshape(count, -1).argmax(1)[nuclei], DIRECTIONS)
+    apart = np.abs(directions - direction[:, None])
+    near = np.minimum(apart, DIRECTIONS - apart) <= DIRECTIONS // 6
+    agreeing = (start <= contours.levels) & (contours.levels < start + CONSECUTIVE_LAYERS)
+    return shared.max((1, 2)), near & agreeing[:, None]

@@ -20,8 +20,9 @@ def judge(patch: Patch, regions: Regions, mu: float) -> Confusion:
     boxes = Runs.of(regions.micronuclei).boxes()
     parents, gaps = nearest_nuclei(regions.nuclei, regions.micronuclei, boxes, WORKING_DIAMETER)
     abnormal[parents[gaps <= WORKING_DIAMETER]] = True
-    for nucleus in regions.windows if np.isfinite(mu) else ():
-        abnormal[nucleus] = abnormal[nucleus] or regions.read(nucleus).strength > mu
+    if np.isfinite(mu):
+        for nucleus, reading in regions.readings(regions.boxed_ids).items():
+            abnormal[nucleus] |= reading.strength > mu
     found = resize_labels(regions.nuclei, patch.nuclei.shape)
     return confusion_of(patch.nuclei, patch.abnormal, found, np.flatnonzero(abnormal))
 

@@ -11,6 +11,7 @@ from mitoflow.assays.micronuclei.counting.classes import (
     probability_of_any,
 )
 from mitoflow.assays.micronuclei.counting.field import FieldCount
+from mitoflow.imaging.mapped import every
 from mitoflow.reports.evidence import Evidence, Mark
 from mitoflow.reports.pictures import outlined
 from mitoflow.reports.views import Plane, View, keep_view
@@ -26,7 +27,7 @@ NEAR_MISSES = ("unsure", "too small", "too large", "too bright")
 def keep_pictures(count: FieldCount, keep: Callable[[str, bytes], None]) -> View:
     nuclei, dna = count.nuclei, count.dna
     step = max(1, max(dna.shape) // 100)
-    black, noise_top = np.quantile(dna[::step, ::step], [0.15, 0.5]).tolist()
+    black, noise_top = np.quantile(every(dna, step), [0.15, 0.5]).tolist()
     signal = (
         HEADROOM * np.median(nuclei["intensity"])
         if len(nuclei["area"])

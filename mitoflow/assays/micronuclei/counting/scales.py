@@ -16,10 +16,14 @@ MOST_FIELDS = 40
 
 
 def diameters(
-    fields: Sequence[Source], detector: Detector, control: Control, given: float | None = None
+    fields: Sequence[Source],
+    detector: Detector,
+    control: Control,
+    given: float | None = None,
+    threads: int = 1,
 ) -> dict[str, float]:
     def measure(members: Sequence[Source]) -> float | None:
-        return find_diameter(_images(members), detector) or _from_masks(members)
+        return find_diameter(_images(members), detector, threads=threads) or _from_masks(members)
 
     return acquisitions.diameters(fields, measure, control, given, WORKING_DIAMETER)
 
