@@ -6,6 +6,7 @@ from typing import Any
 from mitoflow.assays.micronuclei.counting import records
 from mitoflow.assays.micronuclei.counting.evidence import keep_pictures
 from mitoflow.assays.micronuclei.counting.field import count_field
+from mitoflow.assays.micronuclei.counting.overlap import without_overlap
 from mitoflow.assays.micronuclei.counting.scales import diameters
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.assays.micronuclei.counting.tables import CountTabulator
@@ -14,6 +15,7 @@ from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model
 from mitoflow.inference.runtime import Hardware
 from mitoflow.inputs.options import PredictOptions
+from mitoflow.inputs.overlaps import with_overlaps
 from mitoflow.inputs.source import Source
 from mitoflow.nuclei.cells import CellFinder
 from mitoflow.nuclei.detection import Detector
@@ -59,15 +61,16 @@ class Predictor(Analyser[CountSettings]):
     def plans(self, sources: Sequence[Source], control: Control) -> Mapping[str, Plan]:
         threads = self.options.workers or usable_cores()
         found = diameters(sources, self.finder, control, self.options.diameter, threads)
-        return {name: {"diameter": diameter} for name, diameter in found.items()}
+        return with_overlaps({name: {"diameter": size} for name, size in found.items()}, sources)
 
     def analyse(self, source: Source, plan: Plan, hooks: Hooks) -> Analysed:
         fixed = self.options.diameter is not None
-        count = count_field(
+        whole = count_field(
             source, self.finder, plan["diameter"], self.scoring, fixed, self.hardware.threads
         )
+        count = without_overlap(whole, plan.get("overlaps", []))
         record = records.to_record(count)
-        add_intensities(record, source, count)
+        add_intensities(record, source, count, whole)
         if hooks.keep_picture:
             record["view"] = keep_pictures(count, hooks.keep_picture)
         return Analysed(
