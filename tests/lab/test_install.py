@@ -32,7 +32,7 @@ class User:
         venv.create(self.environment, with_pip=True)
         junk = shutil.ignore_patterns("__pycache__")
         shutil.copytree(ROOT / "mitoflow", self.clone / "mitoflow", ignore=junk)
-        for name in (*PROJECT, "constraints.txt"):
+        for name in (*PROJECT, "constraints.txt", ".gitignore"):
             shutil.copy(ROOT / name, self.clone)
         for command in ("init", "add -A", "commit -m Start"):
             git(self.clone, *command.split())

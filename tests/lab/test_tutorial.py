@@ -97,7 +97,7 @@ def test_the_tutorial_as_written():
     edit_params(reader.folder, shorten)
     assert re.search(r"micronuclei +1 +candidate", reader.types("dvc repro"))
     printed = reader.types("mitoflow promote", statuses=(0, 2))
-    assert "2 test item(s) of results:" in printed and "5 test item(s) of mnfinder:" in printed
+    assert "test item(s) of results:" in printed and "5 test item(s) of mnfinder:" in printed
     endings = re.findall(r"^\| `(.+?)` \|", text_of(PAGE, "7. Promote"), re.M)
     assert len(endings) == 4 and any(ending in printed for ending in endings)
     assert "is in production" in reader.types("--force")

@@ -15,7 +15,7 @@ const PAGE = run.hasStrips ? 6 : 24;
 const AHEAD = 3;
 const ABOUT =
   `The ${run.plural} with the most uncertain calls, from all ${run.unit}s and classes. ` +
-  "Reviewing these is the most useful for retraining.";
+  "They are the most useful for retraining.";
 const BIAS = " For an unbiased frequency, use the audit instead.";
 
 export function checkView() {
