@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from mitoflow.imaging import Array
+from mitoflow.inputs.bright_objects import BrightObjects, collide, marks_a_few
 
 Relation = Literal["apart", "stains", "alike", "identical"]
 SMALLEST_SIDE = 128  # px; crops of single cells are all centred, and so all line up
@@ -22,12 +23,23 @@ def relation(first: Array, second: Array) -> Relation:
     if np.array_equal(first, second) or _retouched(first, second):
         return "identical"
     a, b = _centre(first), _centre(second)
-    blobs = _band(a, 2, 10), _band(b, 2, 10)
-    if abs(_correlation(*blobs)) < 0.08:
-        return "apart"
-    if not (_only_in_place(*blobs) or _patches_in_place(_band(a, 1.2, 3), _band(b, 1.2, 3))):
-        return "apart"
-    return "alike" if _correlation(a, b) > 0.9 else "stains"
+    blobs = band_pass(a, 2, 10), band_pass(b, 2, 10)
+    if abs(_correlation(*blobs)) >= 0.08 and (
+        _only_in_place(*blobs) or _patches_in_place(band_pass(a, 1.2, 3), band_pass(b, 1.2, 3))
+    ):
+        return "alike" if _correlation(a, b) > 0.9 else "stains"
+    return "stains" if marks_a_few(_objects(first), _objects(second)) else "apart"
+
+
+def other_cells(first: Array, second: Array) -> bool:
+    """Beyond doubt; a stain that does not line up may merely be faint, or of the cytoplasm."""
+    if first.shape != second.shape or min(first.shape) < SMALLEST_SIDE:
+        return False
+    return collide(_objects(first), _objects(second)) and relation(first, second) == "apart"
+
+
+def _objects(pixels: Array) -> BrightObjects:
+    return BrightObjects.of(_middle(pixels))
 
 
 def _retouched(first: Array, second: Array) -> bool:
@@ -37,16 +49,19 @@ def _retouched(first: Array, second: Array) -> bool:
     return bool(bright.sum() > 100 and np.mean(a[bright] == b[bright]) > 0.8)
 
 
+def _middle(pixels: Array) -> Array:
+    top, left = (max(0, side - LARGEST_SIDE) // 2 for side in pixels.shape)
+    return pixels[top : top + LARGEST_SIDE, left : left + LARGEST_SIDE]
+
+
 def _centre(pixels: Array) -> Array:
     """Less hot pixels, which all images of one camera share, and the brightest debris."""
-    top, left = (max(0, side - LARGEST_SIDE) // 2 for side in pixels.shape)
-    crop = pixels[top : top + LARGEST_SIDE, left : left + LARGEST_SIDE].astype(np.float32)
-    crop = cv2.medianBlur(crop, 3)
+    crop = cv2.medianBlur(_middle(pixels).astype(np.float32), 3)
     low, high = np.quantile(crop[::2, ::2], [0.005, 0.995]).tolist()
     return cv2.GaussianBlur(np.clip(crop, low, high), (0, 0), 1)
 
 
-def _band(pixels: Array, finest: float, coarsest: float) -> Array:
+def band_pass(pixels: Array, finest: float, coarsest: float) -> Array:
     return cv2.GaussianBlur(pixels, (0, 0), finest) - cv2.GaussianBlur(pixels, (0, 0), coarsest)
 
 

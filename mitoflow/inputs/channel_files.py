@@ -129,6 +129,7 @@ class _Judge:
     def __init__(self, headers: Headers, compare: bool) -> None:
         self.headers, self.compare = headers, compare
         self.verdicts: dict[frozenset[str], list[bool]] = defaultdict(list)
+        self.fields: dict[str, bool] = {}  # whether an unknown word names a field
 
     def channels(self, group: list[Member], rest: str, by_folder: bool) -> list[Member]:
         """Those of the files, alike but for their tokens, that are channels of one field."""
@@ -154,11 +155,22 @@ class _Judge:
             last_word = any(re.fullmatch(rf"dna|{NUCLEI}", t.text, re.I) for t, _ in stains)
             named = dyes > 0 or len(stains) > 1 or (last_word and rest.endswith("*"))
         if named:
-            return members
+            dna = next((m for m in stains if mentions(f"{DNA_STAINS}|{NUCLEI}", m[0].text)), None)
+            return [m for m in members if m[0].listed or not (dna and self._is_a_field(m, dna))]
         if not stains and (by_folder or not plain(rest)):
             return []
         stated = self.headers.name_channels([stack[0].path for _, stack in members])
         return members if stated or self._line_up(members) else []
+
+    def _is_a_field(self, member: Member, stain: Member) -> bool:
+        """Beside `dapi_1`, a name such as `noc_1` is another stain unless it shows other cells."""
+        word = member[0].text
+        if not self.compare or (word not in self.fields and len(self.fields) >= MOST_DOUBTS):
+            return False
+        if word not in self.fields:
+            first, second = (stack[len(stack) // 2].path for _, stack in (stain, member))
+            self.fields[word] = self.headers.other_fields(first, second)
+        return self.fields[word]
 
     def _line_up(self, members: list[Member]) -> bool:
         """Tried on up to three fields with these tokens, and then held for all."""

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from mitoflow.errors import MitoflowError
@@ -12,10 +13,10 @@ from mitoflow.inputs.channel_choice import COLOURS, Chooser
 from mitoflow.inputs.channel_files import FileSet, channel_families, without_merged
 from mitoflow.inputs.channel_tokens import channel_slots, double_slots
 from mitoflow.inputs.copies import without_copies
-from mitoflow.inputs.file_names import FileName, number_times, z_stacks
+from mitoflow.inputs.file_names import AXIS_MARK, FileName, number_times, z_stacks
 from mitoflow.inputs.headers import Headers
 from mitoflow.inputs.strays import with_strays
-from mitoflow.inputs.unmarked_axes import with_unmarked_axes
+from mitoflow.inputs.unmarked_axes import PAIRS, with_unmarked_axes
 
 EXPORT_FOLDER = re.compile(r"(?:jpe?g|png|tiff?|czi|nd2|raw|export(?:ed)?)s?", re.IGNORECASE)
 LOSSY_LAST = {".jpg": 3, ".jpeg": 3, ".png": 2, ".bmp": 2, ".tif": 1, ".tiff": 1}
@@ -30,6 +31,8 @@ def file_sets(names: Sequence[FileName], headers: Headers) -> tuple[list[FileSet
     headers.name_from_sidecars(originals)
     originals = originals if every_file else _without_exports(originals, headers)
     number_times(originals)
+    if selection.planes != "z":
+        _unmark_zones(originals, headers)
 
     # Broken files are grouped too, so that an actin image never stands in for a lost DNA image.
     members, single, whole = [], [], []
@@ -63,6 +66,20 @@ def file_sets(names: Sequence[FileName], headers: Headers) -> tuple[list[FileSet
     order = {id(name): place for place, name in enumerate(names)}
     copies = [name.path for name in names if id(name) not in kept]
     return sorted(sets + members, key=lambda files: order[id(files.name)]), copies
+
+
+def _unmark_zones(names: list[FileName], headers: Headers) -> None:
+    """A name's only mark, as in `zone_z1`, is no plane if such files show other cells."""
+    by_hand = (n for n in names if not n.instrument and len(AXIS_MARK.findall(n.stem)) < 2)
+    stacks = [stack for stack in z_stacks(n for n in by_hand if n.key != n.stem) if stack[1:]]
+    for stack in stacks:  # neighbours in depth, in the middle, where they are in focus
+        stack.sort(key=lambda name: (len(name.stem), name.stem))
+    middles = (
+        stack[len(stack) // 2 - 1 :] for stack in stacks[:: len(stacks) // PAIRS | 1][:PAIRS]
+    )
+    verdicts = [headers.other_fields(first.path, second.path) for first, second, *_ in middles]
+    for name in chain(*stacks) if 2 * sum(verdicts) > len(verdicts) else ():
+        name.key = name.stem
 
 
 def _stacks_of_one_channel(names: list[FileName], headers: Headers) -> list[FileName]:

@@ -13,7 +13,7 @@ from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
 from mitoflow.imaging.scene import Read, Scene, project
 from mitoflow.inputs import sidecars
-from mitoflow.inputs.alignment import Relation, relation
+from mitoflow.inputs.alignment import Relation, other_cells, relation
 from mitoflow.inputs.channel_tokens import channel_slots
 from mitoflow.inputs.file_names import FileName
 from mitoflow.inputs.selection import Selection
@@ -77,6 +77,14 @@ class Headers:
             return relation(self._pixels(first), self._pixels(second))
         except MitoflowError:  # it fails by name when it is analysed
             return "apart"
+
+    def other_fields(self, first: Path, second: Path) -> bool:
+        """Whether the two plainly show other cells, whatever their names say."""
+        try:
+            readable = self.first(first) and self.first(second)
+            return bool(readable and other_cells(self._pixels(first), self._pixels(second)))
+        except MitoflowError:
+            return False
 
     def colour(self, path: Path) -> str:
         """Of a photograph that holds one stain in red, green or blue."""

@@ -118,6 +118,36 @@ def test_fields_need_not_all_name_their_stain(tmp_path):
     assert len(planned(tmp_path, {"ctrl_DAPI_1.tif": plane(1, 0), "noc1.tif": plane(2, 0)})) == 2
 
 
+def test_an_unknown_word_beside_dapi_is_a_stain_unless_it_shows_other_cells(tmp_path):
+    images = {f"dapi_{n}.tif": plane(n, 0) for n in (1, 2)}
+    images |= {f"noc_{n}.tif": plane(n + 2, 0) for n in (1, 2)}
+    images |= {f"edu_{n}.tif": np.roll(marker(n), 4, 0) for n in (1, 2)}
+    fields = planned(tmp_path, images)
+    assert [field.name for field in fields] == ["dapi_1", "dapi_2", "noc_1", "noc_2"]
+
+
+def test_a_lone_z_is_a_plane_unless_it_shows_other_cells(tmp_path):
+    assert len(planned(tmp_path / "a", {f"zone_z{z}.tif": plane(z, 0) for z in (1, 2, 3)})) == 3
+    assert len(planned(tmp_path / "a", {}, planes="z")) == 1
+    assert len(planned(tmp_path / "b", {f"cell_z{z}.tif": plane(0, z) for z in (1, 2, 3)})) == 1
+    halves = {f"cell_z{z}.tif": plane(0, 0) for z in (0, 1)}
+    halves["cell_z0.tif"][:128] = halves["cell_z1.tif"][128:] = 300
+    assert len(planned(tmp_path / "c", halves)) == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_stain_of_a_few_cells_lines_up_though_its_filter_moves_it(seed):
+    def scattered(seed, count):
+        random, light = np.random.default_rng(seed), np.zeros((500, 500), np.float32)
+        for centre in random.integers(15, 485, (40, 2))[:count].tolist():
+            cv2.circle(light, centre, 11, 900, cv2.FILLED)
+        return random.normal(200 + cv2.GaussianBlur(light, (0, 0), 1), 15).astype(np.uint16)
+
+    few = np.roll(scattered(seed, 4), (3, -4), (0, 1))
+    assert relation(scattered(seed, 40), few) == "stains"
+    assert relation(scattered(seed + 10, 40), few) == "apart"
+
+
 def test_a_retouched_copy_is_no_plane(tmp_path):
     retouched = cv2.circle(plane(0, 0), (64, 64), 4, 2000, cv2.FILLED)
     assert len(planned(tmp_path, {"a_1.tif": plane(0, 0), "a_2.tif": retouched})) == 2
@@ -149,5 +179,5 @@ def test_a_borrowed_header_is_checked_before_its_pixels_are_used(tmp_path, monke
         save(tmp_path / name, image, metadata=None)
     fields = planned(tmp_path, {})
     assert fields[4].read_dna()[0, 0] == 4 and fields[6].read_dna().shape == (9, 9)
-    with pytest.raises(MitoflowError, match=r"s5\.tif: its size, channel, pixel size or well is"):
+    with pytest.raises(MitoflowError, match=r"s5\.tif: its size, channel, pixel size or well"):
         fields[5].read_dna()
