@@ -18,6 +18,7 @@ from mitoflow.imaging.scene import naming
 from mitoflow.inference.models import Model
 from mitoflow.inference.runtime import Hardware
 from mitoflow.inputs.options import PredictOptions
+from mitoflow.inputs.overlaps import as_border, with_overlaps
 from mitoflow.inputs.selection import Selection
 from mitoflow.inputs.source import Source
 from mitoflow.nuclei.diameter import find_diameter
@@ -75,6 +76,7 @@ class Predictor(Analyser[CallSettings]):
             sizes = diameters(sources, measure, None, self.options.diameter, WORKING_DIAMETER)
             scales = self._shared_scales(sources, control)
             plans = {name: {"diameter": sizes[name], "scale": scales.get(name)} for name in plans}
+            plans = with_overlaps(plans, sources)
         cultures = [members for members in _grouped(sources, CULTURE) if len(members) > 1]
         if self.classifier.brightness and cultures and self._sparse(sources, plans):
             for members in cultures:
@@ -133,7 +135,8 @@ class Predictor(Analyser[CallSettings]):
             probabilities[some] = self.classifier.probabilities(crops)
             if hooks.keep_picture and len(some):
                 maps.append(self.grad_cam.coarse(crops))
-        record: Record = {"cells": cell_table(cut.centres, cut.reasons, probabilities, classes)}
+        reasons = as_border(cut.reasons, cut.centres, source.scene.shape, plan.get("overlaps", []))
+        record: Record = {"cells": cell_table(cut.centres, reasons, probabilities, classes)}
         channels, dna = self.description["channels"], self.description["dna"]
         if self.classifier.brightness and dna in channels:
             record["dna_scale"] = float(levels.scale[channels.index(dna)])

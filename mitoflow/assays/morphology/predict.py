@@ -27,6 +27,7 @@ from mitoflow.inference.models import Model
 from mitoflow.inputs.discovery import Discovery, Input, Masks, discover
 from mitoflow.inputs.mask_files import CELL_ENDINGS
 from mitoflow.inputs.options import PredictOptions
+from mitoflow.inputs.overlaps import as_border, with_overlaps
 from mitoflow.inputs.selection import Selection
 from mitoflow.inputs.source import Source
 from mitoflow.inputs.units import make_unique
@@ -91,7 +92,8 @@ class Predictor(Analyser[CallSettings]):
         outlined = [source for source in sources if source.planes and source.mask is None]
         zoom = with_zoom(self.outlining, outlined, self.options.channel, self.outliner).zoom
         from_sheet = set(self.features) - set(FEATURES)
-        return {s.name: {"zoom": zoom, "sheet": s.design if from_sheet else {}} for s in sources}
+        plans = {s.name: {"zoom": zoom, "sheet": s.design if from_sheet else {}} for s in sources}
+        return with_overlaps(plans, (source for source in sources if source.planes))
 
     def analyse(self, source: Source, plan: Plan, hooks: Hooks) -> Analysed:
         if isinstance(source, MeasuredImage):
@@ -107,7 +109,8 @@ class Predictor(Analyser[CallSettings]):
         features = dict(zip(FEATURES, found.features.T, strict=True))
         for name in (name for name in self.features if name not in FEATURES):
             features[name] = np.full(len(found.centres), _from_sheet(source, name))
-        cells = self._classified(source, found.centres, features, found.left_out)
+        left_out = as_border(found.left_out, found.centres, image.shape, plan.get("overlaps", []))
+        cells = self._classified(source, found.centres, features, left_out)
         record: Record = {"cells": cells}
         if hooks.keep_picture:
             record["view"] = self._drawn(source, image, found.mask, cells, hooks.keep_picture)
