@@ -10,6 +10,7 @@ from skimage.morphology import isotropic_dilation
 
 import mitoflow
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
+from mitoflow.assays.micronuclei.endpoints import exposure
 from mitoflow.assays.micronuclei.predict import Predictor
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging.labels import Runs
@@ -140,6 +141,20 @@ def test_each_day_has_its_own_threshold_where_staining_differs(tmp_path):
     sheet = screen(tmp_path, DMSO=day(10), IR=day(60))
     counts = mitoflow.count(sheet, control="DMSO", measure="gH2AX", **QUICK)
     assert list(counts.fields["gH2AX_positive"]) == [10, 10, 60, 60]
+
+
+def test_a_longer_exposure_is_withheld_only_where_it_would_pass_for_a_stain(tmp_path):
+    def exposed(gain, positive):
+        return lambda seed: (stained(seed, positive, 400, 4000) * [[[1]], [[gain]]]).astype("u2")
+
+    sheet = screen(tmp_path, DMSO=exposed(1, 0), IR=exposed(1, 15), longer=exposed(2, 0))
+    rows = measured(
+        mitoflow.count(sheet, control="DMSO", measure="gH2AX", **QUICK), "gH2AX_positive"
+    )
+    assert rows["fraction"]["IR"] == pytest.approx(0.6) and "withheld" not in rows["flags"]["IR"]
+    assert "is 2 times the control's" in rows["flags"]["longer"]
+    assert np.isnan(rows["p_value"]["longer"])
+    assert not exposure.decides(2, np.array([0.1] * 80 + [9] * 20))
 
 
 def test_what_cannot_be_judged_is_withheld_with_its_cause(tmp_path):

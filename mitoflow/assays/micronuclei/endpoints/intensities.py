@@ -1,20 +1,28 @@
 """The stains of `--measure`, as columns of a field's record."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from mitoflow.assays.micronuclei.counting.field import FieldCount
+from mitoflow.imaging import Array
 from mitoflow.imaging.defects import blank_margin
 from mitoflow.inputs.source import Source
 from mitoflow.nuclei.intensity import intensities, open_ground, spill
 from mitoflow.results.records import Record
 
+BLOCK, MOST_BLOCKS = 8, 100  # px; along a side
 
-def add_intensities(record: Record, source: Source, count: FieldCount) -> None:
+
+def add_intensities(
+    record: Record, source: Source, count: FieldCount, whole: FieldCount | None = None
+) -> None:
+    """`whole` also has the objects that an overlapping field counts, which are no background."""
     if not source.markers:
         return
     diameter, record["markers"] = count.metadata["diameter"], {}
     masks = {"nuclei": count.nucleus_mask, "micronuclei": count.micronucleus_mask}
-    ground = open_ground(list(masks.values()), diameter, blank_margin(count.dna))
+    whole, margin = whole or count, blank_margin(count.dna)
+    ground = open_ground([whole.nucleus_mask, whole.micronucleus_mask], diameter, margin)
     for marker in source.markers:
         image, noises = source.read_marker(marker), []
         for table, mask in masks.items():
@@ -32,4 +40,20 @@ def add_intensities(record: Record, source: Source, count: FieldCount) -> None:
         record["markers"][marker] = {
             "noise": float(np.median(known)) if known else None,
             "pixel_type": image.dtype.name,
+            "ground": _darkest_ground(image, margin),
         }
+
+
+def _darkest_ground(image: Array, margin: Array | None) -> list[float] | None:
+    """The level and the noise of the darkest blocks, which no stain reaches."""
+    step = BLOCK * -(-max(image.shape) // (BLOCK * MOST_BLOCKS))
+
+    def blocks(pixels: Array) -> Array:
+        windows = sliding_window_view(pixels, (BLOCK, BLOCK))[::step, ::step]
+        return windows.reshape(-1, BLOCK**2)
+
+    if min(image.shape) < BLOCK:
+        return None
+    imaged = blocks(image)[slice(None) if margin is None else ~blocks(margin).any(1)].astype(float)
+    darkest = imaged[np.argsort(imaged.mean(1))[: max(1, len(imaged) // 10)]]
+    return [float(darkest.mean()), float(np.median(darkest.std(1)))] if darkest.size else None

@@ -10,6 +10,7 @@ import pandas as pd
 
 from mitoflow.assays.micronuclei.counting.classes import SCORED
 from mitoflow.assays.micronuclei.counting.settings import CountSettings
+from mitoflow.assays.micronuclei.endpoints import exposure
 from mitoflow.assays.micronuclei.endpoints.thresholds import KINDS, Batch, Stain, thresholds
 from mitoflow.errors import MitoflowError
 from mitoflow.inputs.measured import measured_channels
@@ -115,6 +116,25 @@ class Markers:
                 yield key, measure.name, f"{name} is stored as {' and as '.join(sorted(types))}"
             elif saturated:
                 yield key, measure.name, f"{saturated[0]}{name} is saturated under its threshold"
+            elif cause := self._other_exposure(name, kind, group, control):
+                yield key, measure.name, cause
+
+    def _other_exposure(
+        self, name: str, kind: str, group: pd.DataFrame, control: pd.DataFrame
+    ) -> str:
+        stains = self.stains[name]
+        if group is control or (gain := exposure.gain(group, control, stains)) == 1:
+            return ""
+        relative = [
+            stains[field].means[kind] / threshold
+            for field in group["field"]
+            if (threshold := self._thresholds.get((name, kind, field)))
+        ]
+        if not exposure.decides(gain, np.concatenate([[], *relative])):
+            return ""
+        return (
+            f"the background of {name} is {gain:.2g} times the control's, as after another exposure"
+        )
 
     def table(self) -> pd.DataFrame:
         rows = [

@@ -1,6 +1,6 @@
 """Each field's thresholds for a marker, from the controls that were stained with it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,6 +33,7 @@ class Stain:
     means: Mapping[str, Array]  # of the objects that count, by kind
     noise: float | None
     pixel_type: str
+    ground: Sequence[float] | None = None  # the level and the noise where there is no object
 
 
 @dataclass(frozen=True)
