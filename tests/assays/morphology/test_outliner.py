@@ -79,6 +79,18 @@ def test_bare_ground_has_no_cells_and_is_not_refused(outliner):
         assert not trusted_cells(outliner, image, outliner.best_zoom([image]) or 1, 100).any()
 
 
+@pytest.mark.parametrize("strength", [1, 3, 3.5])
+def test_in_noise_the_cells_are_found_or_the_image_is_refused(outliner, drawn, strength):
+    image = drawn.image.astype(np.float32)
+    contrast = np.std((image - cv2.blur(image, (81, 81)))[drawn.labels > 0])
+    noisy = np.random.default_rng(0).normal(image, strength * contrast)
+    if strength == 1:
+        assert tally(drawn.labels, trusted_cells(outliner, noisy, 1.41, 100)).f1 > 0.9
+    else:
+        with pytest.raises(MitoflowError, match="noise hides"):
+            trusted_cells(outliner, noisy, 1.41, 100)
+
+
 def test_real_phase_contrast_is_trusted(outliner, public):
     image, true = outlined(public("usiigaci"))[3]
     found = trusted_cells(outliner, image, outliner.best_zoom([image]), 100)
