@@ -36,6 +36,7 @@ def test_counting_imports_neither_torch_nor_the_platform(tmp_path, method):
         ("count a.tif --out a.tif", "--out must be a folder"),
         ("count b.tif --out o", "b.tif: no such file"),
         ("report .", "not a results folder"),
+        ("example .", "give a new or empty folder"),
         ("train micronuclei", "mitoflow init"),
     ],
 )

@@ -8,8 +8,8 @@ export function numberText(value) {
   return value.toLocaleString("en", digits);
 }
 
-export function counted(count, one, many = `${one}s`) {
-  return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+export function counted(count, singular, plural = `${singular}s`) {
+  return `${count.toLocaleString("en")} ${count === 1 ? singular : plural}`;
 }
 
 export const minutesText = (frame, interval) => `${numberText(frame * interval)} min`;
