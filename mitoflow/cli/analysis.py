@@ -126,7 +126,7 @@ def predict(
 
 def _analyse(assay: str, given: dict[str, Any], title: str) -> None:
     """`given` has the command's arguments."""
-    with importing():
+    with importing(without="pyarrow"):  # which pandas would load, where the platform brought it
         from mitoflow.cli.outcomes import print_errors, print_outcome
         from mitoflow.inputs.options import PredictOptions
         from mitoflow.mlops.prediction import requested
@@ -168,7 +168,7 @@ def report(
     changes: Changes = None,
 ) -> None:
     """Recompute the tables and the report, without reading the images."""
-    with importing():
+    with importing(without="pyarrow"):
         from mitoflow.assays.contract import declared
         from mitoflow.cli.outcomes import print_outcome
         from mitoflow.results.engine import revise

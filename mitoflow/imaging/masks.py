@@ -20,6 +20,8 @@ WHITES = (2**8 - 1, 2**16 - 1, 2**24 - 1)
 
 def read_mask(path: Path, shape: tuple[int, ...], part: outlines.Part = "nuclei") -> Array:
     """Ids as they are in the file, (Y, X) int32. In a colour mask each colour is an id."""
+    if copy := disk.home.copy_of(path):
+        return _read(copy, shape, part)
     return disk.home.call(_read, path, shape, part)
 
 

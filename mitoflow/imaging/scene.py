@@ -38,7 +38,7 @@ class Channel:
 RGB = (Channel(colour="red"), Channel(colour="green"), Channel(colour="blue"))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Scene:
     shape: tuple[int, int]
     dtype: str
@@ -62,6 +62,10 @@ class Scene:
     def key(self) -> tuple[tuple[Path, ...], int]:
         """The same for one image, whichever of its files it was opened through."""
         return self.files, self.number
+
+    @property
+    def layout(self) -> tuple[object, ...]:
+        return self.shape, self.dtype, self.channels, self.times, self.depth, self.pixel_size
 
     def read(self, time: int, channel: int) -> Array:
         with self.reading() as read:

@@ -1,8 +1,9 @@
 """One reader for each family of files. Axes come from the metadata."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Literal
@@ -63,9 +64,9 @@ def open_scenes(path: Path, planes: Planes | None = None) -> list[Scene]:
         )
     if suffix not in readers:
         raise MitoflowError(f"{path}: not one of the image types {', '.join(readers)}")
-    reader = import_module(f"{__name__}.{readers[suffix]}")
+    read_header = partial(_scenes, readers[suffix], planes)
     with naming(path):
-        scenes: list[Scene] = reader.scenes(path, planes)
+        scenes = read_header(path)
         if not scenes:
             raise MitoflowError("holds no image")
         for scene in scenes:
@@ -75,22 +76,45 @@ def open_scenes(path: Path, planes: Planes | None = None) -> list[Scene]:
                     f"declares {scene.times:,} time points, over the limit of {MOST_TIMES:,}"
                 )
     return [
-        _naming_errors(scene if scene.files else replace(scene, files=(path,), number=number), path)
+        _reachable(
+            scene if scene.files else replace(scene, files=(path,), number=number),
+            path,
+            read_header,
+        )
         for number, scene in enumerate(scenes)
     ]
 
 
-def _naming_errors(scene: Scene, path: Path) -> Scene:
-    @contextmanager
-    def reading() -> Iterator[Read]:
-        with ExitStack() as open_files:
+def _scenes(reader: str, planes: Planes | None, path: Path) -> list[Scene]:
+    return import_module(f"{__name__}.{reader}").scenes(path, planes)
+
+
+def _reachable(scene: Scene, path: Path, read_header: Callable[[Path], list[Scene]]) -> Scene:
+    """It can be read from a cluster's worker too, and its errors name the file."""
+    return replace(scene, reading=partial(_reading, scene, path, read_header))
+
+
+@contextmanager
+def _reading(
+    scene: Scene, path: Path, read_header: Callable[[Path], list[Scene]]
+) -> Iterator[Read]:
+    def opening_copy(copy: Path) -> AbstractContextManager[Read]:
+        copied = read_header(copy)[scene.number]
+        if copied.layout != scene.layout or copied.files not in ((), (copy,)):
+            raise MitoflowError("is read differently without the files beside it")
+        return copied.reading()
+
+    # An image of an OME-Zarr plate is a folder that can be read by itself.
+    alone = scene.files == (path,) or path.suffix.lower() == ".zarr"
+    with ExitStack() as open_files:
+        with naming(path):
+            opened = disk.home.opened(
+                scene.reading, scene.files[0], opening_copy if alone else None
+            )
+            inner = open_files.enter_context(opened)
+
+        def read(time: int, channel: int) -> Array:
             with naming(path):
-                inner = open_files.enter_context(disk.home.opened(scene.reading))
+                return inner(time, channel)
 
-            def read(time: int, channel: int) -> Array:
-                with naming(path):
-                    return inner(time, channel)
-
-            yield read
-
-    return replace(scene, reading=reading)
+        yield read
