@@ -17,7 +17,7 @@ from mitoflow.statistics.design import Design
 BRIGHTEST = -1  # in place of a channel: a stain that was saved in colour
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Plane:
     """One channel of one scene in a file, or in an array."""
 
@@ -42,7 +42,7 @@ class Plane:
         return pixels
 
 
-@dataclass
+@dataclass(slots=True)
 class Source:
     """`planes` has the axes (T, C, Z). T and Z are longer than 1 only where they run over files.
 

@@ -23,6 +23,8 @@ def answer(reference: Any) -> Any:
 
 
 class RemoteDisk(Disk):
+    remote = True
+
     def __init__(self) -> None:
         here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
         placed = ray.remote(num_cpus=0, max_concurrency=CALLS_AT_ONCE, label_selector=here)
@@ -32,7 +34,12 @@ class RemoteDisk(Disk):
         return answer(self.actor.call.remote(function, arguments))
 
     @contextmanager
-    def opened(self, opening: Callable[[], AbstractContextManager[Any]]) -> Iterator[Any]:
+    def opened(
+        self,
+        opening: Callable[[], AbstractContextManager[Any]],
+        path: Any = None,
+        opening_copy: Any = None,
+    ) -> Iterator[Any]:
         number = answer(self.actor.open.remote(opening))
         try:
             yield partial(self._read, number)

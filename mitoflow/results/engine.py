@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
@@ -28,7 +29,7 @@ from mitoflow.results.folder import (
     with_files,
 )
 from mitoflow.results.job import Job, Request
-from mitoflow.results.outputs import ERROR_COLUMNS, Outcome, Outputs
+from mitoflow.results.outputs import ERROR_COLUMNS, Outcome, Outputs, load_writers
 from mitoflow.results.ownership import SourceFiles, check_not_inputs, check_ours, written_files
 from mitoflow.results.recording import Recorder, entry_of
 from mitoflow.results.records import RecordFiles, claimed_names
@@ -48,7 +49,7 @@ def run_in_memory(request: Request) -> tuple[Outputs, dict[str, Mapping[str, Run
     job = Job(request)
     run = job.new_run(settle({s.name: s.design for s in job.sources}, request.options.control))
     plans, analyse = _plans(job, run), job.analyser.analyse
-    remote = request.cluster and request.cluster.carry(analyse)
+    remote = job.carried(analyse)
 
     def work(source: Source, on_frame: Callable[[], None]) -> Analysed:
         hooks = Hooks() if remote else Hooks(on_frame=on_frame)
@@ -69,7 +70,9 @@ def run_into(folder: Path, request: Request, collect: bool = False) -> Outcome:
     job = Job(request)
     with locked(folder), TemporaryFile(prefix=".", dir=folder) as lines:
         inputs = job.input_paths
-        run, waiting = _record(folder, job, inputs, lines, tabulate=not collect)
+        with ThreadPoolExecutor(1) as meanwhile:
+            meanwhile.submit(load_writers, job.analyser.package, (s.design for s in job.sources))
+            run, waiting = _record(folder, job, inputs, lines, tabulate=not collect)
         del job  # and its sources, whose memory the tables can then use
         lines.seek(0)
         tabulated = map(read_tabulated, lines)

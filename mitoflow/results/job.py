@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,7 @@ from mitoflow.inputs.options import PredictOptions
 from mitoflow.inputs.source import Source
 from mitoflow.inputs.units import Failure
 from mitoflow.results.analysis import Analyser, Entry, Plan, Run
+from mitoflow.results.file_copies import on_copies
 from mitoflow.results.folder import RESULTS_FORMAT
 from mitoflow.results.provenance import array_hash, provenance
 from mitoflow.results.workers import Cluster, Result, in_parallel, usable_cores, worker_count
@@ -128,6 +129,11 @@ class Job:
         ]
         read_as = planes, source.channel_names, source.interval, source.pixel_size
         return value_hash(self.setup, plan, pixels, read_as)
+
+    def carried(self, work: Callable[..., Any]) -> Callable[..., Any] | None:
+        """The same function of a source, run on the cluster's workers; None without a cluster."""
+        cluster = self.request.cluster
+        return cluster and cluster.carry(partial(on_copies, work, self.movies))
 
     def each(
         self, work: Callable[[Source, Callable[[], None]], Result]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 from itertools import zip_longest
 from math import nan
 from pathlib import Path
@@ -24,7 +25,9 @@ from mitoflow.results.review import Review
 from mitoflow.results.review_log import ReviewLog
 from mitoflow.results.review_page import for_page, log_table
 from mitoflow.results.tabulated import Tabulated
-from mitoflow.statistics.design import DESIGN_COLUMNS
+from mitoflow.startup import importing
+from mitoflow.statistics.design import DESIGN_COLUMNS, Design
+from mitoflow.statistics.groups import REPLICATE
 from mitoflow.statistics.summary import Summary, with_fractions
 from mitoflow.tables import csv_lines, table_writer
 
@@ -211,6 +214,18 @@ class Outputs:
                 if before.get(key) != after.get(key)
             ]
         return changes
+
+
+def load_writers(package: str, designs: Iterable[Design]) -> None:
+    """Import and compile ahead of `Outputs.write`, which would do so with every other core idle."""
+    cultures = {tuple(map(design.get, REPLICATE)) for design in designs}
+    with importing():
+        import_module("xlsxwriter")
+        if len(cultures) > 1:
+            import_module("mitoflow.reports.screen_figures")
+    environment = screen.load_template(package, "report.html").environment
+    for name in environment.list_templates(["html"]):
+        environment.get_template(name)
 
 
 def _field_row(entry: Entry, figures: Row, tabulator: Tabulator) -> Row:

@@ -1,10 +1,11 @@
 """Giving each source its record, masks and pictures, on this machine or on a cluster's worker."""
 
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from pydantic_core import to_json
 
 from mitoflow.inputs.source import Source
 from mitoflow.results.analysis import Analyser, Entry, Hooks, Plan, Run
@@ -32,8 +33,8 @@ class Recorder:
     ) -> None:
         """New files go below `root`. With `run`, each new record is tabulated at once."""
         self.job, self.plans, self.folder, self.root = job, plans, folder, root
-        self.analysis, cluster = _Analysis(job.analyser, run), job.request.cluster
-        self.remote = cluster and cluster.carry(self.analysis.elsewhere)
+        self.analysis = _Analysis(job.analyser, run)
+        self.remote = job.carried(self.analysis.elsewhere)
 
     def __call__(self, source: Source, on_frame: Callable[[], None]) -> Recorded:
         plan, origin = self.plans[source.name], self.job.provenance(source)
@@ -79,7 +80,7 @@ class _Analysis:
             hashes[kind] = content_hash(tiff)
         # Last, since the record vouches for the other files.
         record = analysed.record | {"key": entry["key"], "masks": hashes, "files": names}
-        write(record_name(stem), json.dumps(record, allow_nan=False).encode())
+        write(record_name(stem), to_json(record, inf_nan_mode="null"))
         if not self.run:
             return NOT_TABULATED
         return tabulate(self.analyser.tabulator(self.run), entry, record)
