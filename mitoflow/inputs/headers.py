@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
+from weakref import proxy
 
 from mitoflow import disk
 from mitoflow.errors import MitoflowError
@@ -32,7 +33,8 @@ class Headers:
         self.errors: dict[Path, str] = {}
         self.borrowed: set[Path] = set()
         self.listed_channels: dict[Path, str] = {}  # as the files beside the images name them
-        self._pixels: Callable[[Path], Array] = lru_cache(maxsize=2)(self._read)
+        # A reference to itself would keep every header in memory until the end of the run.
+        self._pixels: Callable[[Path], Array] = lru_cache(2)(partial(Headers._read, proxy(self)))
 
     def first(self, path: Path) -> Scene | None:
         """None if the file cannot be used; `errors` then says why."""
@@ -142,14 +144,15 @@ def _is_as_named(scenes: list[Scene], path: Path, well: str) -> bool:
 
 
 def _layout(scenes: list[Scene]) -> tuple[object, ...]:
-    return tuple((s.shape, s.dtype, s.channels, s.times, s.depth, s.pixel_size) for s in scenes)
+    return tuple(scene.layout for scene in scenes)
 
 
 @contextmanager
 def _borrowed(
     path: Path, selection: Selection, layout: tuple[object, ...], well: str
 ) -> Iterator[Read]:
-    with disk.home.opened(partial(_checked, path, selection, layout, well)) as read:
+    opening = partial(_checked, selection=selection, layout=layout, well=well)
+    with disk.home.opened(partial(opening, path), path, opening) as read:
         yield read
 
 
