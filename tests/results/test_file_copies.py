@@ -11,6 +11,7 @@ import zarr
 
 from mitoflow import disk
 from mitoflow.errors import MitoflowError
+from mitoflow.inputs import headers
 from mitoflow.inputs.discovery import discover
 from mitoflow.inputs.selection import Selection
 from mitoflow.results.file_copies import on_copies
@@ -98,6 +99,13 @@ def zarr_plate(path):
 )
 def test_a_file_of_about_one_field_is_decoded_by_the_worker(decodings_by_the_driver, name, write):
     write(Path("plate/images", name))
+    assert decodings_by_the_driver() == 0
+
+
+def test_so_are_files_whose_headers_were_not_read(decodings_by_the_driver, monkeypatch):
+    monkeypatch.setattr(headers, "READ_IN_FULL", 0)
+    for number in range(1, 7):
+        save(Path(f"plate/images/B0{number}_s1.tif"), np.roll(IMAGE, 50 * number, 1))
     assert decodings_by_the_driver() == 0
 
 
