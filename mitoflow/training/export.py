@@ -1,19 +1,14 @@
 """From a trained network to a graph that runs without torch."""
 
 import io
-import logging
-import tempfile
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import onnx
 import torch
-from onnxruntime import quantization
 from torch import nn
 
 from mitoflow.imaging import Array
-from mitoflow.training.onnx_optimise import quicken
 
 
 def export_graph(network: nn.Module, path: Path, examples: Sequence[Array], int8: bool) -> None:
@@ -34,39 +29,12 @@ def export_graph(network: nn.Module, path: Path, examples: Sequence[Array], int8
     if not int8:
         path.write_bytes(buffer.getvalue())
         return
-    graph = onnx.load_from_string(buffer.getvalue())
-    convolutions = [node.name for node in graph.graph.node if node.op_type == "Conv"]
-    logging.disable(logging.WARNING)  # advice to pre-process, which tracing has done
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            source = Path(folder, "float.onnx")
-            onnx.save(graph, source)
-            quantization.quantize_static(
-                source,
-                path,
-                _Examples(examples),
-                activation_type=quantization.QuantType.QUInt8,
-                per_channel=True,
-                reduce_range=True,  # 7-bit weights cannot overflow on processors without VNNI
-                op_types_to_quantize=["Conv", "Relu", "LeakyRelu", "Add", "Resize", "Concat"],
-                nodes_to_exclude=convolutions[:1],  # dim objects need the input's full precision
-            )
-    finally:
-        logging.disable(logging.NOTSET)
-    quicken(quantised := onnx.load(path))
-    onnx.save(quantised, path)
+    from mitoflow.training.quantisation import save_quantised  # slow, and no trial needs it
+
+    save_quantised(buffer.getvalue(), path, examples)
 
 
 def as_function(network: nn.Module) -> Callable[[Array], Array]:
     """Call a network as an exported graph is called, so that validation shares that code."""
     device = next(network.parameters()).device
     return lambda images: network(torch.from_numpy(images).to(device)).float().cpu().numpy()
-
-
-class _Examples(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, examples: Sequence[Array]) -> None:
-        self.remaining = iter(examples)
-
-    def get_next(self) -> dict[str, Array] | None:
-        example = next(self.remaining, None)
-        return None if example is None else {"image": example}

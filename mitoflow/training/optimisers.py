@@ -1,5 +1,7 @@
 """Optimisers and learning-rate schedules."""
 
+import inspect
+from functools import cache
 from typing import Any
 
 import torch
@@ -43,17 +45,26 @@ def _orthogonalise(matrix: Tensor) -> Tensor:
     return matrix
 
 
+@cache
+def _eager(kind: type[torch.optim.Optimizer]) -> Any:
+    """The optimiser without its wrappers for `torch.compile`, whose import takes a second."""
+    names = "add_param_group", "zero_grad", "state_dict", "load_state_dict"
+    methods = {name: inspect.unwrap(getattr(kind, name)) for name in names}
+    methods["step"] = torch.no_grad()(inspect.unwrap(kind.step))
+    return type(kind.__name__, (kind,), methods)
+
+
 def make_optimisers(
     name: OptimiserName, network: nn.Module, rate: float, weight_decay: float
 ) -> list[torch.optim.Optimizer]:
     if name == "sgd":
-        return [torch.optim.SGD(network.parameters(), rate, 0.9, weight_decay=weight_decay)]
+        return [_eager(torch.optim.SGD)(network.parameters(), rate, 0.9, weight_decay=weight_decay)]
     if name == "adagrad":
-        return [torch.optim.Adagrad(network.parameters(), rate, weight_decay=weight_decay)]
+        return [_eager(torch.optim.Adagrad)(network.parameters(), rate, weight_decay=weight_decay)]
     if name == "rmsprop":  # with the constants of Keras
-        return [torch.optim.RMSprop(network.parameters(), rate, 0.9, 1e-7, weight_decay)]
+        return [_eager(torch.optim.RMSprop)(network.parameters(), rate, 0.9, 1e-7, weight_decay)]
     if name == "adamw":
-        return [torch.optim.AdamW(network.parameters(), rate, weight_decay=weight_decay)]
+        return [_eager(torch.optim.AdamW)(network.parameters(), rate, weight_decay=weight_decay)]
     # A convolution without bias feeds a normalisation; output layers have one and stay with AdamW.
     kernels = [
         layer.weight
@@ -63,7 +74,10 @@ def make_optimisers(
     ]
     hidden = {id(kernel) for kernel in kernels}
     rest = [weight for weight in network.parameters() if id(weight) not in hidden]
-    return [Muon(kernels, rate, weight_decay), torch.optim.AdamW(rest, rate, weight_decay=0)]
+    return [
+        _eager(Muon)(kernels, rate, weight_decay),
+        _eager(torch.optim.AdamW)(rest, rate, weight_decay=0),
+    ]
 
 
 def rate_factor(schedule: ScheduleName, progress: float) -> float:

@@ -9,6 +9,7 @@ from mitoflow.inference.models import open_model, seal
 from mitoflow.inference.runtime import Hardware, in_full_batches, load_graph
 from mitoflow.training.batches import batches
 from mitoflow.training.loop import fit
+from mitoflow.training.optimisers import make_optimisers
 from mitoflow.training.settings import LoopSettings
 from tests.training.line import LineTask
 
@@ -26,6 +27,26 @@ def test_it_learns_and_resumes_exactly(tmp_path, optimiser):
     resumed = list(fit(LineTask(), settings, tmp_path / "60"))
     assert [report.step for report in resumed] == [90, 120]
     assert torch.equal(weights(resumed[-1]), weights(whole))
+
+
+@pytest.mark.parametrize("name", ["muon", "adamw", "sgd", "adagrad", "rmsprop"])
+def test_an_optimiser_takes_the_steps_of_the_class_that_it_is_made_from(name, monkeypatch):
+    def trained():
+        torch.manual_seed(0)
+        network = torch.nn.Sequential(
+            torch.nn.Conv2d(2, 3, 3, bias=False), torch.nn.Conv2d(3, 1, 1)
+        )
+        optimisers = make_optimisers(name, network, 0.01, 0.1)
+        for _ in range(3):
+            network(torch.randn(4, 2, 5, 5)).square().mean().backward()
+            for optimiser in optimisers:
+                optimiser.step()
+                optimiser.zero_grad()
+        return torch.nn.utils.parameters_to_vector(network.parameters())
+
+    eager = trained()
+    monkeypatch.setattr("mitoflow.training.optimisers._eager", lambda kind: kind)
+    assert torch.equal(eager, trained())
 
 
 def test_the_seed_decides_the_result():
