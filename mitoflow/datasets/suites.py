@@ -8,11 +8,14 @@ from typing import Any
 import pandas as pd
 
 from mitoflow.datasets.manifest import SPLITS, Rule
+from mitoflow.startup import importing
 
 os.environ.setdefault("GX_ANALYTICS_ENABLED", "false")
 
-import great_expectations as gx
-from great_expectations.data_context.types.base import ProgressBarsConfig
+# No rule here needs a database, a cloud, a chart or a statistical test.
+with importing("sqlalchemy boto3 botocore google.oauth2 google.api_core", "altair scipy.stats"):
+    import great_expectations as gx
+    from great_expectations.data_context.types.base import ProgressBarsConfig
 
 MOST_NAMED = 20
 
