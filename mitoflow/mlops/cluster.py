@@ -7,7 +7,7 @@ import logging
 import os
 import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,8 @@ from urllib.parse import urlsplit
 
 from mitoflow.disk import Disk
 from mitoflow.errors import MitoflowError
+from mitoflow.mlops import worker_launcher
+from mitoflow.mlops.fork_server import fork_server
 from mitoflow.startup import importing, no_collection
 
 EMBEDDED = "local"
@@ -29,6 +31,8 @@ SETTINGS = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",  # MLflow keeps the record
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
 }
+EVERY_WORKER_IMPORTS = "mitoflow.mlops.ray_node", "ray.tune", "pydantic.v1"
+ON_DEMAND = {"enable_worker_prestart": False, "prestart_worker_first_driver": False}
 ON_LOOPBACK = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on Linux too, this binds to loopback
     "RAY_worker_niceness": "0",  # or any other program starves the training
@@ -89,13 +93,35 @@ class Session:
         return Share(next(fitting, 1), gpu)
 
 
+def is_embedded() -> bool:
+    return (os.environ.get("RAY_ADDRESS") or EMBEDDED) == EMBEDDED
+
+
+@contextmanager
+def preloading(modules: Sequence[str]) -> Iterator[None]:
+    """The workers of an embedded Ray that starts inside have these modules imported already.
+
+    Enter it early. Only on Linux is it safe to fork after such imports.
+    """
+    if not modules or not is_embedded() or sys.platform != "linux":
+        yield
+        return
+    _set_defaults(local=True)
+    with fork_server([*EVERY_WORKER_IMPORTS, *modules]):
+        yield
+
+
+def _set_defaults(local: bool) -> None:
+    for name, value in (SETTINGS | (ON_LOOPBACK if local else {})).items():
+        os.environ.setdefault(name, value)
+
+
 @contextmanager
 def ray_session(address: str | None = None) -> Iterator[Session]:
     """`address` is HOST:PORT, `auto` or `local`; by default RAY_ADDRESS, and then `local`."""
     address = address or os.environ.get("RAY_ADDRESS") or EMBEDDED
     local = address == EMBEDDED or (address != "auto" and _reach(address).startswith("127."))
-    for name, value in (SETTINGS | (ON_LOOPBACK if local else {})).items():
-        os.environ.setdefault(name, value)
+    _set_defaults(local)
     with importing():
         import ray
 
@@ -131,13 +157,21 @@ def _reach(address: str) -> str:
 def _start(address: str) -> None:
     import ray
 
-    from mitoflow.mlops.ray_node import leave_out
+    from mitoflow.mlops.ray_node import launch_workers_with, leave_out
     from mitoflow.results.workers import usable_cores
 
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address == EMBEDDED:
         leave_out("api_server", "monitor", "log_monitor")  # the last two only slow the start
-        ray.init(address, num_cpus=usable_cores(), object_store_memory=OBJECT_STORE_BYTES, **quiet)
+        forking = worker_launcher.SOCKET in os.environ
+        launch_workers_with(worker_launcher.__file__ if forking else None)
+        ray.init(
+            address,
+            num_cpus=usable_cores(),
+            object_store_memory=OBJECT_STORE_BYTES,
+            _system_config=ON_DEMAND if forking else None,
+            **quiet,
+        )
         return
     try:
         code = {"py_modules": [str(Path(__file__).parents[1])], "excludes": ["__pycache__"]}
@@ -158,7 +192,6 @@ def use_cores(threads: int) -> None:
     with importing():
         import cv2
         import torch
-        import torch._dynamo  # which the first optimiser would import
 
     torch.set_num_threads(threads)
     cv2.setNumThreads(1)

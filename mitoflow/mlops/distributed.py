@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from mitoflow.assays.contract import Method
 from mitoflow.disk import Disk
 from mitoflow.errors import MitoflowError, last_line
 from mitoflow.mlops.cluster import Share, use_cores
@@ -106,16 +107,24 @@ def _work(config: dict[str, Any]) -> None:
     if isinstance(job.settings, LoopSettings):
         use_cores(job.share.threads)
     try:
-        with job.inputs.opened() as (trainer, patches, start), tempfile.TemporaryDirectory() as out:
+        with job.inputs.opened() as (method, patches, start), tempfile.TemporaryDirectory() as out:
             if isinstance(job.settings, LoopSettings):
-                _loop(job, trainer.task(patches, job.settings, start), Path(out))
-                return
-            described = trainer.estimate(patches, job.settings, Path(out))
-            job.disk.call(job.folder.keep, {"step": 1, "metrics": described["validation"]}, None)
-            job.disk.call(job.folder.finish, read_files(Path(out)), described)
+                _loop(job, method.task(patches, job.settings, start), Path(out))
+            else:
+                fit_estimator(method, patches, job.settings, job.disk, job.folder)
     except MitoflowError as error:
         job.disk.call(job.folder.refuse, str(error))
         raise  # or the other workers would wait for this one
+
+
+def fit_estimator(
+    method: Method, patches: Path, settings: FitSettings, disk: Disk, folder: FitFolder
+) -> None:
+    """In this process. It is one call, with no steps to share out or to resume."""
+    with tempfile.TemporaryDirectory() as out:
+        described = method.estimate(patches, settings, Path(out))
+        disk.call(folder.keep, {"step": 1, "metrics": described["validation"]}, None)
+        disk.call(folder.finish, read_files(Path(out)), described)
 
 
 def _loop(job: Fit, task: Any, out: Path) -> None:

@@ -6,12 +6,18 @@ addresses which cloud this is, and after `ray start` tells Ray's makers that sta
 No option stops it, and mitoflow needs nothing else from it.
 """
 
+import argparse
 from typing import Any
 
 import ray
+from ray._private import ray_constants
 from ray._private.node import Node
+from ray._private.runtime_env.context import RuntimeEnvContext
 from ray._private.state import state
+from ray._private.utils import update_envs
+from ray.core.generated.common_pb2 import Language
 
+RAY_LAUNCHER = ray_constants.SETUP_WORKER_FILENAME
 # The cleaner needs Ray's dashboard, and without it outlives the job. Ray Data starts two processes.
 UNUSED_CALLBACKS = {"PlacementGroupCleanerCallback", "DatasetsCallback"}
 
@@ -20,6 +26,25 @@ def leave_out(*helpers: str) -> None:
     for helper in helpers:
         getattr(Node, f"start_{helper}")  # fails if Ray renames it, where setting would not
         setattr(Node, f"start_{helper}", lambda *_, **__: None)
+
+
+def launch_workers_with(script: str | None) -> None:
+    """On the next node that this process starts. None is Ray's own."""
+    ray_constants.SETUP_WORKER_FILENAME = script or RAY_LAUNCHER
+
+
+def enter_runtime_environment(arguments: list[str]) -> list[str]:
+    """What Ray's launcher does, but in this process. Returns the worker's script and arguments."""
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    parser.add_argument("--serialized-runtime-env-context", dest="context")
+    parser.add_argument("--language")
+    known, worker = parser.parse_known_args(arguments)
+    context = RuntimeEnvContext.deserialize(known.context or "{}")
+    plain = RuntimeEnvContext(env_vars=context.env_vars)
+    if vars(context) != vars(plain) or worker[0].startswith("-"):  # as under `uv run`
+        context.exec_worker(worker, Language.PYTHON)
+    update_envs(context.env_vars)
+    return worker
 
 
 def gpus_within_reach() -> float:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mitoflow.assays.contract import Method
+from mitoflow.assays.lazy import LazyModule
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model, open_model
 from mitoflow.mlops.cluster import Session
@@ -29,6 +30,11 @@ def starting_model(
             f"train.start_from: {reference} is not a model of {method.registry_name}"
         )
     return model
+
+
+def module_names(*parts: object) -> list[str]:
+    """Of those of a method's stages that it has."""
+    return [part.module_name for part in parts if isinstance(part, LazyModule)]
 
 
 @dataclass(frozen=True)

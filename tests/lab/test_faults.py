@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from tests.running import finish
-from tests.sixth.lab import Lab, serving, steps_in, wait_for
+from tests.sixth.lab import Lab, alive, serving, steps_in, wait_for
 
 IN_THE_LAST_TRIAL, IN_TRAINING = "4 steps at 0.3", "20 steps at 0.3"
 
@@ -24,13 +24,6 @@ def lab(tmp_path):
 def runs(lab, uri=None):
     client = mlflow.MlflowClient(uri or f"sqlite:///{lab.folder / 'mlflow.db'}")
     return client.search_runs([client.get_experiment_by_name("spots").experiment_id])
-
-
-def alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def stop(dvc, how):

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from tests.running import ROOT, edit_params, run, start
 
 
@@ -59,6 +61,13 @@ class Lab:
 
     def artifact(self, name):
         return self.folder / "artifacts/spots" / name
+
+
+def alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def wait_for(condition, process=None, seconds=180):

@@ -11,9 +11,11 @@ from mlflow.types import ColSpec, Schema, TensorSpec
 from mitoflow.assays.contract import Method, declared
 from mitoflow.errors import MitoflowError
 from mitoflow.inference.models import Model, open_model
+from mitoflow.mlops.production import in_production
 from mitoflow.mlops.registry import MODEL_HASH, Registry
 from mitoflow.mlops.tracking import Tracker
 from mitoflow.mlops.workspace import Workspace
+from mitoflow.startup import importing
 from mitoflow.storage import read_json, write_json
 
 
@@ -42,6 +44,7 @@ def register(workspace: Workspace, method: Method) -> str:
         ).version
     _show_scores(registry, method, str(number), scored["headline"])
     store.set_registered_model_alias(name, "candidate", number)
+    in_production(workspace, method)  # remembered, so that `count` need not import MLflow
     write_json(
         workspace.artifact(method, "registered.json"),
         {"name": name, "version": int(number)},
@@ -72,7 +75,8 @@ def _log_model(
     mlflow.set_tracking_uri(workspace.tracking_uri)
     # An input example would put a picture of the lab's cells into every version.
     warnings.filterwarnings("ignore", ".*input example was not provided")
-    with mlflow.start_run(run_id=run):
+    # MLflow would import IPython, to learn that this is no notebook.
+    with importing(without="IPython"), mlflow.start_run(run_id=run):
         return mlflow.pyfunc.log_model(
             name=method.registry_name,
             loader_module="mitoflow.mlops.pyfunc",

@@ -1,26 +1,40 @@
-"""The final fit, through Ray Train, with the settings that the search chose."""
+"""The final fit, with the settings that the search chose. Networks go through Ray Train."""
 
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 
 from mitoflow.assays.contract import Method
+from mitoflow.disk import Disk
 from mitoflow.inference.models import open_model, seal
-from mitoflow.mlops.cluster import ray_session
-from mitoflow.mlops.distributed import Fit, fit_on_ray
+from mitoflow.mlops.cluster import is_embedded, preloading, ray_session
+from mitoflow.mlops.distributed import Fit, fit_estimator, fit_on_ray
 from mitoflow.mlops.fingerprints import stage_code
 from mitoflow.mlops.fit_folder import FitFolder, Report
 from mitoflow.mlops.lineage import lineage_tags, recipe
 from mitoflow.mlops.store import StoreError
 from mitoflow.mlops.tracking import Tracker
-from mitoflow.mlops.training_inputs import Inputs, starting_model
+from mitoflow.mlops.training_inputs import Inputs, module_names, starting_model
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import building, folder_hash, read_json, value_hash, write_files, write_json
 from mitoflow.tables import write_table
 from mitoflow.training.settings import LoopSettings
 
+WORKER_MODULES = (
+    "ray.train.v2.api.data_parallel_trainer",
+    "mitoflow.mlops.distributed",
+    "mitoflow.training.quantisation",
+    "torch.onnx",
+)
+
 
 def train(workspace: Workspace, method: Method, progress: Callable[[int, int], None]) -> str:
+    network = module_names(method.stages.network)
+    with preloading([*WORKER_MODULES, *network] if network else []):
+        return _train(workspace, method, progress)
+
+
+def _train(workspace: Workspace, method: Method, progress: Callable[[int, int], None]) -> str:
     params, compute = workspace.method_params(method), workspace.sections["compute"]
     patches = workspace.needed(method, "patches", "prepare")
     searched = params.tune.search != "none"
@@ -52,6 +66,8 @@ def train(workspace: Workspace, method: Method, progress: Callable[[int, int], N
                 print(f"warning: {error}\nTraining goes on; `register` logs it.", file=sys.stderr)
 
         progress(0, steps)
+        if method.stages.estimator and is_embedded() and not folder.finished():
+            fit_estimator(method, patches, settings, Disk(), folder)
         if folder.finished():
             for report in folder.reports():
                 on_report(report)

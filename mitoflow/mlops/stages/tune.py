@@ -6,11 +6,11 @@ from typing import Any
 from mitoflow.assays.contract import Method
 from mitoflow.assays.params import TuneSettings
 from mitoflow.errors import MitoflowError
-from mitoflow.mlops.cluster import ray_session
+from mitoflow.mlops.cluster import preloading, ray_session
 from mitoflow.mlops.fingerprints import stage_code
 from mitoflow.mlops.lineage import lineage_tags
 from mitoflow.mlops.tracking import Tracker
-from mitoflow.mlops.training_inputs import Inputs, starting_model
+from mitoflow.mlops.training_inputs import Inputs, module_names, starting_model
 from mitoflow.mlops.trials import TRIAL, Trials, trial_count, trial_name
 from mitoflow.mlops.workspace import Workspace
 from mitoflow.storage import building, folder_hash, read_json, value_hash, write_json
@@ -29,6 +29,15 @@ def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], No
         write_json(out, {})
         return "No hyperparameter search was requested."
 
+    stages = method.stages
+    modules = module_names(stages.size_check, stages.scorer or stages.network)
+    with preloading(["mitoflow.mlops.trials", *modules]):
+        return _search(workspace, method, search, progress)
+
+
+def _search(
+    workspace: Workspace, method: Method, search: TuneSettings, progress: Callable[[int, int], None]
+) -> str:
     patches = workspace.needed(method, "patches", "prepare")
     start = starting_model(workspace, method)
     train, compute = workspace.method_params(method).train, workspace.sections["compute"]
@@ -73,7 +82,7 @@ def tune(workspace: Workspace, method: Method, progress: Callable[[int, int], No
             tracker.store.log_artifacts(run, str(record))
         tracker.log(run, {"score": score})
         _name_best(tracker, run, title, best, len(ended))
-    write_json(out, best["settings"])
+    write_json(workspace.artifact(method, "tuned.json"), best["settings"])
     return _best_in_words(best, len(ended))
 
 
