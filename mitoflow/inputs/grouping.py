@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
 
 from mitoflow.errors import MitoflowError
@@ -77,9 +77,12 @@ def _unmark_zones(names: list[FileName], headers: Headers) -> None:
     middles = (
         stack[len(stack) // 2 - 1 :] for stack in stacks[:: len(stacks) // PAIRS | 1][:PAIRS]
     )
-    verdicts = [headers.other_fields(first.path, second.path) for first, second, *_ in middles]
-    for name in chain(*stacks) if 2 * sum(verdicts) > len(verdicts) else ():
-        name.key = name.stem
+    pairs = [(first.path, second.path) for first, second, *_ in middles]
+    if any(starmap(headers.other_fields, pairs)) and {*starmap(headers.relation, pairs)} == {
+        "apart"
+    }:
+        for name in chain(*stacks):
+            name.key = name.stem
 
 
 def _stacks_of_one_channel(names: list[FileName], headers: Headers) -> list[FileName]:

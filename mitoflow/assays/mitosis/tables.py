@@ -14,6 +14,7 @@ from mitoflow.assays.mitosis.lineage_graph import write_geff
 from mitoflow.assays.mitosis.mitoses import ENDED, FATES
 from mitoflow.assays.mitosis.reviewed import stages_as_reviewed
 from mitoflow.imaging import Array
+from mitoflow.reports import links
 from mitoflow.reports.embedding import Album
 from mitoflow.reports.evidence import Evidence, Strip
 from mitoflow.results.analysis import USUAL_DOUBT, Audited, Entry, Run, Tables, Tabulator
@@ -49,7 +50,8 @@ class MitosisTabulator(Tabulator):
         }
         self.mitoses: list[Row] = []
         self.durations = pd.DataFrame()
-        self.matrices: dict[str, list[Array]] = {}  # by movie; of stacks, by condition
+        # Each row with its address. By movie; of stacks, by condition.
+        self.matrices: dict[str, list[tuple[Array, str]]] = {}
 
     def add(self, entry: Entry, record: Record, objects: list[Row]) -> tuple[Row, Tables]:
         name = entry["name"]
@@ -67,7 +69,7 @@ class MitosisTabulator(Tabulator):
         )
         if section in self.matrices or len(self.matrices) < MOST_MATRICES:
             matrix = self.matrices.setdefault(section, [])
-            matrix += self._matrix_rows(record)[: MOST_ROWS - len(matrix)]
+            matrix += self._matrix_rows(name, record, objects)[: MOST_ROWS - len(matrix)]
         tables = {table: rows_of(record[table], name) for table in ("stages", "lineages")}
         rows: Tables = tables | {"labels": rows_of(record["stages"], name), "mitoses": objects}
         return self._figures(record, [row for row in objects if row["fate"] in FATES]), rows
@@ -125,8 +127,10 @@ class MitosisTabulator(Tabulator):
             | {"time_in_mitosis": spent / 60 if timed else spent}
         )
 
-    def _matrix_rows(self, record: Record) -> list[Array]:
-        """The tracks that leave interphase, each in its place in time."""
+    def _matrix_rows(
+        self, field: str, record: Record, mitoses: list[Row]
+    ) -> list[tuple[Array, str]]:
+        """The tracks that leave interphase. Each leads to its mitosis, or to its mother's."""
         rows: dict[int, Array] = defaultdict(
             lambda: np.full(record["frames"], pictures.UNSEEN, "i1")
         )
@@ -134,8 +138,14 @@ class MitosisTabulator(Tabulator):
             *map(record["stages"].get, ("track", "frame", "stage")), strict=True
         ):
             rows[track][frame] = self.stages.index(stage)
-        leaving = (row for row in rows.values() if (row > 0).any())
-        return sorted(leaving, key=lambda row: int((row > 0).argmax()))
+        shown = {row["track"]: links.object(field, row["mitosis"]) for row in reversed(mitoses)}
+        mothers = dict(zip(record["lineages"]["track"], record["lineages"]["parent"], strict=True))
+        leaving = (
+            (row, shown.get(track) or shown.get(mothers[track]) or links.field(field))
+            for track, row in rows.items()
+            if (row > 0).any()
+        )
+        return sorted(leaving, key=lambda entry: int((entry[0] > 0).argmax()))
 
     def summarise(self, fields: pd.DataFrame) -> Summary:
         counted = durations.with_groups(self.mitoses, fields, self.unit)
@@ -193,7 +203,11 @@ class MitosisTabulator(Tabulator):
             "curves": len(timed) > 0,
             "colours": self.legend,
             "matrices": [
-                (name, album.new(pictures.label_picture(matrix, self.stages)))
+                (
+                    name,
+                    album.new(pictures.label_picture([row for row, _ in matrix], self.stages)),
+                    [address for _, address in matrix],
+                )
                 for name, matrix in self.matrices.items()
                 if matrix
             ],

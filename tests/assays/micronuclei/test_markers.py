@@ -1,5 +1,7 @@
 """`--measure`: intensities, thresholds and the frequency of positive objects."""
 
+import re
+
 import cv2
 import numpy as np
 import pandas as pd
@@ -101,7 +103,11 @@ def test_the_threshold_is_drawn_is_changed_without_a_recount_and_follows_a_revie
     assert positive["p_value"]["IR"] < 0.05
     assert measured(counts, "gH2AX_positive_micronuclei")["fraction"].between(0.4, 0.7).all()
     threshold = counts.thresholds["threshold"][0]
-    assert f"threshold {threshold:g}" in (out / "figures/threshold_gH2AX_nuclei.svg").read_text()
+    histogram = (out / "figures/threshold_gH2AX_nuclei.svg").read_text()
+    assert f"threshold {threshold:g}" in histogram
+    linked = [(f, int(n)) for f, n in re.findall(r"#field=([\w.]+)&amp;object=(\d+)", histogram)]
+    means = counts.nuclei.set_index(["field", "nucleus"])["gH2AX_mean"][linked]
+    assert means.min() < threshold < means.max()
 
     counted = (out / "records/IR0.ome.json").stat().st_mtime_ns
     counts = mitoflow.count(sheet, out, scoring={"marker_threshold.gH2AX": 10}, **options)

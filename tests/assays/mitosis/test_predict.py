@@ -90,7 +90,9 @@ def test_the_simulated_movie_gives_each_mitosis_once_and_its_lineages_as_geff():
         assert row["minutes"] == 5 * (row["end"] - row["start"])
         assert row["minutes"] == row["prometaphase_minutes"] + row["metaphase_minutes"]
     assert found.filter(regex="^(pro|ana|telo)phase_").isna().all(axis=None)
-    assert "prophase, anaphase, telophase are withheld" in Path("out/report.html").read_text()
+    page = Path("out/report.html").read_text()
+    assert "prophase, anaphase, telophase are withheld" in page
+    assert page.count('<a href="#field=m&amp;object=1"') == 3  # the rows of a mother and daughters
 
     checks = ValidationConfig(graph=True, tracklet=True, lineage=True)
     graph, _ = geff.read("out/lineages/m.geff", data_validation=checks)

@@ -1,6 +1,6 @@
 """The figures of markers, dose curves and historical controls."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +22,14 @@ BINS = 50
 MOST_NAMED = 30  # cultures along a control chart
 
 
-def thresholds(marker: str, kind: str, batches: Sequence[Batch], path: Path) -> None:
-    """A histogram for each batch: its controls, its other conditions, and the threshold."""
+def thresholds(
+    marker: str,
+    kind: str,
+    batches: Sequence[Batch],
+    examples: Callable[[Batch, np.ndarray], Mapping[int, str]],
+    path: Path,
+) -> None:
+    """A histogram for each batch, with its threshold. Each bin leads to one of its `examples`."""
     across = min(len(batches), PANELS_ACROSS)
     down = -(-len(batches) // across)
     noise = float(np.median([batch.noise for batch in batches]))
@@ -44,6 +50,8 @@ def thresholds(marker: str, kind: str, batches: Sequence[Batch], path: Path) -> 
                 if values.size:
                     percents = 100 * np.histogram(values, edges)[0] / values.size
                     handles[name] = axes.stairs(percents, edges, **style)
+            for place, address in examples(batch, edges).items():
+                axes.axvspan(*edges[place : place + 2], alpha=0, linewidth=0, url=address)
             said = "no threshold"
             if batch.gate:
                 handles["threshold"] = axes.axvline(batch.gate.threshold, color=RED, linewidth=1.2)

@@ -13,7 +13,9 @@ from mitoflow.assays.micronuclei.counting.settings import CountSettings
 from mitoflow.assays.micronuclei.endpoints import exposure
 from mitoflow.assays.micronuclei.endpoints.thresholds import KINDS, Batch, Stain, thresholds
 from mitoflow.errors import MitoflowError
+from mitoflow.imaging import Array
 from mitoflow.inputs.measured import measured_channels
+from mitoflow.reports import links
 from mitoflow.results.records import Record, Row
 from mitoflow.statistics.gating import FAINTEST
 from mitoflow.statistics.groups import GROUP, Key, controls_of
@@ -59,7 +61,7 @@ class Markers:
                 "nuclei": [row for row in nuclei if row["class"] in WHOLE],
                 "micronuclei": [row for row in micronuclei if row["scored"]],
             }
-            means = {}
+            means, numbers = {}, {}
             for kind, rows in zip(KINDS, (nuclei, micronuclei), strict=True):
                 threshold = self._thresholds.get((name, kind, field))
                 for row in rows:
@@ -67,13 +69,14 @@ class Markers:
                 # An object that a person added has no outline, and so no intensity.
                 measured = [row for row in counted[kind] if row.get(f"{name}_mean") is not None]
                 means[kind] = np.array([_own_light(row, name) for row in measured], float)
+                numbers[kind] = np.array([row["nucleus"] or 0 for row in measured], np.int32)
                 measure = positive_measure(name, kind)
                 positive = np.nan if threshold is None else int(np.sum(means[kind] > threshold))
                 figures |= {measure.total: len(measured), measure.events: positive}
                 self._unknown[measure.name][field] = sum(
                     _saturated(row, name) and not row[f"{name}_positive"] for row in measured
                 )
-            stain = self.stains[name][field] = Stain(means, **record["markers"][name])
+            stain = self.stains[name][field] = Stain(means, numbers, **record["markers"][name])
             figures[f"{name}_median"] = np.median(means["nuclei"]) if len(means["nuclei"]) else None
             _add_ratios(name, nuclei, micronuclei, FAINTEST * (stain.noise or 0))
         return figures
@@ -135,6 +138,17 @@ class Markers:
         return (
             f"the background of {name} is {gain:.2g} times the control's, as after another exposure"
         )
+
+    def examples(self, name: str, kind: str, batch: Batch, edges: Array) -> dict[int, str]:
+        """For each bin of a histogram that has an object, the page's address of one."""
+        found: dict[int, str] = {}
+        for field in batch.counting:
+            stain = self.stains[name][field]
+            bins, firsts = np.unique(np.digitize(stain.means[kind], edges) - 1, return_index=True)
+            for place, number in zip(bins.tolist(), stain.nuclei[kind][firsts], strict=True):
+                if place not in found:
+                    found[place] = links.object(field, number)
+        return found
 
     def table(self) -> pd.DataFrame:
         rows = [

@@ -1,5 +1,6 @@
 """What the report's sections on markers, dose curves and the micronucleus test are made from."""
 
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -28,7 +29,9 @@ def endpoints_page(conclusions: Conclusions, markers: Markers, folder: Path) -> 
     for (marker, kind), batches in markers.batches.items():
         if shown := [batch for batch in batches if batch.everything.size][:MOST_PANELS]:
             name = f"threshold_{marker}_{kind}.svg"
-            _figures().thresholds(marker, kind, shown, folder / name)
+            _figures().thresholds(
+                marker, kind, shown, partial(markers.examples, marker, kind), folder / name
+            )
             drawn["thresholds"].append((name, marker, kind))
     return {"conclusions": conclusions, "markers": markers.names, "drawn": drawn}
 

@@ -31,6 +31,7 @@ class Stain:
     """A marker in one field."""
 
     means: Mapping[str, Array]  # of the objects that count, by kind
+    nuclei: Mapping[str, Array]  # the numbers of those objects, or of their nuclei
     noise: float | None
     pixel_type: str
     ground: Sequence[float] | None = None  # the level and the noise where there is no object
@@ -42,6 +43,7 @@ class Batch:
 
     name: str
     fields: list[str]
+    counting: list[str]  # those that are not left out
     controls: Array  # the intensities, in the fields that are not left out
     treated: list[Array]  # the same, for each other group
     noise: float
@@ -101,7 +103,14 @@ def _batch(name: str, fields: pd.DataFrame, stains: Mapping[str, Stain], kind: s
     bright = np.quantile(np.abs(values), 0.99) if (values := means(kept)).size else 0
     whole_numbers = not seen[0].pixel_type.startswith("float")
     noise = float(max(noise or QUIETEST * bright, 1 if whole_numbers else 0) or 1)
-    return Batch(name, list(fields["field"]), means(kept[kept["is_control"]]), treated, noise)
+    return Batch(
+        name,
+        list(fields["field"]),
+        list(kept["field"]),
+        means(kept[kept["is_control"]]),
+        treated,
+        noise,
+    )
 
 
 def _gated(batch: Batch, kind: str) -> Batch:
