@@ -55,7 +55,7 @@ def test_the_page_alone_states_the_result_and_users_text_stays_text(page, counte
     expect(page.locator("#findings li:not(.hit)", has_text=LONG)).to_contain_text(
         "No significant change"
     )
-    for words in ("3 independent replicates", "reached 0.9", "No individual call was reviewed"):
+    for words in ("3 independent replicates", "to reach 0.9", "No individual call was reviewed"):
         expect(page.locator("#methods")).to_contain_text(words)
     for path in (counted / "figures").glob("*.svg"):
         ElementTree.parse(path)

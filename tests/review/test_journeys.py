@@ -114,7 +114,7 @@ def test_a_blinded_audit_is_stopped_and_taken_up_again(out, serve, tab):
     page.click("text=Continue from 5 answers")
     answer(3)
     page.click("text=Stop, and see the results")
-    expect(page.locator("#audited")).to_contain_text("8 of 64 nuclei were answered")
+    expect(page.locator("#audited")).to_contain_text("8 of 64 nuclei were scored by eye")
     assert not in_force(out)
 
 
