@@ -17,6 +17,7 @@ UNPROCESSED = re.compile(r"_(?:ORG|RAW)(?=_|$)")  # ZEN and LAS X save a display
 DERIVED_FOLDER = re.compile(
     r"(?:overlay|merged?|composite|mip|mask|label|preview)s?", re.IGNORECASE
 )
+MASKED_OBJECTS = re.compile(r"[_ -](?:micro)?nuclei$", re.IGNORECASE)
 MOSAIC = re.compile(r"[_ ]Merg(?:ed|ing)(?:_?\d+)?(?=.*_ch\d)")  # of LAS X, a channel at a time
 TILE = re.compile(r"_s\d+(?=_)")
 CORRECTION = re.compile(r"(?:.*_)?(?:DC|SC)_.*|.*(?i:shading|correction).*")  # Yokogawa's
@@ -107,8 +108,15 @@ def _set_aside(names: Sequence[FileName]) -> set[int]:
     return {
         key
         for key, name in aside.items()
-        if (name.folder.named.parent, plain(DERIVED.sub("", name.key))) in originals
+        for stem in (name.key, _without_objects(name))
+        if (name.folder.named.parent, plain(DERIVED.sub("", stem))) in originals
     }
+
+
+def _without_objects(name: FileName) -> str:
+    """`masks/a_nuclei` is a mask of `a`, and not its DNA channel."""
+    is_mask = name.folder.named.name.lower().startswith(("mask", "label"))
+    return MASKED_OBJECTS.sub("", name.key) if is_mask else name.key
 
 
 def _derived_names(name: FileName) -> set[str]:

@@ -34,7 +34,7 @@ def summarise(
             role = "the DNA" if selection.stain == "dna" else "the channel used"
             line += f"; {role} is {_listed({_described(source, 0) for source in sources})}"
             if second := {_described(source, 1) for source in sources if len(source.channels) > 1}:
-                line += f", and the cytoskeleton {_listed(second)}"
+                line += f", and the cytoskeleton is {_listed(second)}"
             for name in selection.markers:
                 line += f"; {name} is measured in {_marker_described(sources[0], name)}"
     passed = [
@@ -78,7 +78,7 @@ def _described(source: Source, place: int) -> str:
     if chosen.name:
         return chosen.name if stated in chosen.name else f"{chosen.name} ({stated})"
     if plane.channel == BRIGHTEST or source.imaged_channels == 1:
-        return "the only one"
+        return "the only channel"
     if len(plane.scene.channels) == 1:
-        return "the file in its column"
+        return "the file named in the sheet"
     return chosen.colour if plane.scene.photograph else f"channel {plane.channel + 1}"

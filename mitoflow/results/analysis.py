@@ -153,7 +153,7 @@ class Tabulator(ABC):
     @classmethod
     def read_history(cls, paths: Sequence[Path], run: Run) -> Any:
         """Earlier controls, as JSON for the run's `history`."""
-        raise MitoflowError(f"{run['assay']} has no use for --history")
+        raise MitoflowError(f"{run['assay']} does not use --history")
 
     def left_out(self, fields: pd.DataFrame) -> pd.Series:
         """For each field why it does not count, or the empty text. Rejections are added later."""

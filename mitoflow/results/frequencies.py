@@ -14,8 +14,9 @@ from mitoflow.statistics.mixture import Calibration, unmix
 from mitoflow.statistics.summary import REPLICATE, Summary, Withheld, summarise
 
 UNCORRECTED = (
-    "This model is from an earlier release and does not know its own errors, so frequencies are "
-    "those of its calls, which lie too near the middle. Train it again to have them corrected."
+    "This model is from an earlier release and has no calibration. Frequencies are raw counts of "
+    "its calls, so misclassification biases them towards equal proportions. Train it again to "
+    "get corrected frequencies."
 )
 
 

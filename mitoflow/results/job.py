@@ -52,7 +52,7 @@ class Job:
         used = kind.options_used(request.model, options)
         for name in options.model_dump(exclude_defaults=True).keys() - used:
             assay = request.model.description["assay"]
-            raise MitoflowError(f"{assay} has no use for --{name.replace('_', '-')} in this run")
+            raise MitoflowError(f"{assay} does not use --{name.replace('_', '-')} in this run")
         masks = options.masks if request.mask_arrays is None else request.mask_arrays
         found = kind.discover(request.inputs, masks, options, request.model)
         self.sources, self.failures = found.sources, found.failures

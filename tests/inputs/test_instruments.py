@@ -131,6 +131,7 @@ def test_ordinary_names_are_a_field_each(tmp_path, names):
         (["Scan_Merged_ch00.tif", "Scan_s00_ch00.tif", "Scan_s01_ch00.tif"], None),
         (["a_DAPI.tif", "merged/a.tif", "masks/a_DAPI_mask.tif"], None),
         (["images/a.tif", "masks/a.tif"], None),
+        (["images/a_1.tif", "masks/a_1_nuclei.tif", "masks/a_1_micronuclei.tif"], None),
         (["Image/W0001F0001T0001Z001C1.tif", "Projection/W0001F0001T0001ZMAXC1.tif"], None),
         (["P_B03_T0001F001L01A01Z01C01.tif", "P_DC_CAM1.tif", "ShadingCorrection.tif"], None),
         (["Image/W0001F0001T0001Z001C1.tif", "Projection/W0001F0001T0001Z000C1.tif"], None),

@@ -39,6 +39,7 @@ def causes(mitoses: pd.DataFrame, fields: pd.DataFrame) -> dict[Key, str]:
         if false >= 1 and false > MOST_FALSE * counts.loc[name, "size"]:
             found[key] = (
                 f"{movies['interphase_deaths'].sum():,} cells died in interphase, and about "
-                f"{false:.0f} more may pass for an arrest (review those that did not divide)"
+                f"{false:.0f} more may be mistaken for a mitotic arrest (review those that did "
+                "not divide)"
             )
     return found

@@ -69,7 +69,7 @@ class Predictor(Analyser[CallSettings]):
         named, measured, failures = sort_inputs(inputs, model.description.get("features", FEATURES))
         for name in ("channel", "masks", "planes", "device") if not named else ():
             if name in options.model_dump(exclude_defaults=True):
-                raise MitoflowError(f"morphology has no use for --{name} on tables of cells")
+                raise MitoflowError(f"morphology does not use --{name} on tables of cells")
         found = discover(named, options.applied_to(cls.selection), masks, CELL_ENDINGS)
         found.sources += measured
         found.failures[:0] = failures

@@ -50,11 +50,14 @@ class PhenotypeTabulator(CorrectingTabulator):
         return Evidence(features=values) if self.ranges else Evidence(details=values)
 
     def remarks(self, fields: pd.DataFrame) -> list[str]:
-        imputed = f"{self.imputed:,} cell(s) lack a value, for which the training median stood in."
+        imputed = (
+            f"{self.imputed:,} cell(s) have missing values, which were replaced by the training "
+            "median."
+        )
         waiting = sum(self.uncalled.values())
         uncalled = (
-            f"{waiting:,} cell(s) were drawn or much reshaped, and are not counted until you "
-            "give each a class in a review, or run again with the masks as --masks."
+            f"{waiting:,} cell(s) were drawn or substantially reshaped, and are not counted yet. "
+            "Give each a class in a review, or run again with the edited masks as --masks."
         )
         more = [(self.imputed, imputed), (waiting, uncalled)]
         return [*super().remarks(fields), *(remark for count, remark in more if count)]

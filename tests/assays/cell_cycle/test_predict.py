@@ -152,7 +152,7 @@ def test_a_reviewed_cell_changes_the_frequencies(slim, drawn):
 
 
 def test_crops_have_no_use_for_a_diameter(slim):
-    with pytest.raises(MitoflowError, match="has no use for --diameter"):
+    with pytest.raises(MitoflowError, match="does not use --diameter"):
         mitoflow.predict(
             "cell_cycle", np.ones((3, 48, 48)), model=slim[0].folder, crops=True, diameter=20
         )

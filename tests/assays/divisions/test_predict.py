@@ -118,7 +118,7 @@ def test_a_screen_its_failures_and_its_corrections(tmp_path, drawn):
 
 
 def test_an_option_of_another_assay_is_refused(drawn):
-    with pytest.raises(MitoflowError, match="has no use for --crops"):
+    with pytest.raises(MitoflowError, match="does not use --crops"):
         mitoflow.predict("divisions", drawn.frames, crops=True)
 
 

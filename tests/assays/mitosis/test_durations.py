@@ -106,7 +106,7 @@ def test_an_arrest_is_withheld_where_dead_cells_could_be_it(
     rows = [mitosis] * 8 + [mitosis | {"minutes": 300, "fate": fate, "decided": decided}] * 9
     counted = with_groups(rows, fields, "minutes")
     row = duration_table(counted, fields, "minutes", false_arrests.causes(counted, fields)).loc[0]
-    assert ("may pass for an arrest" in row["flags"]) == withheld == np.isnan(row["median_low"])
+    assert ("for a mitotic arrest" in row["flags"]) == withheld == np.isnan(row["median_low"])
 
 
 def test_the_ratio_is_of_durations_and_a_death_ends_one():

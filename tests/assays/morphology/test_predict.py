@@ -243,7 +243,7 @@ def test_a_cell_of_a_table_is_reviewed_by_its_own_number(voting, measured):
 
 def test_the_device_is_used_or_refused(voting, drawn):
     given = {"model": voting[0].folder, "device": "cuda"}
-    with pytest.raises(MitoflowError, match="no use for --device"):
+    with pytest.raises(MitoflowError, match="does not use --device"):
         mitoflow.predict("morphology", drawn.image, masks=drawn.labels, **given)
     if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
         with pytest.raises(MitoflowError, match="needs a CUDA GPU"):

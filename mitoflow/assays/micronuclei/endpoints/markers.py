@@ -118,7 +118,7 @@ class Markers:
             elif len(types) > 1:
                 yield key, measure.name, f"{name} is stored as {' and as '.join(sorted(types))}"
             elif saturated:
-                yield key, measure.name, f"{saturated[0]}{name} is saturated under its threshold"
+                yield key, measure.name, f"{saturated[0]}{name} is saturated below its threshold"
             elif cause := self._other_exposure(name, kind, group, control):
                 yield key, measure.name, cause
 
@@ -181,7 +181,8 @@ class Markers:
             elif all(batch.may_be_all_positive for batch in batches):
                 yield (
                     f"All the control's {kind} are stained for {name}, so positive means brighter "
-                    f"than they are. If they are positive themselves, --set {option}.{name}=VALUE."
+                    "than they are. If the controls are themselves positive, use --set "
+                    f"{option}.{name}=VALUE."
                 )
 
 
