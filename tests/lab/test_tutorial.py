@@ -10,12 +10,15 @@ import pandas as pd
 from mitoflow.assays.contract import Method
 from mitoflow.datasets.manifest import fingerprints
 from mitoflow.mlops.manifests import scan_data
+from mitoflow.mlops.verdict import Scores, objections
 from mitoflow.mlops.workspace import Workspace
+from mitoflow.training.comparison import Difference
 from tests.manual import code_in, text_of
 from tests.reviewing import Client, Served
 from tests.running import edit_params, environment
 
 PAGE = "docs/tutorial.md"
+ENDINGS = re.findall(r"^\| `(.+?)` \|", text_of(PAGE, "7. Promote"), re.M)
 
 
 class Reader:
@@ -98,9 +101,20 @@ def test_the_tutorial_as_written():
     assert re.search(r"micronuclei +1 +candidate", reader.types("dvc repro"))
     printed = reader.types("mitoflow promote", statuses=(0, 2))
     assert "test item(s) of results:" in printed and "5 test item(s) of mnfinder:" in printed
-    endings = re.findall(r"^\| `(.+?)` \|", text_of(PAGE, "7. Promote"), re.M)
-    assert len(endings) == 4 and any(ending in printed for ending in endings)
+    assert any(ending in printed for ending in ENDINGS)
     assert "is in production" in reader.types("--force")
     assert "version 1 (production)" in reader.types("mitoflow trace").splitlines()[0]
     assert "the shipped weights are used" in reader.types("mitoflow rollback")
     assert not reader.blocks
+
+
+def test_the_refusals_are_quoted_as_promote_words_them():
+    def scores(f1, errors):
+        return Scores(Difference({}, f1, 0.8, None, 1, (errors, 10)), ["data"], 1)
+
+    better, same, worse = scores(0.9, 5), scores(0.8, 10), scores(0.7, 15)
+    shipped = Method("micronuclei", "segment").shipped_model().origin
+    cases = (worse, same), (better, worse), (same, scores(0.795, 11))
+    for ending, (lab, public) in zip(ENDINGS[1:], cases, strict=True):
+        (objection,) = objections(lab, public, shipped)
+        assert ending in objection
