@@ -29,14 +29,19 @@ class Thumbnail:
     def of(cls, pixels: Array) -> "Thumbnail":
         step = -(-max(pixels.shape) // THUMBNAIL)
         height, width = (side // step for side in pixels.shape)
-        whole = pixels[: height * step, : width * step].astype(np.float32)
+        whole = _without_hot_pixels(pixels[: height * step, : width * step])
         small = cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
+        small = np.minimum(small, np.quantile(small, 0.998))  # or a bright speck is all its detail
         band = band_pass(np.sqrt(small - small.min()), 0.8, 3)
         band /= np.linalg.norm(band) or 1
         rows, columns = (_windows(side) for side in band.shape)
         spans = [windows.sum(1) * (windows.sum(1) >= NARROWEST) for windows in (rows, columns)]
         spectrum = np.fft.rfft2(band, (2 * height, 2 * width))
         return cls(step, spectrum, rows @ band**2 @ columns.T, np.outer(*spans) / band.size)
+
+
+def _without_hot_pixels(pixels: Array) -> Array:
+    return cv2.medianBlur(pixels.astype(np.float32), 3)
 
 
 def _windows(side: int) -> Array:
@@ -83,7 +88,7 @@ def _candidates(first: Thumbnail, second: Thumbnail) -> list[Array]:
 
 def _refined(first: Array, second: Array, corner: Array, reach: int) -> tuple[float, Array]:
     """The correlation of their fine detail at the best corner near this one, and that corner."""
-    a, b = (band_pass(part.astype(np.float32), 1.2, 4) for part in _shared(first, second, corner))
+    a, b = (band_pass(_without_hot_pixels(part), 1.2, 4) for part in _shared(first, second, corner))
     fits = cv2.matchTemplate(a, b[reach:-reach, reach:-reach], cv2.TM_CCOEFF_NORMED)
     _, match, _, place = cv2.minMaxLoc(fits)
     return match, corner + place - reach

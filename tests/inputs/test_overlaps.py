@@ -73,7 +73,10 @@ def test_like_cells_in_a_regular_array_and_copies_are_no_overlap():
 
 def test_real_sites_overlap_where_they_were_cut(public):
     image = cv2.imread(str(public("lincs/**/*ch1*")), cv2.IMREAD_UNCHANGED)
-    found = overlaps(scanned(image, 560, [(0, 0), (505, 4), (503, 510)]))
+    sites = scanned(image + 50.0, 560, [(0, 0), (505, 4), (503, 510)])
+    for site in sites:
+        site[::97, 3::89] = 60_000  # hot pixels
+    found = overlaps(sites)
     assert found["array_1"] == [[503, 510], [505, 4]]
 
 

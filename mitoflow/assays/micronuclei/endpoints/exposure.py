@@ -39,6 +39,6 @@ def _ground(stain: Stain) -> Sequence[float]:
 
 def decides(factor: float, relative: Array) -> bool:
     """Whether that gain matters, to (N,) intensities in units of their thresholds."""
-    positive, without = np.sum(relative > 1), np.sum(relative > factor)
+    positive, without = (int(np.sum(relative > limit)) for limit in (1, factor))
     rarer = min(without, len(relative) - without)
-    return bool(abs(positive - without) >= max(FEWEST_MOVED, MOVED * rarer))
+    return abs(positive - without) >= max(FEWEST_MOVED, MOVED * rarer)
