@@ -126,6 +126,13 @@ def predict(
 
 def _analyse(assay: str, given: dict[str, Any], title: str) -> None:
     """`given` has the command's arguments."""
+    from mitoflow.mlops.ray_workers import preloading_workers
+
+    with preloading_workers(given["ray_address"], assay):
+        _run(assay, given, title)
+
+
+def _run(assay: str, given: dict[str, Any], title: str) -> None:
     with importing(without="pyarrow"):  # which pandas would load, where the platform brought it
         from mitoflow.cli.outcomes import print_errors, print_outcome
         from mitoflow.inputs.options import PredictOptions
