@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
@@ -178,8 +179,9 @@ def revise(
 
 
 def _plans(job: Job, run: Run, folder: Path | None = None) -> Mapping[str, Plan]:
+    plan, cluster = partial(job.analyser.plans, job.sources, run["control"]), job.request.cluster
     try:
-        return job.analyser.plans(job.sources, run["control"])
+        return cluster.while_starting(plan) if cluster else plan()
     except NeedsOption as error:
         given = [
             Path(path).resolve() for path in job.request.inputs if isinstance(path, str | Path)

@@ -150,7 +150,7 @@ class Job:
                 file = str(source.paths[0]) if source.paths else "array"
                 return Failure(source.name, file, str(error))
 
-        sources, workers = self.sources, cluster.slots if cluster else self.workers
+        sources, workers = self.sources, cluster.slots() if cluster else self.workers
         # On the main thread, an interrupt stops a long movie or a scan at once.
         outcomes = map(attempt, sources) if workers < 2 else in_parallel(attempt, sources, workers)
         for number, (source, outcome) in enumerate(zip(sources, outcomes, strict=True), 1):

@@ -9,20 +9,24 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 PIXELS_IN_MEMORY = 200_000_000
 
 
-@dataclass(frozen=True)
-class Cluster:
+class Cluster(Protocol):
     """Other machines. A thread here waits on each call that runs there."""
 
-    slots: int  # calls to keep under way
-    carry: Callable[[Callable[..., Any]], Callable[..., Any]]  # to the same function, run there
+    def slots(self) -> int:
+        """How many calls to keep under way."""
+
+    def carry(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """The same function, run there."""
+
+    def while_starting(self, work: Callable[[], Result]) -> Result:
+        """Do `work` here. A cluster that has yet to start does so meanwhile."""
 
 
 def usable_cores() -> int:
