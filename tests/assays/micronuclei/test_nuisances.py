@@ -67,7 +67,7 @@ def test_specks_of_precipitate_are_told_from_a_true_rise():
     dirty = measure_rows(
         against_control(spoilt(nuisances.specks, 60, control), control), "abnormal"
     )
-    assert "more specks" in dirty["flags"]["drug"] and np.isnan(dirty["fold_change"]["drug"])
+    assert "more debris" in dirty["flags"]["drug"] and np.isnan(dirty["fold_change"]["drug"])
     assert (
         measure_rows(against_control(sparse(0.8), control), "abnormal")["fold_change"]["drug"] > 4
     )
