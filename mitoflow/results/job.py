@@ -133,7 +133,7 @@ class Job:
     def carried(self, work: Callable[..., Any]) -> Callable[..., Any] | None:
         """The same function of a source, run on the cluster's workers; None without a cluster."""
         cluster = self.request.cluster
-        return cluster and cluster.carry(partial(on_copies, work, self.movies))
+        return cluster.carry(partial(on_copies, work, self.movies)) if cluster else None
 
     def each(
         self, work: Callable[[Source, Callable[[], None]], Result]

@@ -87,7 +87,7 @@ class Outputs:
             design = tabulator.designs[entry["name"]]
             tables = {name: list(rows) for name, rows in tables.items()}
             for name, rows in tables.items():
-                for column in tabulator.columns[name]:
+                for column in dict.fromkeys(tabulator.columns[name]):
                     self.collected[name][column] += [row.get(column, nan) for row in rows]
                 for column in self.design_columns[name]:
                     self.collected[name][column] += [design[column]] * len(rows)
@@ -102,7 +102,9 @@ class Outputs:
     def table(self, name: str) -> pd.DataFrame:
         columns = [*self.tabulator.columns[name], *self.design_columns[name]]
         values = self.collected.pop(name, {})
-        table = pd.DataFrame(values if any(values.values()) else [], columns=columns)
+        table = (
+            pd.DataFrame(values)[columns] if any(values.values()) else pd.DataFrame(columns=columns)
+        )
         blank = [
             name for name, kind in table.dtypes.items() if kind == "O" and not table[name].count()
         ]
