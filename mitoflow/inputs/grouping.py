@@ -78,9 +78,8 @@ def _unmark_zones(names: list[FileName], headers: Headers) -> None:
         stack[len(stack) // 2 - 1 :] for stack in stacks[:: len(stacks) // PAIRS | 1][:PAIRS]
     )
     pairs = [(first.path, second.path) for first, second, *_ in middles]
-    if any(starmap(headers.other_fields, pairs)) and {*starmap(headers.relation, pairs)} == {
-        "apart"
-    }:
+    plainly = any(starmap(headers.other_fields, pairs))
+    if plainly and all(headers.relation(*pair) == "apart" for pair in pairs):
         for name in chain(*stacks):
             name.key = name.stem
 

@@ -51,7 +51,9 @@ def thresholds(
                     percents = 100 * np.histogram(values, edges)[0] / values.size
                     handles[name] = axes.stairs(percents, edges, **style)
             for place, address in examples(batch, edges).items():
-                axes.axvspan(*edges[place : place + 2], alpha=0, linewidth=0, url=address)
+                # With no fill at all, it would take no click.
+                span = axes.axvspan(*edges[place : place + 2], color="w", alpha=0.01, lw=0)
+                span.set(url=address, zorder=3)
             said = "no threshold"
             if batch.gate:
                 handles["threshold"] = axes.axvline(batch.gate.threshold, color=RED, linewidth=1.2)
