@@ -99,6 +99,9 @@ def test_counting_on_the_cluster_gives_the_same_files(tmp_path):
         save(tmp_path / f"images/{'ab'[seed % 2]}/{seed}.tif", draw_field(seed).image)
         save(tmp_path / f"masks/{seed}.tif", draw_field(seed).nuclei)
     tifffile.imwrite(tmp_path / "masks/5.tif", draw_field().nuclei[1:])  # it fails on a worker
+    truncated = save(tmp_path / "images/a/truncated.png", draw_field(6).image)
+    truncated.write_bytes(truncated.read_bytes()[:3000])  # and this one in its decoder
+    save(tmp_path / "masks/truncated.tif", draw_field(6).nuclei)
     on_both(tmp_path, "count", "images", "--masks", "masks", "--control", "a")
 
 
