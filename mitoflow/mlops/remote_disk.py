@@ -50,6 +50,17 @@ class RemoteDisk(Disk):
         return answer(self.actor.read.remote(number, arguments))
 
 
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """A decoder's own kind of error would reach the user wrapped in Ray's trace."""
+    try:
+        yield
+    except MitoflowError:
+        raise
+    except Exception as error:
+        raise OSError(str(error) or type(error).__name__) from None
+
+
 class _DriverFiles:
     def __init__(self) -> None:
         self.numbers = count()
@@ -60,11 +71,13 @@ class _DriverFiles:
 
     def open(self, opening: Callable[[], AbstractContextManager[Any]]) -> int:
         number, held = next(self.numbers), ExitStack()
-        self.files[number] = held.enter_context(opening()), held
+        with _plain_errors():
+            self.files[number] = held.enter_context(opening()), held
         return number
 
     def read(self, number: int, arguments: tuple[Any, ...]) -> Any:
-        return self.files[number][0](*arguments)
+        with _plain_errors():
+            return self.files[number][0](*arguments)
 
     def close(self, number: int) -> None:
         self.files.pop(number)[1].close()
