@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from mitoflow.reports.palette import PALETTE as PALETTE
@@ -55,7 +56,7 @@ def figure(
 ) -> Iterator[Figure]:
     """A figure, sized in inches, that is saved as SVG or PNG when the block ends.
 
-    With `margins` it is drawn once, and not a second time to find them.
+    With `margins` its labels need not be measured to find them, which is quicker.
     """
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's fonts draw the text
@@ -66,6 +67,11 @@ def figure(
                 left / width, bottom / height, 1 - right / width, 1 - top / height
             )
         yield drawn
+        if path.suffix == ".svg" and (layout := drawn.get_layout_engine()):
+            # `savefig` would draw all of it once more, only to have the layout made.
+            FigureCanvasSVG(drawn).figure.set_dpi(FigureCanvasSVG.fixed_dpi)
+            layout.execute(drawn)
+            drawn.set_layout_engine(None)
         content = io.BytesIO()
         metadata = {"Date": None} if path.suffix == ".svg" else {}
         drawn.savefig(content, format=path.suffix[1:], dpi=150, metadata=metadata)

@@ -9,6 +9,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -64,8 +65,15 @@ class ReviewLog:
         return rows[0][0] if rows else 0
 
     def sample(self, audit: int) -> dict[str, Any]:
+        return json.loads(self._sample_text(audit))
+
+    def draws(self, audit: int) -> list[dict[str, Any]]:
+        """Those of its sample, to read only. Each picture and answer asks for them."""
+        return _draws(self._sample_text(audit))
+
+    def _sample_text(self, audit: int) -> str:
         rows = self._select("SELECT sample FROM audits WHERE audit = ?", audit)
-        return json.loads(rows[0][0]) if rows else {}
+        return rows[0][0] if rows else "{}"
 
     def add_audit(self, sample: dict[str, Any]) -> None:
         with self._writing() as database:
@@ -113,6 +121,11 @@ class ReviewLog:
                 yield opened
         except sqlite3.Error as error:
             raise MitoflowError(f"{self.path} cannot be used: {error}") from None
+
+
+@lru_cache(1)
+def _draws(sample: str) -> list[dict[str, Any]]:
+    return json.loads(sample).get("draws", [])
 
 
 def _insert(database: sqlite3.Connection, decisions: Iterable[Decision]) -> None:

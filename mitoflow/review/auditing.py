@@ -1,6 +1,7 @@
 """Drawing an audit, offering its objects without their origin, and taking the answers."""
 
 from collections.abc import Collection
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,15 +19,22 @@ from mitoflow.tables import read_table
 
 class Auditing:
     def __init__(self, results: Results) -> None:
-        self.results, tabulator = results, results.tabulator
-        self.choices = list(tabulator.audit_answers())
-        compared = {
-            name: design for name, design in tabulator.designs.items() if design["role"] != "start"
+        self.results = results
+        self.choices = list(results.tabulator.audit_answers())
+
+    @cached_property
+    def groups(self) -> dict[str, str]:
+        """By field, of those that are compared."""
+        return {
+            name: group_name([row[key] for key in GROUP])
+            for name, row in self.results.tabulator.designs.items()
+            if row["role"] != "start"
         }
-        self.groups = {
-            name: group_name([row[key] for key in GROUP]) for name, row in compared.items()
-        }
-        self.controls = {self.groups[name] for name, row in compared.items() if row["is_control"]}
+
+    @property
+    def controls(self) -> set[str]:
+        designs = self.results.tabulator.designs
+        return {group for name, group in self.groups.items() if designs[name]["is_control"]}
 
     def start(self, groups: Collection[str] = (), seed: int | None = None) -> None:
         """From these conditions and the controls, or from all. It replaces an earlier audit."""
@@ -86,7 +94,7 @@ class Auditing:
         self.results.log.add_answer(number, draw, answer, by or user_name(), at)
 
     def _drawn(self, number: int, draw: int) -> dict[str, Any]:
-        draws = self.results.log.sample(number).get("draws", [])
+        draws = self.results.log.draws(number)
         if not 0 <= draw < len(draws):
             raise MitoflowError(f"audit {number} has no draw {draw}")
         return draws[draw]

@@ -1,5 +1,6 @@
 """A marker that was imaged more or less brightly than in the control, by its empty ground."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -16,16 +17,22 @@ MOVED, FEWEST_MOVED = 0.2, 3  # of the positive or the negative objects
 def gain(group: pd.DataFrame, control: pd.DataFrame, stains: Mapping[str, Stain]) -> float:
     """Of a group's fields against the control's, by replicate if they share any; 1 if alike."""
 
-    def grounds(fields: pd.DataFrame) -> pd.DataFrame:
-        known = [_ground(stains[name]) for name in fields["field"]]
-        table = pd.DataFrame(known, fields["replicate"], dtype=float)
-        return pd.DataFrame(np.log(table.where(table > 0))).dropna().groupby(level=0).median()
+    def grounds(fields: pd.DataFrame) -> dict[str, Array]:
+        """For each replicate, the median logarithms of the level and the noise."""
+        known = defaultdict(list)
+        for name, replicate in zip(fields["field"], fields["replicate"], strict=True):
+            ground = _ground(stains[name])
+            if all(value > 0 for value in ground):
+                known[replicate].append(ground)
+        return {replicate: np.median(np.log(rows), 0) for replicate, rows in known.items()}
 
     ours, theirs = grounds(group), grounds(control)
-    if ours.empty or theirs.empty:
+    if not ours or not theirs:
         return 1.0
-    paired = (ours - theirs).dropna()
-    level, noise = paired.median() if len(paired) else ours.median() - theirs.median()
+    if paired := [ours[replicate] - theirs[replicate] for replicate in ours.keys() & theirs]:
+        level, noise = np.median(paired, 0)
+    else:
+        level, noise = np.median([*ours.values()], 0) - np.median([*theirs.values()], 0)
     differs = abs(level) > np.log(OTHER_LEVEL) and noise * np.sign(level) > np.log(OTHER_NOISE)
     return float(np.exp(max(level, noise, key=abs))) if differs else 1.0
 
