@@ -1,4 +1,4 @@
-"""Each assay through the command, the Python function and its MLflow model, at two sizes.
+"""Each assay through the command and the Python function, at two sizes.
 
 The baseline is a process that only decodes the same input, on one core.
 """
@@ -11,14 +11,12 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 import pandas as pd
-import tifffile
 
+from benchmarks.models import model_folder
 from benchmarks.timing import in_python, into_fresh, row, timed
 from mitoflow.assays.cell_cycle import simulation as cell_cycle
-from mitoflow.assays.contract import Method
 from mitoflow.assays.morphology import simulation as morphology
 from mitoflow.datasets.catalogue import CATALOGUE, fetch
-from mitoflow.mlops.workspace import Workspace
 
 if TYPE_CHECKING:
     from benchmarks.run import Bench
@@ -29,11 +27,6 @@ DECODE = (
 )
 COUNT = "import mitoflow; mitoflow.count(sys.argv[2], model=sys.argv[3])"
 PREDICT = "import mitoflow; mitoflow.predict(*sys.argv[1:3], model=sys.argv[3])"
-LOAD = "import mlflow, numpy; array = numpy.load(sys.argv[1]);"
-SERVE = (
-    LOAD
-    + "mlflow.set_tracking_uri(sys.argv[2]); mlflow.pyfunc.load_model(sys.argv[3]).predict(array)"
-)
 Sources = Callable[[Path], list[Path]]
 
 
@@ -61,13 +54,13 @@ def morphology_images(work: Path) -> list[Path]:
     return paths
 
 
-# Where the files come from; what they are; a small number of them, and ten times the usual.
+# Where the files come from; what they are; a small number of them, and a large one.
 INPUTS: dict[str, tuple[Sources, str, int, int]] = {
-    "micronuclei": (public("lincs", "**/*ch1*.png"), "fields", 1, 1200),
-    "divisions": (public("cetres", "data/cetres.b/*"), "frames", 10, 800),
-    "mitosis": (public("h2b-movie", "images/**/*.tif"), "frames", 10, 400),
-    "cell_cycle": (cell_cycle_fields, "simulated fields", 1, 200),
-    "morphology": (morphology_images, "simulated images", 1, 200),
+    "micronuclei": (public("lincs", "**/*ch1*.png"), "fields", 1, 240),
+    "divisions": (public("cetres", "data/cetres.b/*"), "frames", 10, 200),
+    "mitosis": (public("h2b-movie", "images/**/*.tif"), "frames", 10, 100),
+    "cell_cycle": (cell_cycle_fields, "simulated fields", 1, 40),
+    "morphology": (morphology_images, "simulated images", 1, 20),
 }
 
 
@@ -79,25 +72,10 @@ def linked(folder: Path, sources: Sequence[Path], count: int) -> Path:
     return folder
 
 
-def array_of(assay: str, sources: Sequence[Path], large: bool) -> np.ndarray:
-    """An MLflow model takes one array: a longer movie, or a field ten times the area."""
-    if assay == "cell_cycle":
-        pixels = tifffile.imread(sources[0]).max(0)
-    elif INPUTS[assay][1] == "frames":
-        frames = [
-            cv2.imread(str(path), cv2.IMREAD_ANYDEPTH) for path in sources[: 100 if large else 10]
-        ]
-        return np.stack([frames[n % len(frames)] for n in range(100 if large else 10)])
-    else:
-        pixels = cv2.imread(str(sources[0]), cv2.IMREAD_ANYDEPTH)
-    return np.tile(pixels, (2, 5)) if large else pixels
-
-
 def run(bench: "Bench") -> None:
-    work, workspace = bench.work, Workspace(bench.lab)
+    work = bench.work
     for assay, (make, units, *sizes) in INPUTS.items():
-        method, sources = Method.named(assay), make(work)
-        model = method.shipped if method.shipped.is_dir() else workspace.artifact(method, "model")
+        model, sources = model_folder(assay, work), make(work)
         counts = assay == "micronuclei"
         for size in sizes:
             folder = linked(work / f"{assay}{size}", sources, size)
@@ -116,17 +94,12 @@ def run(bench: "Bench") -> None:
                 row("`report` on those", ours, "reading nuclei.csv", again)
             ours = in_python(COUNT if counts else PREDICT, assay, folder, model)
             row(f"`mitoflow.{command[0]}`, the same", ours, "decoding", reading)
-        for large in (False, True):
-            np.save(path := work / "array.npy", array := array_of(assay, sources, large))
-            ours = in_python(SERVE, path, workspace.tracking_uri, f"models:/{assay}@candidate")
-            name = f"MLflow model, an array of {'×'.join(map(str, array.shape))}"
-            row(name, ours, "importing MLflow", in_python(LOAD, path))
     _tables(work, model)
 
 
 def _tables(work: Path, model: Path) -> None:
     cells = pd.read_csv(work / "out/cells.csv").filter(regex="^(AreaShape|Intensity)_")
-    for size in (500, 50_000):
+    for size in (500, 20_000):
         table = cells.sample(size, replace=True, random_state=0)
         table.assign(ImageNumber=np.arange(size) // 100).to_csv(path := work / "t.csv", index=False)
         ours = into_fresh(work / "out", "predict", "morphology", path, "--model", model)
