@@ -31,7 +31,7 @@ def fork_server(modules: Sequence[str]) -> Iterator[None]:
     variables = {"OMP_NUM_THREADS": "1", **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder, "socket"))
-        with socket.create_server(path, family=socket.AF_UNIX) as listener:  # type: ignore[arg-type]
+        with socket.create_server(path, family=socket.AF_UNIX) as listener:
             server = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, str(listener.fileno()), *modules],
                 env=variables,
