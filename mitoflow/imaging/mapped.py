@@ -23,7 +23,7 @@ def every(image: Array, step: int) -> Array:
 
 
 def brightest(image: Array) -> np.generic:
-    return max(band.max() for band in bands(image))
+    return np.max([band.max() for band in bands(image)])
 
 
 def bands(image: Array) -> Iterator[Array]:

@@ -46,6 +46,8 @@ class Graph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = hardware.threads
         options.log_severity_level = 3
+        # Once glibc has freed a block this large, it reuses smaller ones and maps no fresh pages.
+        np.empty(32_000_000, np.uint8)
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         if hardware.device == "cuda":
             self.session = _cuda_session(content, options)

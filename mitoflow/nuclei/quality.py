@@ -16,7 +16,9 @@ FINE, COARSE = 0.8, 2.2  # px of smoothing at the working scale
 GRADIENT_VARIANCE = 0.37  # the smoothing that taking a gradient adds, in px²
 PLAINLY_DNA, OTHER_STAIN_LIMIT = 0.1, 0.5  # the mean probability that an object is no nucleus
 LEAST_EDGE = 0.05  # the drop across an outline, in the brightness of its nucleus
-DARK_OBJECTS = "it has dark objects on a bright background, as in transmitted light"
+DARK_OBJECTS = (
+    "it has dark objects on a bright background, as in transmitted light, or is far out of focus"
+)
 MOST_PIXELS = 20_000_000  # of a scan, that are read for its ground
 DARKEST_GROUND = 0.45  # below its surroundings, in the brightness of a nucleus
 

@@ -14,6 +14,7 @@ from mitoflow.nuclei.measure import Columns, Objects
 
 WORKING_SIDE = 2200  # of a tile, at the network's scale; a 2160 px camera frame stays whole
 LARGEST_SIDE = 4400
+SCAN_TILES = 0.65  # of that side: the allocator reuses such arrays, and maps larger ones anew
 MARGIN_DIAMETERS = 3
 MOST_TILES_AT_ONCE = 8
 SLACK_DIAMETERS = 0.5
@@ -21,6 +22,8 @@ SLACK_DIAMETERS = 0.5
 
 def tiles_for(shape: tuple[int, ...], diameter: float) -> list[Tile]:
     side = min(LARGEST_SIDE, round(WORKING_SIDE * max(diameter / WORKING_DIAMETER, 0.3)))
+    if max(shape) > 2 * side:
+        side = round(side * SCAN_TILES)
     return tiles(shape, side, round(MARGIN_DIAMETERS * diameter))
 
 

@@ -34,7 +34,7 @@ def describe_quality(
         return float(np.quantile(values, rank)) if values.size else None
 
     def of_ground(chosen: Array) -> float:
-        return float(np.count_nonzero(chosen & imaged) / max(1, np.count_nonzero(imaged)))
+        return float(np.count_nonzero(chosen & imaged) / (np.count_nonzero(imaged) or 1))
 
     noise = quantile("noise", 0.5)
     stray = micronuclei["plausible"] & ~(micronuclei["gap"] <= STRAY * diameter)

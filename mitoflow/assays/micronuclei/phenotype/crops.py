@@ -13,7 +13,7 @@ import pandas as pd
 from mitoflow.assays.micronuclei.labels.layouts import CROP_LABELS, DYED, UNREVIEWED
 from mitoflow.assays.micronuclei.labels.patch_files import CUTOUT_SIDE
 from mitoflow.assays.micronuclei.labels.truth import Truth, read_truth
-from mitoflow.assays.nucleus_model import nucleus_segmenter
+from mitoflow.assays.nucleus_model import nucleus_segmenter, shipped_classifier
 from mitoflow.imaging import Array
 from mitoflow.imaging.labels import disc_diameter
 from mitoflow.imaging.levels import level
@@ -136,18 +136,22 @@ def _masked_nuclei(truth: Truth) -> Iterator[tuple[Array, str]]:
 
 
 def _dyed_nuclei(image: Array) -> Iterator[tuple[Array, str]]:
-    """In a soft image a small, lobed nucleus has the shape of a mitosis, but not its brightness."""
+    """In a soft image a small, lobed nucleus has the shape of a mitosis, but not its brightness.
+
+    Of the dim nuclei, only those are taken that the shipped classifier finds hard.
+    """
     segmenter = nucleus_segmenter(Hardware())
     if not (diameter := find_diameter([image], segmenter)):
         return
     levelled = level(image, diameter)
     nuclei = measure(segmenter.detect(levelled, diameter), levelled, diameter, {}).nuclei
     size, brightness = (nuclei[name] / np.median(nuclei[name]) for name in ("area", "intensity"))
-    lobed = (brightness < 1.2) & (nuclei["notch"] > 0.06)
+    centres = np.column_stack([nuclei["x"], nuclei["y"]])
+    answers = shipped_classifier(Hardware()).at(levelled.pixels, centres, diameter)
+    lobed = (brightness < 1.25) & (answers[:, np.isin(LABELS, CONDENSED)].sum(1) > 0.1)
     kinds = np.select([lobed, (brightness > 2.15) & (size < 1.1)], ["lobed", "bright"], "")
     kept = ~nuclei["border"] & (size > 0.25) & (kinds != "")
-    centres = np.column_stack([nuclei["x"], nuclei["y"]])[kept]
-    crops = squares(levelled.pixels, centres, round(CROP_DIAMETERS * diameter))
+    crops = squares(levelled.pixels, centres[kept], round(CROP_DIAMETERS * diameter))
     yield from zip(map(above_background, crops), kinds[kept].tolist(), strict=True)
 
 

@@ -1,6 +1,6 @@
 """Parameters of the phenotype classifier."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -18,5 +18,4 @@ class PhenotypeSettings(LoopSettings):
     steps: int = Field(12000, ge=1)
     batch: int = Field(64, ge=1, description="samples per step, summed over workers")
     width: int = Field(16, ge=4, le=256, description="the layers are 2, 3 and 4 times as wide")
-    stride: Literal[2, 3] = Field(3, description="of the first layer; 3 runs twice as fast")
     int8: bool = True

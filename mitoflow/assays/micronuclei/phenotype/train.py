@@ -37,7 +37,7 @@ from mitoflow.training.layers import Residual, convolution
 # How often each kind of crop is drawn.
 FREQUENCIES = {"interphase": 0.15, "mitotic": 0.25, "apoptotic": 0.13, "polylobed": 0.15}
 FREQUENCIES |= {OTHER_STAIN: 0.07, "plain": 0.12, "dim": 0.07, "nucleus": 0.04, NEIGHBOURS: 0.04}
-FREQUENCIES |= {"condensed": 0.15, "uncondensed": 0.1, "lobed": 0.1, "bright": 0.02}
+FREQUENCIES |= {"condensed": 0.15, "uncondensed": 0.1, "lobed": 0.08, "bright": 0.02}
 VIEWS_AS_THEY_ARE = 0.85  # of the lab's, when fine-tuning
 LAB_ZOOM, LAB_SHIFT = 1.4, 4.0  # how far even those vary, as a factor and in px
 FIXED_LAYERS = 3  # the first ones, when fine-tuning on a lab's few labels
@@ -45,19 +45,8 @@ CALIBRATION_VIEWS = 400
 SMOOTHING = 0.02  # of the labels, some of which are wrong
 
 
-def phenotype_network(width: int, stride: int) -> nn.Sequential:
+def phenotype_network(width: int) -> nn.Sequential:
     """(N, 1, SIDE, SIDE) to (N, 6). It is not pooled, so that it knows where the centre is."""
-    if stride == 3:
-        return nn.Sequential(
-            convolution(1, 2 * width, 5, 3),
-            convolution(2 * width, 2 * width),
-            convolution(2 * width, 4 * width, 3, 2),
-            Residual(4 * width),
-            convolution(4 * width, 4 * width, 3, 2),
-            Residual(4 * width),
-            nn.Conv2d(4 * width, len(LABELS), 4),
-            nn.Flatten(),
-        )
     return nn.Sequential(
         convolution(1, width, 4, 2),
         convolution(width, 2 * width),
@@ -78,7 +67,6 @@ class PhenotypeTask:
         self.cutouts = load_cutouts(patches / "cutouts.npz")
         self.settings, self.start = settings, start
         self.width = start.description["width"] if start else settings.width
-        self.stride = start.description.get("stride", 2) if start else settings.stride
         self.teacher: nn.Module | None = None
         if start and self.training.lab.any():
             self.training, weights, self.replayed = with_rehearsal(
@@ -92,7 +80,7 @@ class PhenotypeTask:
         self.pixels, self.cumulative = self.training.pixels.astype(np.float32), np.cumsum(weights)
 
     def network(self) -> nn.Module:
-        network = with_weights(phenotype_network(self.width, self.stride), self.start)
+        network = with_weights(phenotype_network(self.width), self.start)
         if self.teacher:
             network[:FIXED_LAYERS].requires_grad_(False)
         return with_fixed_statistics(network) if self.start else network
@@ -173,7 +161,7 @@ class PhenotypeTask:
         examples = [self.sample(np.random.default_rng(seed))[0][None] for seed in seeds]
         export_graph(network, folder / GRAPH, examples, self.settings.int8)
         scores = self._scores(load_graph(folder / GRAPH, Hardware()))
-        return {"width": self.width, "stride": self.stride, "validation": scores}
+        return {"width": self.width, "validation": scores}
 
 
 def _warped(crop: Array, zoom: float, shift: Array, random: Generator) -> Array:
