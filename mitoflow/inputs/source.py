@@ -10,6 +10,7 @@ import numpy as np
 
 from mitoflow.errors import MitoflowError
 from mitoflow.imaging import Array
+from mitoflow.imaging.mapped import bands
 from mitoflow.imaging.movie import Movie
 from mitoflow.imaging.scene import Channel, Read, Scene, project
 from mitoflow.statistics.design import Design
@@ -37,7 +38,7 @@ class Plane:
         channel = self.channel if channel is None else channel
         wanted = range(len(self.scene.channels)) if channel == BRIGHTEST else [channel]
         pixels = project(self.scene.read(self.time, index) for index in wanted)
-        if pixels.dtype.kind == "f" and not np.isfinite(pixels.sum(dtype=np.float64)):
+        if pixels.dtype.kind == "f" and not all(np.isfinite(band).all() for band in bands(pixels)):
             raise MitoflowError(f"{self.label}: some pixels are not numbers (NaN or infinite)")
         return pixels
 
