@@ -19,7 +19,7 @@ CONDENSED = ("mitotic", "apoptotic")
 SIDE = 48  # px of the classifier's input
 CROP_DIAMETER = 22.0  # px across a typical interphase nucleus in it
 BRIGHTEST = 1.5  # a brighter neighbour is cut off here, so that its level tells nothing
-DOUBTFUL = 0.75  # under this probability, a crop is judged turned and mirrored too
+DOUBTFUL = 0.6  # under this probability, a crop is judged turned and mirrored too
 
 _y, _x = np.mgrid[:SIDE, :SIDE] - (SIDE - 1) / 2
 _CENTRE = np.flatnonzero(np.hypot(_y, _x) < 0.3 * CROP_DIAMETER)
