@@ -13,6 +13,8 @@ from mitoflow.nuclei.segmenter import predict_logits
 
 NUCLEUS_IOU = 0.5
 MICRONUCLEUS_IOU = 0.1
+# Of F1, given up for a lower core threshold. A high one splits lobed nuclei, which few fields have.
+CORE_SLACK = 0.005
 
 
 def choose_thresholds(
@@ -31,15 +33,16 @@ def choose_thresholds(
         for index, peak in enumerate(peaks if patch.micronuclei_labelled else []):
             found, _ = logits.micronuclei(replace(default, peak=peak))
             micronuclei[index] += overlaps(patch.micronuclei, found).tally(MICRONUCLEUS_IOU)
-    best_core, best_peak = _best(nuclei, smooth=not quick), _best(micronuclei, smooth=not quick)
+    best_core = _best(nuclei, smooth=not quick, slack=CORE_SLACK)
+    best_peak = _best(micronuclei, smooth=not quick)
     scores = {"nuclei_f1": nuclei[best_core].f1, "micronuclei_f1": micronuclei[best_peak].f1}
     chosen = replace(default, core=cores[best_core], peak=peaks[best_peak])
     return chosen, scores | {"score": sum(scores.values()) / 2}
 
 
-def _best(tallies: list[Tally], smooth: bool) -> int:
-    """The top of the curve; smoothed, so that one lucky threshold does not win."""
+def _best(tallies: list[Tally], smooth: bool, slack: float = 0) -> int:
+    """The first within `slack` of the top; smoothed, so that one lucky threshold does not win."""
     scores = np.array([tally.f1 for tally in tallies])
     if smooth:
-        scores = np.convolve(np.pad(scores, 1, "edge"), [1, 2, 1], "valid")
-    return int(scores.argmax())
+        scores = np.convolve(np.pad(scores, 1, "edge"), [0.25, 0.5, 0.25], "valid")
+    return int(np.argmax(scores >= scores.max() - slack))
