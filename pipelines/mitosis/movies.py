@@ -81,8 +81,10 @@ def lineage_stacks(frames: Array, tables: Tables) -> list[tuple[Array, int]]:
 
     stacks = []
     for frame, x, y in hacat.DIVISIONS:
+        # A label lies between the daughters, where a resting neighbour may be nearer than either.
         shown = stages[stages["frame"] == frame]
-        track = shown["track"][np.hypot(shown["x"] - x, shown["y"] - y).idxmin()]
+        away = np.hypot(shown["x"] - x, shown["y"] - y) + hacat.REACH * (shown["stage"] == SIX[0])
+        track = shown["track"][away.idxmin()]
         daughters = lineages.index[lineages["parent"] == track][:1]
         rows = stages[stages["track"].isin([lineages["parent"][track], track, *daughters])]
         rows = rows[(rows["frame"] - frame).abs() <= AROUND].sort_values("frame")
