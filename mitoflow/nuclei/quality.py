@@ -14,7 +14,7 @@ from mitoflow.nuclei.measure import Columns
 MOST_EDGES = 64  # nuclei whose edges are read
 FINE, COARSE = 0.8, 2.2  # px of smoothing at the working scale
 GRADIENT_VARIANCE = 0.37  # the smoothing that taking a gradient adds, in px²
-PLAINLY_DNA, OTHER_STAIN_LIMIT = 0.1, 0.35  # the mean probability that an object is no nucleus
+PLAINLY_DNA, OTHER_STAIN_LIMIT = 0.1, 0.43  # the mean probability that an object is no nucleus
 LEAST_EDGE = 0.05  # the drop across an outline, in the brightness of its nucleus
 DARK_OBJECTS = (
     "it has dark objects on a bright background, as in transmitted light, or is far out of focus"
