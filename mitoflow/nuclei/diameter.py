@@ -20,6 +20,7 @@ ENOUGH_NUCLEI = 60
 WINDOW_DIAMETERS = 18
 CLOSE = 1.3  # nuclei that are farther from the guess than this are found again at their own size
 LARGEST_NUCLEUS, SMALL_NUCLEUS = 220, 15.0  # px across
+UNEVEN = 1.6  # times the median diameter; true nuclei of one field are more alike
 ARRESTED = 0.3  # with more of its cells condensed, a field is seen again at a larger scale
 CONDENSED_SIZE = 0.62  # of a mitotic or dying cell's chromatin, in interphase diameters
 
@@ -63,7 +64,9 @@ def _diameters(image: Array, detector: Detector) -> Array:
     if max(guess, diameters.max(initial=0)) > LARGEST_NUCLEUS:
         # More likely a colony or a tissue, taken for one nucleus.
         packed = _interphase_diameters(richest_window(image, 600), detector, SMALL_NUCLEUS)
-        diameters = packed if len(packed) >= ENOUGH_NUCLEI > 10 * len(diameters) else diameters
+        unlikely = len(diameters) < 6 or diameters.max() > UNEVEN * np.median(diameters)
+        if unlikely and len(packed) >= max(ENOUGH_NUCLEI, 10 * len(diameters)):
+            return packed
     return diameters
 
 
