@@ -83,7 +83,10 @@ def _interphase_diameters(
     condensed = np.isin(phenotypes, CONDENSED)
     if again and condensed.sum() > ARRESTED * len(ids):
         # Enlarged too much, a tight ball of chromosomes passes for a nucleus.
-        larger = float(np.median(diameters[condensed])) / CONDENSED_SIZE
+        # It also falls into parts, which the median by area passes over.
+        sizes = diameters[condensed]
+        usual = np.quantile(sizes, 0.5, weights=sizes**2, method="inverted_cdf")
+        larger = float(usual) / CONDENSED_SIZE
         if larger > 1.15 * guess:
             return _interphase_diameters(image, detector, larger, again=False)
     if np.sum(phenotypes == "interphase") >= max(3, 0.2 * len(ids)):

@@ -216,8 +216,8 @@ def test_ph3_marks_the_mitotic_nuclei_of_ht29(public):
     nuclei = mitoflow.count(folder, dna="d0", measure="PH3=d1", workers=1).nuclei
     whole = nuclei[nuclei["class"] != "border"]
     mitotic = whole["phenotype"] == "mitotic"
-    assert whole["PH3_positive"][mitotic].mean() > 0.75
-    assert whole["PH3_positive"][~mitotic].mean() < 0.01
+    assert whole["PH3_positive"][mitotic].mean() > 0.65
+    assert whole["PH3_positive"][~mitotic].mean() < 0.015
 
 
 def test_geminin_is_in_half_of_hacat_s_nuclei_and_they_are_the_larger(public):

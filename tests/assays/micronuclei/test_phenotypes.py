@@ -28,9 +28,9 @@ def class_at(counts, points):
     return counts.nuclei.set_index("nucleus")["class"].reindex(numbers).tolist()
 
 
-@pytest.mark.parametrize("arrested", [2, 11, 16])
-def test_arrested_cells_are_kept_out_however_many_there_are(arrested):
-    image, centres = draw_arrest(0, arrested)
+@pytest.mark.parametrize(("arrested", "seed"), [(2, 0), (11, 0), (16, 0), (16, 2), (16, 4)])
+def test_arrested_cells_are_kept_out_however_many_there_are(arrested, seed):
+    image, centres = draw_arrest(seed, arrested)
     counts = mitoflow.count(image)
     assert class_at(counts, centres) == ["condensed"] * arrested + ["normal"] * (16 - arrested)
     assert len(counts.nuclei) == 16 and not counts.micronuclei["scored"].any()
