@@ -44,7 +44,7 @@ def p_text(value: float, prefix: str = "") -> str:
 
 
 def percent(value: float | None, digits: int = 1) -> str:
-    return "" if value is None or value != value else f"{100 * value:.{digits}f}%"
+    return "" if value is None or value != value else f"{100 * value:z.{digits}f}%"
 
 
 def measured(value: float | None, measure: Measure) -> str:
