@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from mitoflow.imaging import Array
+from mitoflow.imaging.labels import disc_diameter
 from mitoflow.imaging.levels import MAD_TO_SIGMA, otsu
 
 CLEAR_OF_NOISE, SMALLEST = 6, 12  # deviations; px
@@ -43,7 +44,7 @@ class BrightObjects:
 
     @property
     def diameter(self) -> float:
-        return float(np.sqrt(np.median(self.areas) * 4 / np.pi))
+        return float(disc_diameter(np.median(self.areas)))
 
     @property
     def may_be_nuclei(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from mitoflow.assays.micronuclei.labels.layouts import LINCS_VEHICLE
 from mitoflow.assays.micronuclei.labels.truth import read_image, read_truth
 from mitoflow.datasets.manifest import read_manifest
 from mitoflow.inference.models import Model, open_model
@@ -18,7 +19,6 @@ from pipelines.results import method_results, write_results
 HERE = Path(__file__).parent
 ARTIFACTS, RAW = HERE / "artifacts/micronuclei", HERE / "raw/micronuclei"
 SCREENS = 4000
-CONTROL_WELLS = ("r01c01", "r10c18")
 
 
 def through_count(tested: pd.DataFrame, raw: Path, model: Model) -> dict[str, Any]:
@@ -32,7 +32,7 @@ def through_count(tested: pd.DataFrame, raw: Path, model: Model) -> dict[str, An
     cells = {dataset: arrest.cutouts(rows) for dataset, rows in crops.groupby("dataset")}
     controls = [
         read_image(path)
-        for well in CONTROL_WELLS
+        for well in LINCS_VEHICLE
         for path in sorted(raw.glob(f"lincs/**/{well}*-ch1*"))
     ]
     other_stains = tested[tested["phenotype"] == OTHER_STAIN]["image"]

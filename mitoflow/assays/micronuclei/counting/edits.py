@@ -112,9 +112,7 @@ def _dense(ids: Array) -> Array:
 
 def _shapes(labels: Array) -> list[Row]:
     runs = Runs.of(labels)
-    areas = np.bincount(runs.ids, runs.lengths)[1:]
-    xs = np.bincount(runs.ids, runs.lengths * (runs.starts + (runs.lengths - 1) / 2))[1:] / areas
-    ys = np.bincount(runs.ids, runs.lengths * runs.rows.astype(float))[1:] / areas
+    areas, (xs, ys) = runs.areas()[1:], runs.centres().T
     columns = xs.round(2).tolist(), ys.round(2).tolist(), areas.astype(int).tolist()
     return [{"x": x, "y": y, "area": area} for x, y, area in zip(*columns, strict=True)]
 
